@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"edgepilot/cmd/edgepilot-mcp/internal/shop"
+)
+
+// runDemo records the shop's checkout through the real tools, and replays it as the shop changes.
+func runDemo(ctx context.Context, o *options, out io.Writer) int {
+	if err := demo(ctx, o, out); err != nil {
+		fmt.Fprintln(out, "\nThe demo did not come out as it should:", err)
+		return exitFail
+	}
+	fmt.Fprintln(out, "\nAll three came out as they should. To record your own app, add edgepilot-mcp to your agent: see the README.")
+	return exitGreen
+}
+
+func demo(ctx context.Context, o *options, out io.Writer) error {
+	dir, err := os.MkdirTemp("", "edgepilot-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	spa, err := shop.Open()
+	if err != nil {
+		return err
+	}
+	defer spa.Close()
+	config := o.config
+	config.Dir, config.SecretsFile = dir, ""
+	c, err := connect(ctx, config, nil)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	show := func(text string) {
+		for line := range strings.Lines(strings.ReplaceAll(text, dir+string(os.PathSeparator), "")) {
+			if !strings.HasPrefix(line, "Evidence:") { // it goes with the demo's folder
+				fmt.Fprintln(out, "   "+strings.TrimSuffix(line, "\n"))
+			}
+		}
+	}
+
+	fmt.Fprintln(out, "An agent books a treatment, once:")
+	for _, step := range shop.Checkout(spa.URL) {
+		text, failed := c.call(ctx, step.Tool, step.Arguments)
+		if failed {
+			return fmt.Errorf("%s: %s", step.Tool, text)
+		}
+		show(strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !isStepLine(line) }), "\n"))
+	}
+	text, failed := c.call(ctx, "save_scenario", map[string]any{"name": "checkout", "verify": false})
+	if show(text); failed {
+		return fmt.Errorf("saving: %s", text)
+	}
+
+	for i, act := range []struct {
+		title, verdict string
+		mode           shop.Mode
+	}{
+		{"It replays, with no model:", "PASS", shop.Original},
+		{"The shop is redesigned, with new markup, another order and other words:", "HEALED", shop.Redesigned},
+		{"The backend breaks, behind a page that still says thank you:", "FAIL", shop.Broken},
+	} {
+		fmt.Fprintf(out, "\n%d. %s\n", i+1, act.title)
+		spa.Set(act.mode)
+		text, _ := c.call(ctx, "replay", map[string]any{"name": "checkout"})
+		if show(text); !strings.HasPrefix(text, act.verdict) || (act.mode == shop.Broken && !strings.Contains(text, "orderId")) {
+			return fmt.Errorf("expected %s", act.verdict)
+		}
+	}
+	if orders := spa.Orders(); len(orders) != 3 || len(slices.Compact(orders)) != 1 {
+		return fmt.Errorf("the shop should have three equal orders, and has %v", spa.Orders())
+	}
+	return nil
+}
+
+func isStepLine(line string) bool {
+	return len(line) > 1 && line[0] == 's' && line[1] >= '0' && line[1] <= '9'
+}

@@ -1,0 +1,171 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"edgepilot/scenarios"
+)
+
+type options struct {
+	command string
+	version bool
+	config  scenarios.Config
+	baseURL string
+	tags    []string
+	vars    map[string]string
+	heal    bool
+}
+
+// The flags in the order of --help.
+var (
+	commonFlags = strings.Fields("dir headless executable-path cdp-endpoint timeout viewport-size storage-state secrets allowed-origins test-id-attribute ignore-https-errors proxy-server version")
+	replayFlags = strings.Fields("base-url tag var heal workers shard junit")
+)
+
+func splitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
+}
+
+func (o *options) flagSet() *flag.FlagSet {
+	c, set := &o.config, flag.NewFlagSet("edgepilot-mcp", flag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	set.StringVar(&c.Dir, "dir", ".edgepilot", "the `DIR` of scenarios, secrets and runs (default .edgepilot)")
+	set.BoolFunc("headless", "show no window. Without it the agent's browser has one where there is\na display; replays have one only with --headless=false", func(text string) error {
+		headless, err := strconv.ParseBool(text)
+		c.Headless = &headless
+		return err
+	})
+	set.StringVar(&c.Browser.ExecutablePath, "executable-path", "", "the `FILE` of Chrome, Chromium or Edge, if it is not found by itself")
+	set.StringVar(&c.Browser.Endpoint, "cdp-endpoint", "", "use the running browser at this http or ws `URL`; its own tabs stay as they are")
+	set.DurationVar(&c.Timeout, "timeout", 5*time.Second, "a step's wait, as a `DURATION` (default 5s); a page load gets at least 30s")
+	set.Func("viewport-size", "the `WxH` of new recordings (default 1280x720); a replay uses its scenario's", func(text string) (err error) {
+		c.Width, c.Height, err = scenarios.ParseViewport(text)
+		return err
+	})
+	set.StringVar(&c.StorageState, "storage-state", "", "start each context with the cookies and storage in Playwright's `FILE`")
+	set.StringVar(&c.SecretsFile, "secrets", "", "the dotenv `FILE` of secrets (default DIR/secrets.env)")
+	set.Func("allowed-origins", "pages reach only this `LIST`, such as https://app.example,*.cdn.example", func(text string) error {
+		c.Browser.AllowedOrigins = append(c.Browser.AllowedOrigins, splitList(text)...)
+		return nil
+	})
+	set.StringVar(&c.Browser.TestIDAttribute, "test-id-attribute", "", "the attribute `NAME` of test ids (default data-testid)")
+	set.BoolVar(&c.Browser.IgnoreHTTPSErrors, "ignore-https-errors", false, "accept any certificate")
+	set.StringVar(&c.Browser.Proxy, "proxy-server", "", "send pages' requests through this `URL`, such as http://proxy:3128")
+	set.BoolVar(&o.version, "version", false, "print the version")
+
+	set.StringVar(&o.baseURL, "base-url", "", "run against this `URL` in place of the scenario's first origin")
+	set.Func("tag", "run only scenarios with this `TAG`; may be repeated", func(text string) error {
+		o.tags = append(o.tags, strings.Split(text, ",")...)
+		return nil
+	})
+	set.Func("var", "set a variable, as `K=V`; origin.NAME=URL moves an origin; may be repeated", func(text string) error {
+		for line := range strings.Lines(text) { // one variable of the environment can so hold several
+			name, value, ok := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
+			if !ok || name == "" {
+				return errors.New("write NAME=VALUE")
+			}
+			o.vars[name] = value
+		}
+		return nil
+	})
+	set.BoolVar(&o.heal, "heal", true, "--heal=false makes any heal a failure")
+	set.IntVar(&c.Suite.Workers, "workers", 1, "run `N` scenarios at once (default 1: they share a backend)")
+	set.Func("shard", "run the share `I/N` of the scenarios, from 1", func(text string) error {
+		shard, shards, _ := strings.Cut(text, "/")
+		c.Suite.Shard, _ = strconv.Atoi(shard) // what is no number is 0, and refused below
+		c.Suite.Shards, _ = strconv.Atoi(shards)
+		if c.Suite.Shard < 1 || c.Suite.Shard > c.Suite.Shards {
+			return errors.New("write I/N with I from 1 to N, such as 2/4")
+		}
+		return nil
+	})
+	set.StringVar(&c.Suite.JUnit, "junit", "", "write a JUnit report to this `FILE`")
+	return set
+}
+
+func variableOf(flagName string) string {
+	return "EDGEPILOT_" + strings.ToUpper(strings.ReplaceAll(flagName, "-", "_"))
+}
+
+// parseFlags takes flags before, between and after the command and its names. A flag wins over its variable.
+func parseFlags(args []string) (*options, error) {
+	o := &options{vars: map[string]string{}}
+	set := o.flagSet()
+	var words []string
+	for {
+		if err := set.Parse(args); err != nil {
+			return nil, err
+		}
+		if set.NArg() == 0 {
+			break
+		}
+		words, args = append(words, set.Arg(0)), set.Args()[1:]
+	}
+	if len(words) > 0 {
+		o.command, o.config.Suite.Names = words[0], words[1:]
+	}
+	given := map[string]bool{}
+	set.Visit(func(f *flag.Flag) { given[f.Name] = true })
+	for _, name := range slices.Concat(commonFlags, replayFlags) {
+		applies := o.command == "replay" || !slices.Contains(replayFlags, name)
+		if given[name] && !applies {
+			return nil, fmt.Errorf("--%s belongs to the replay command", name)
+		}
+		// EDGEPILOT_VERSION is more likely a pipeline's pin than a wish to print it.
+		if value := os.Getenv(variableOf(name)); value != "" && applies && !given[name] {
+			if err := set.Set(name, value); err != nil && name != "version" {
+				return nil, fmt.Errorf("%s=%q: %w", variableOf(name), value, err)
+			}
+		}
+	}
+	return o, o.check()
+}
+
+func (o *options) check() error {
+	const mostWorkers = 64
+	switch c := o.config; {
+	case o.command == "help":
+		return flag.ErrHelp
+	case !slices.Contains([]string{"", "replay", "demo"}, o.command):
+		return fmt.Errorf("there is no command %q: use replay, demo, or none to serve MCP", o.command)
+	case o.command == "demo" && len(c.Suite.Names) > 0:
+		return errors.New("demo takes no names")
+	case c.Timeout <= 0:
+		return errors.New("--timeout must be above zero")
+	case c.Suite.Workers < 1 || c.Suite.Workers > mostWorkers:
+		return fmt.Errorf("--workers must be from 1 to %d", mostWorkers)
+	}
+	return nil
+}
+
+func usage() string {
+	set := (&options{}).flagSet()
+	describe := func(names []string) (text string) {
+		for _, name := range names {
+			argument, help := flag.UnquoteUsage(set.Lookup(name))
+			text += fmt.Sprintf("  %-26s %s\n", "--"+name+" "+argument, strings.ReplaceAll(help, "\n", "\n"+strings.Repeat(" ", 29)))
+		}
+		return text
+	}
+	return `edge-pilot records a browser flow as an agent drives it, and replays it with no model.
+
+Usage:
+  edgepilot-mcp [flags]                    serve MCP on stdio
+  edgepilot-mcp replay [flags] [NAME...]   replay scenarios, or all; exit 0 PASS or HEALED, 1 FAIL, 2 ERROR
+  edgepilot-mcp demo [flags]               record, replay, heal and fail a checkout of the built-in shop
+
+Flags:
+` + describe(commonFlags) + `
+Flags of replay:
+` + describe(replayFlags) + `
+Each flag is also a variable: --base-url is EDGEPILOT_BASE_URL. The secret NAME is EDGEPILOT_SECRET_NAME.
+`
+}

@@ -1,0 +1,309 @@
+package fingerprint
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// The thresholds, in log-odds against "none of these".
+const (
+	// minOdds keeps wrong picks under 1% on real redesigns, half of them with the element removed.
+	minOdds = 1.6
+	// minOddsUnproven is for a heal that nothing after it can check.
+	minOddsUnproven = 4.0
+	// minLead is what the winner needs over the next control.
+	minLead = 1.0
+)
+
+// Use is what a step does with its element, which sets how much doubt it can bear.
+type Use int
+
+const (
+	// Provable is an action whose outcome would expose a wrong element.
+	Provable Use = iota
+	// Unprovable is an action that has no such outcome.
+	Unprovable
+	// Reading is a check of the element's content, which is therefore no part of its identity.
+	Reading
+)
+
+// Candidate is an element with the evidence for and against it.
+type Candidate struct {
+	Index int     // in the page given to Match
+	Score float64 // the chance that it is the recorded element rather than none
+	Veto  string  // the evidence that it is something else
+
+	profile   *profile
+	values    values
+	odds      float64
+	tolerated []string
+}
+
+// Result is a match or a refusal.
+type Result struct {
+	// Index is the matched element, or -1 for a refusal.
+	Index int
+	// Changes are what the match had to tolerate. Any makes it a heal.
+	Changes []string
+	// Displaced is set when the element is the same but the text around it is not.
+	Displaced bool
+	// Elsewhere is set when it even stands under another title: the recorded one may be yet to come.
+	Elsewhere bool
+	// Refusal says why nothing matched.
+	Refusal string
+	// Hidden is set when the recorded element seems to be on the page, but not shown.
+	Hidden bool
+	// Candidates are the visible elements, best first.
+	Candidates []Candidate
+}
+
+type search struct {
+	print    *Fingerprint
+	old      *profile
+	page     []Element
+	use      Use
+	others   []string
+	reworded bool // none of the recorded page's other words are left, as after a translation
+}
+
+// Match finds the recorded element among those of a page, which are in document order.
+func (f Fingerprint) Match(page []Element, use Use) Result {
+	s := &search{print: &f, old: profileOf(&f.Element), page: page, use: use}
+	for _, other := range f.Others {
+		s.others = append(s.others, shape(other))
+	}
+	s.reworded = s.pageIsReworded()
+
+	result := Result{Index: -1}
+	for i := range page {
+		c := s.judge(i)
+		if !page[i].Hidden || f.Hidden { // a check may be about a hidden element
+			result.Candidates = append(result.Candidates, c)
+		} else if c.Veto == "" && looksAlike(s.old.Element, &page[i]) && (s.old.says != "" || c.hasSameName()) {
+			result.Hidden = true
+		}
+	}
+	slices.SortFunc(result.Candidates, func(a, b Candidate) int {
+		return cmp.Or(cmp.Compare(b.odds, a.odds), cmp.Compare(a.profile.Path, b.profile.Path))
+	})
+	standing := slices.DeleteFunc(slices.Clone(result.Candidates), func(c Candidate) bool { return c.Veto != "" })
+	winner, refusal := s.decide(standing)
+	if refusal != "" {
+		result.Refusal = refusal
+		return result
+	}
+	result.Index, result.Changes, result.Displaced = winner.Index, s.changes(winner), s.displaced(winner)
+	result.Elsewhere = shape(firstTitle(f.Sections)) != shape(firstTitle(winner.profile.Sections))
+	return result
+}
+
+func (s *search) pageIsReworded() bool {
+	if len(s.others) == 0 {
+		return false
+	}
+	kept := map[string]bool{}
+	for i := range s.page {
+		if says := shape(known(&s.page[i])); slices.Contains(s.others, says) {
+			kept[says] = true
+		}
+	}
+	return len(kept)*3 < len(s.others)
+}
+
+func (s *search) judge(index int) Candidate {
+	c := Candidate{Index: index, profile: profileOf(&s.page[index])}
+	c.values = compare(s.old, c.profile)
+	c.values.set(sigTranslated, s.reworded && c.values[sigSamePath] == 1 && s.old.Classes == c.profile.Classes && s.old.Type == c.profile.Type)
+	c.Veto = s.veto(&c)
+	c.odds = c.values.odds()
+	c.Score = 1 / (1 + math.Exp(-c.odds))
+	return c
+}
+
+func (s *search) decide(standing []Candidate) (*Candidate, string) {
+	if len(standing) == 0 {
+		return nil, "it is gone"
+	}
+	if s.print.Twins > 0 {
+		return s.decideTwins(standing)
+	}
+	best := s.favourite(standing)
+	exact := len(s.changes(best)) == 0
+	unmoved := exact && s.old.Before != "" && best.values[sigSamePath] == 1
+	if best.odds < minOdds && !unmoved && !s.namedForReading(best) {
+		return nil, "it is gone: nothing on the page is similar enough"
+	}
+	for i := range standing {
+		rival := &standing[i]
+		if rival != best && s.contests(rival, best, exact) {
+			return nil, fmt.Sprintf("it is ambiguous: %s and %s cannot be told apart", best.profile.Element, rival.profile.Element)
+		}
+	}
+	if !exact && s.use == Unprovable && (best.odds < minOddsUnproven || s.saysSomethingElse(best)) {
+		return nil, fmt.Sprintf("%s may be it, but no outcome of this step could confirm that", best.profile.Element)
+	}
+	return best, ""
+}
+
+// favourite is the best candidate. Position does not choose among those that say the same, and within
+// one control the node that is unchanged comes first.
+func (s *search) favourite(standing []Candidate) *Candidate {
+	best := &standing[0]
+	for i := range standing {
+		c := &standing[i]
+		switch {
+		case s.namedForReading(c):
+			return c
+		case s.old.Before == "":
+		case nested(c.profile.Element, best.profile.Element):
+			if len(s.changes(c)) == 0 && len(s.changes(best)) > 0 {
+				best = c
+			}
+		case looksAlike(c.profile.Element, best.profile.Element) && !sameLink(c.profile.Element, best.profile.Element) &&
+			c.values.oddsWithoutPosition() > best.values.oddsWithoutPosition():
+			best = c
+		}
+	}
+	return best
+}
+
+// namedForReading reports whether a check's element is known by name, whatever it now says.
+func (s *search) namedForReading(c *Candidate) bool {
+	return s.use == Reading && s.print.LookAlikes == 0 && (c.values[sigSameTestID] == 1 || c.values[sigSameID] == 1)
+}
+
+// contests reports whether a rival is too close to the best candidate.
+func (s *search) contests(rival, best *Candidate, exact bool) bool {
+	a, b := rival.profile.Element, best.profile.Element
+	switch {
+	case nested(a, b) || sameLink(a, b) || (s.namedForReading(best) && !s.namedForReading(rival)):
+		return false
+	case s.old.Before == "":
+		// Without a survey, the wrappers of one link are known only by their words.
+		return best.odds-rival.odds < minLead && rival.profile.says != best.profile.says
+	case exact && len(s.changes(rival)) > 0 && !rival.hasSameName():
+		return false
+	case looksAlike(a, b):
+		return best.values.oddsWithoutPosition()-rival.values.oddsWithoutPosition() < minLead/2
+	}
+	return best.odds-rival.odds < minLead
+}
+
+// decideTwins goes by position, which holds only while the group is as it was.
+func (s *search) decideTwins(standing []Candidate) (*Candidate, string) {
+	var twins []*Candidate
+	for i := range standing {
+		if looksAlike(s.old.Element, standing[i].profile.Element) {
+			twins = append(twins, &standing[i])
+		}
+	}
+	if len(twins) != s.print.Twins {
+		return nil, fmt.Sprintf("it is ambiguous: only its position told it from its twins, and there are now %d of them, not %d", len(twins), s.print.Twins)
+	}
+	slices.SortFunc(twins, func(a, b *Candidate) int { return a.Index - b.Index })
+	// A generated key may or may not last. One that did is better than position.
+	for _, key := range s.old.Keys {
+		keyed := slices.DeleteFunc(slices.Clone(twins), func(c *Candidate) bool { return !slices.Contains(c.profile.Keys, key) })
+		if len(keyed) == 1 {
+			return keyed[0], ""
+		}
+	}
+	return twins[s.print.Ordinal-1], ""
+}
+
+// saysSomethingElse reports whether this one element changed its words while the page kept its own.
+func (s *search) saysSomethingElse(c *Candidate) bool {
+	return s.old.says != "" && c.profile.says != "" && c.values[sigSimilarWords] < 0.6 && c.values[sigSynonym] == 0 && !s.reworded
+}
+
+// changes lists how the candidate differs in what it says or is.
+func (s *search) changes(c *Candidate) []string {
+	old, now := s.old, c.profile
+	changes := slices.Clone(c.tolerated)
+	differs := func(what, before, after string) {
+		if before != after {
+			changes = append(changes, fmt.Sprintf("%s %q is now %q", what, clip(before, 60), clip(after, 60)))
+		}
+	}
+	if s.use != Reading || (shape(old.Text) != shape(now.Text) && !s.namedForReading(c)) {
+		differs("text", old.Text, now.Text)
+		if old.Name != "" && now.Name != "" && old.Text == now.Text && old.Label == now.Label {
+			differs("name", old.Name, now.Name)
+		}
+	}
+	differs("label", old.Label, now.Label)
+	if old.Label == "" {
+		differs("placeholder", old.Placeholder, now.Placeholder)
+	}
+	if old.says == "" && now.says == "" && iconSimilarity(old.Icon, now.Icon) < 1 {
+		differs("icon", old.Icon, now.Icon)
+	}
+	differs("tag", old.Tag, now.Tag)
+	if old.Tag == now.Tag {
+		differs("type", old.Type, now.Type)
+		differs("address", route(old.Href), route(now.Href))
+		guessed := old.Role == "clickable" || now.Role == "clickable" // from the cursor, which may depend on hover
+		if !guessed && (old.kind() != now.kind() || (old.Name != "" && now.Name != "")) {
+			differs("role", old.Role, now.Role)
+		}
+	}
+	return changes
+}
+
+func (s *search) displaced(c *Candidate) bool {
+	old, now := s.old, c.profile
+	return !slices.Equal(old.Sections, now.Sections) || (old.InList && !slices.Equal(old.Row, now.Row)) ||
+		lasting(firstTitle(old.Row)) != lasting(firstTitle(now.Row))
+}
+
+func firstTitle(titles []string) string {
+	if len(titles) == 0 {
+		return ""
+	}
+	return titles[0]
+}
+
+// Signals returns the evidence about the candidate, in a fixed order.
+func (c Candidate) Signals() []Signal {
+	signals := make([]Signal, signalCount)
+	for id, value := range c.values {
+		signals[id] = Signal{weights[id].name, value, weights[id].weight}
+	}
+	return signals
+}
+
+// String gives the candidate, its score, and the strongest signals for and against it.
+func (c Candidate) String() string {
+	signals := c.Signals()[sigPrior+1:]
+	slices.SortStableFunc(signals, func(a, b Signal) int {
+		return cmp.Compare(math.Abs(b.Value*b.Weight), math.Abs(a.Value*a.Weight))
+	})
+	var pro, contra []string
+	if c.Veto != "" {
+		contra = append(contra, c.Veto)
+	}
+	for _, signal := range signals {
+		if share := signal.Value * signal.Weight; share > 0.4 && len(pro) < 2 {
+			pro = append(pro, signal.Name)
+		} else if share < -0.2 && len(contra) < 2 {
+			contra = append(contra, signal.Name)
+		}
+	}
+	text := c.profile.String()
+	if c.profile.InList && len(c.profile.Row) > 0 {
+		text += fmt.Sprintf(" in %q", clip(c.profile.Row[0], 40))
+	}
+	if c.Veto != "" {
+		text += fmt.Sprintf(" score %.2f, vetoed", c.Score)
+	} else {
+		text += fmt.Sprintf(" score %.2f", c.Score)
+	}
+	return text + fmt.Sprintf(" (for: %s; against: %s)", listOrNothing(pro), listOrNothing(contra))
+}
+
+func listOrNothing(items []string) string {
+	return cmp.Or(strings.Join(items, ", "), "nothing")
+}

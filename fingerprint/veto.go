@@ -1,0 +1,107 @@
+package fingerprint
+
+import (
+	"fmt"
+	"slices"
+)
+
+// veto returns the evidence that a candidate is something else. Mere difference is none.
+func (s *search) veto(c *Candidate) string {
+	old, now := s.old, c.profile
+	if why := s.brokenAnchor(c); why != "" {
+		return why
+	}
+	if !compatible(old.Element, now.Element) {
+		return "it is another kind of control"
+	}
+	if len(old.Sections) > 0 && len(now.Sections) > 0 && old.isField() && c.values[sigSection] < 0.5 &&
+		opposite(fold(old.Sections[0]), fold(now.Sections[0])) {
+		return fmt.Sprintf("it is in %q, not in %q", now.Sections[0], old.Sections[0])
+	}
+	if shape(known(old.Element)) == shape(known(now.Element)) {
+		return ""
+	}
+	if slices.Contains(s.others, shape(known(now.Element))) || (old.says == "" && now.Icon != old.Icon && slices.Contains(s.others, shape(now.Icon))) {
+		return "it is another element of the recorded page"
+	}
+	if opposite(old.says, now.says) {
+		return "its meaning is the opposite"
+	}
+	if old.isField() && now.isField() && c.values[sigOtherWords] == 1 && c.values[sigSynonym] == 0 && !c.hasSameName() && c.values[sigTranslated] == 0 {
+		return "its label conflicts"
+	}
+	return ""
+}
+
+// brokenAnchor checks what told the element from its look-alikes, and notes what it had to tolerate.
+func (s *search) brokenAnchor(c *Candidate) string {
+	for _, anchor := range s.print.Anchors {
+		switch anchor.holdsFor(c.profile.Element) {
+		case intact:
+			c.values[sigAnchored] = 1
+		case reworded:
+			c.tolerated = append(c.tolerated, fmt.Sprintf("%q beside it was reworded", anchor.Text))
+		case broken:
+			if anchor.In == inSelf {
+				return fmt.Sprintf("it is not %q", anchor.Text)
+			}
+			if !s.namedApart(c, anchor) {
+				return fmt.Sprintf("it does not belong to %q", anchor.Text)
+			}
+			c.tolerated = append(c.tolerated, fmt.Sprintf("%q is no longer beside it", anchor.Text))
+		}
+	}
+	return ""
+}
+
+// namedApart reports whether a name of its own vouches for a candidate whose surroundings were reworded.
+// A row's text is data, so there it takes a wholly reworded page.
+func (s *search) namedApart(c *Candidate, anchor Anchor) bool {
+	if !c.hasSameName() || anchor.In == inKey {
+		return false
+	}
+	if s.old.InList && anchor.In != inSection {
+		return s.reworded && s.print.LookAlikes == 0
+	}
+	if len(c.profile.Sections) > 0 && opposite(fold(anchor.Text), fold(c.profile.Sections[0])) {
+		return false
+	}
+	if s.print.LookAlikes == 0 {
+		return true
+	}
+	// Among look-alikes the name counts only if they are all still there, and it is theirs alone.
+	alikes := 0
+	for i := range s.page {
+		if e := &s.page[i]; i != c.Index && !e.Hidden && looksAlike(e, c.profile.Element) {
+			if anchor.holdsFor(e) != broken || (e.TestID == c.profile.TestID && e.Field == c.profile.Field && e.ID == c.profile.ID) {
+				return false
+			}
+			alikes++
+		}
+	}
+	return alikes >= s.print.LookAlikes
+}
+
+func (c *Candidate) hasSameName() bool {
+	return c.values[sigSameTestID] == 1 || c.values[sigSameField] == 1 || c.values[sigSameID] == 1
+}
+
+// compatible reports whether a redesign could have turned one into the other.
+func compatible(old, now *Element) bool {
+	if old.Before == "" {
+		return true // not surveyed on a live page, so its role is a guess
+	}
+	a, b := min(old.kind(), now.kind()), max(old.kind(), now.kind())
+	switch {
+	case a == b || (a == plain && old.Tag == now.Tag):
+		return true
+	case b == textField:
+		return false
+	case b == toggle:
+		return a == pressable || a == plain && old.kind() == plain
+	case a == plain:
+		// A heading that repeats a control's words is not that control.
+		return old.kind() == plain || now.Tag == "div" || now.Tag == "span" || now.Tag == "a"
+	}
+	return true
+}

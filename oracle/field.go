@@ -1,0 +1,129 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// checkRequest holds a request against its fields. With strict, as for the write guard, so are those
+// that one recording could not prove constant.
+func (m *matching) checkRequest(a *Assertion, c *call, strict bool) []Finding {
+	if c.RequestLost && slices.ContainsFunc(a.Request, func(f Field) bool { return strings.HasPrefix(f.Path, "body") }) {
+		return []Finding{{Expected: "a request body to check", Seen: "none that Chrome would give", Page: true}}
+	}
+	var findings []Finding
+	for _, field := range a.Request {
+		if want := m.violated(a, field, c, c.request, strict); want != "" {
+			findings = append(findings, Finding{Path: "request " + field.name(), Expected: want, Seen: brief(c.request.Get(field.Path)), Page: true,
+				Volatile: slices.Contains([]Rule{Constant, Guarded, Date, Offered}, field.Rule)})
+		}
+	}
+	return findings
+}
+
+// violated returns what was expected of a field, if the document does not have that.
+func (m *matching) violated(a *Assertion, field Field, c *call, doc gjson.Result, strict bool) string {
+	values := valuesAt(doc, field.Path)
+	anyIs := func(holds func(string) bool) bool {
+		return slices.ContainsFunc(values, func(v gjson.Result) bool { return v.Type != gjson.Null && holds(text(v)) })
+	}
+	unless := func(holds bool, format string, args ...any) string {
+		if holds {
+			return ""
+		}
+		return fmt.Sprintf(format, args...)
+	}
+	switch field.Rule {
+	case Typed, Quotes:
+		forms := m.typed(append([]string{field.Step}, field.Or...)...)
+		if len(forms) == 0 {
+			return "" // the step was skipped or removed
+		}
+		return unless(anyIs(func(value string) bool {
+			return slices.ContainsFunc(forms, func(typed string) bool {
+				return sameValue(typed, value) || (field.Rule == Quotes && quotes(value, typed)) || (strings.HasPrefix(field.Path, "path.") && slug(typed) == slug(value))
+			})
+		}) || (forms[0] == "" && isEmpty(doc.Get(field.Path))), "%q, entered by %s", forms[0], field.Step)
+	case From:
+		want := m.source(field.Of, field.Source)
+		if !want.Exists() {
+			return "" // its source has a finding of its own, or is no longer asserted
+		}
+		return unless(anyIs(func(value string) bool { return value == text(want) }), "%s, from %s", brief(want), field.Of)
+	case Echo:
+		want := c.request.Get(field.Source)
+		return unless(!want.Exists() || anyIs(func(value string) bool { return sameValue(value, text(want)) }), "%s, as sent", brief(want))
+	case Present:
+		value := doc.Get(field.Path)
+		return unless(!isEmpty(value) && value.Raw != "0", "a value")
+	case Created:
+		return unless(anyIs(func(value string) bool { return firstOffer(m.all, c, needle(c, field.Path, value)) != nil }), "an id that the backend gave in this run")
+	case Outcome:
+		want := gjson.ParseBytes(field.Value)
+		return unless(anyIs(func(value string) bool { return strings.EqualFold(value, text(want)) }), "%s", want.Raw)
+	case Constant, Guarded, Date, Offered:
+		if !strict && (field.Rule == Guarded || field.Rule == Date) {
+			return ""
+		}
+		return unless(m.keepsValue(a, field, c, strict), "%s", field.Value)
+	}
+	return ""
+}
+
+// keepsValue reports whether a request's field still has its recorded value, or one that stands for it.
+func (m *matching) keepsValue(a *Assertion, field Field, c *call, strict bool) bool {
+	recorded := gjson.ParseBytes(field.Value)
+	seen := c.request.Get(field.Path)
+	want, value := text(recorded), text(seen)
+	if !seen.Exists() && !strict && field.Rule == Constant && recorded.Type != gjson.True {
+		return true // a default that is no longer spelled out
+	}
+	if follows, decided := m.followsChoice(a, recorded, value); decided {
+		return follows
+	}
+	switch {
+	case seen.Exists() && sameValue(want, value):
+		return true
+	case field.Rule == Date:
+		day, err := time.Parse(time.DateOnly, want[:min(len(want), len(time.DateOnly))])
+		// A default date moves with the calendar. A day's slack covers time zones.
+		return err == nil && m.flow.DaysLater > 0 && slices.ContainsFunc([]int{-1, 0, 1}, func(slack int) bool {
+			return strings.HasPrefix(value, day.AddDate(0, 0, m.flow.DaysLater+slack).Format(time.DateOnly))
+		})
+	case field.Rule == Offered && !strict:
+		// Another database has other ids for the same things.
+		gone := firstOffer(m.all, c, needle(c, field.Path, want)) == nil
+		return gone && value != "" && firstOffer(m.all, c, needle(c, field.Path, value)) != nil
+	}
+	return false
+}
+
+// followsChoice decides a field once replay has taken another member of a group. A field that said the
+// recorded member must say the new one. If none did, the member travels as an id or a time that the
+// page does not show, and such fields are free.
+func (m *matching) followsChoice(a *Assertion, recorded gjson.Result, value string) (follows, decided bool) {
+	says := func(words []string, value string) bool {
+		return slices.ContainsFunc(words, func(word string) bool {
+			return word != "" && (sameValue(word, value) || slug(word) == slug(value) || (len(word) >= 4 && strings.Contains(value, word)))
+		})
+	}
+	for _, step := range m.flow.Steps {
+		if step.Instead == nil || recorded.IsBool() {
+			continue
+		}
+		if says(step.Instead, text(recorded)) {
+			return says(step.Words, value), true
+		}
+		named := slices.ContainsFunc(a.Request, func(f Field) bool {
+			return f.Step == step.ID || (f.Value != nil && says(step.Instead, text(gjson.ParseBytes(f.Value))))
+		})
+		if value != "" && digitsOf(text(recorded)) != "" && (!named || dateValue.MatchString(text(recorded))) {
+			return true, true
+		}
+	}
+	return false, false
+}

@@ -1,0 +1,286 @@
+package oracle
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// Each field of a request is classed by where its value came from.
+
+// maxFields bounds the checks of one request or response.
+const maxFields = 100
+
+// redirectPath is the start of a source that is a segment of the address where a call's redirects end.
+const redirectPath = "redirect:"
+
+// typedBy returns the steps before seq that entered this value, latest first; or else, with quoted set,
+// those whose value it contains.
+func (f *Flow) typedBy(value string, seq int64) (steps []string, quoted bool) {
+	var quoting []string
+	for _, step := range slices.Backward(f.Steps) {
+		if step.Seq > seq || value == "" {
+			continue
+		}
+		if slices.ContainsFunc(step.Typed, func(typed string) bool { return sameValue(typed, value) }) {
+			steps = append(steps, step.ID)
+		} else if slices.ContainsFunc(step.Typed, func(typed string) bool { return len(typed) >= 4 && !weak(typed) && quotes(value, typed) }) {
+			quoting = append(quoting, step.ID)
+		}
+	}
+	if len(steps) > 0 {
+		return steps, false
+	}
+	return quoting, true
+}
+
+func quotes(value, typed string) bool {
+	return containsToken(strings.ToLower(value), strings.ToLower(typed))
+}
+
+func typedFields(path string, steps []string, quoted bool) []Field {
+	if !quoted {
+		return []Field{{Path: path, Rule: Typed, Step: steps[0], Or: steps[1:]}}
+	}
+	var fields []Field
+	for _, step := range slices.Backward(steps) {
+		fields = append(fields, Field{Path: path, Rule: Quotes, Step: step})
+	}
+	return fields
+}
+
+func (in *inference) requestFields(p *planned) []Field {
+	var fields []Field
+	template := templateSegments(p.Operation.Path)
+	walk(p.c.request, maxItems, func(l leaf) {
+		inPath := strings.HasPrefix(l.path, "path.")
+		if index, _ := strconv.Atoi(strings.TrimPrefix(l.path, "path.")); len(fields) >= maxFields || (inPath && template[index] != anyID) {
+			return
+		}
+		for _, field := range in.classify(p.c, l, inPath) {
+			// A read may ask for anything, but it must ask for the record that the flow made.
+			if p.Write || (field.Rule == From && in.planOf(field.Of).Write) {
+				fields = append(fields, field)
+			}
+		}
+	})
+	for _, field := range fields {
+		if field.Rule == From {
+			in.planOf(field.Of).Required = true
+			p.Required = true
+		}
+	}
+	return fields
+}
+
+func (in *inference) planOf(id string) *planned {
+	return in.asserted[slices.IndexFunc(in.asserted, func(p *planned) bool { return p.ID == id })]
+}
+
+// classify returns the checks for one field: none where it is volatile.
+func (in *inference) classify(c *call, l leaf, inPath bool) []Field {
+	value := text(l.value)
+	if isEmpty(l.value) || in.flow.isSecret(l.path) {
+		return nil
+	}
+	keep := func(rule Rule) []Field {
+		if in.flow.isSecret(value) || len(value) > 200 {
+			return nil
+		}
+		return []Field{{Path: l.path, Rule: rule, Value: json.RawMessage(l.value.Raw)}}
+	}
+	if l.value.IsBool() {
+		if measureKey.MatchString(l.key) || incidentally.MatchString(l.key) {
+			return nil
+		}
+		return keep(Constant)
+	}
+	if inPath && in.flow.typedSegment(value) >= 0 && in.typedBefore(value, c) {
+		return typedFields(l.path, []string{in.flow.Steps[in.flow.typedSegment(value)].ID}, false)
+	}
+	isID := inPath || isIDKey(l.key)
+	steps, quoted := in.flow.typedBy(value, c.Seq)
+	// A small typed number may equal an id or a clock by chance.
+	if len(steps) > 0 && !quoted && !(weak(value) && (isID || measureKey.MatchString(l.key))) {
+		return typedFields(l.path, steps, false)
+	}
+	if !inPath && secretKey.MatchString(l.key) {
+		return nil
+	}
+	if isID || looksRandom(value) || len(digitsOf(value)) >= 5 && !clockValue.MatchString(value) {
+		if field, ok := in.fromResponse(c, l, isID); ok {
+			return []Field{field}
+		}
+	}
+	if len(steps) > 0 && quoted && !inPath {
+		return typedFields(l.path, steps, true)
+	}
+	if isID {
+		switch offer := in.firstOffer(c, needle(c, l.path, value)); {
+		case offer != nil && in.showsNewRecord(offer):
+			return []Field{{Path: l.path, Rule: Created}}
+		case offer != nil:
+			return keep(Offered)
+		case looksRandom(value) || clockValue.MatchString(value):
+			return nil
+		}
+		return keep(Guarded)
+	}
+	switch {
+	case dateValue.MatchString(value) && !nearNow(value, c.At):
+		return keep(Date)
+	case looksRandom(value) || clockValue.MatchString(value) || measureKey.MatchString(l.key) || tracingKey.MatchString(l.key) || strings.Contains(value, "://"):
+		return nil
+	case in.chosen(value, c.Seq) || (plainWords.MatchString(value) && in.firstOffer(c, value) != nil) ||
+		(l.value.Type == gjson.Number && (l.key == "qty" || l.key == "quantity")):
+		return keep(Constant)
+	case l.value.Type == gjson.Number && math.Abs(l.value.Num) >= 1000 && in.firstOffer(c, value) == nil,
+		l.value.Type == gjson.String && len(value) >= 6 && !strings.ContainsAny(value, " @:/") && digitsOf(value) != "" && in.firstOffer(c, value) == nil:
+		return nil // made up by the page, for all that one recording can tell
+	}
+	return keep(Guarded)
+}
+
+func nearNow(value string, now time.Time) bool {
+	moment, err := time.Parse(time.RFC3339, value)
+	return err == nil && moment.Sub(now).Abs() < 10*time.Minute
+}
+
+// chosen reports whether a step before seq chose an element that says this value.
+func (in *inference) chosen(value string, seq int64) bool {
+	return slices.ContainsFunc(in.flow.Steps, func(step Step) bool {
+		return step.Seq < seq && slices.ContainsFunc(step.Words, func(word string) bool { return sameValue(word, value) })
+	})
+}
+
+// fromResponse looks for the value in earlier answers: first those to writes, which made it.
+func (in *inference) fromResponse(c *call, l leaf, isID bool) (Field, bool) {
+	value := text(l.value)
+	for _, writes := range []bool{true, false} {
+		for _, p := range slices.Backward(in.asserted) {
+			if p.Write != writes || p.c.EndSeq == 0 || p.c.EndSeq > c.Seq || in.sentBy(p.c, value) {
+				continue
+			}
+			if source := in.sourceIn(p, c, l, isID); source != "" {
+				return Field{Path: l.path, Rule: From, Of: p.ID, Source: source}, true
+			}
+		}
+	}
+	return Field{}, false
+}
+
+// sentBy reports whether a call's own request had the value, so that its answer only repeats it.
+func (in *inference) sentBy(c *call, value string) bool {
+	return !weak(value) && containsToken(c.request.Raw, value)
+}
+
+func (in *inference) sourceIn(p *planned, c *call, l leaf, isID bool) string {
+	value := text(l.value)
+	if _, rest := SplitURL(in.flow.Origins, p.c.landing()); p.Write && isID && looksLikeID(value) {
+		segments := segmentsOf(rest)
+		if at := slices.Index(segments, value); at >= 0 && (!weak(value) || strings.Contains(rest, needle(c, l.path, value))) {
+			return redirectPath + strconv.Itoa(at)
+		}
+	}
+	if !containsToken(p.c.body(), value) {
+		return ""
+	}
+	source := ""
+	walk(p.c.response, math.MaxInt, func(found leaf) {
+		if source != "" || text(found.value) != value || secretKey.MatchString(found.key) || (!isIDKey(found.key) && (weak(value) || !p.Write)) {
+			return
+		}
+		if weak(value) && !relatedIDs(p.c, found, c, l) {
+			return
+		}
+		if !found.inList() {
+			source = found.path
+		} else {
+			source = in.itemQuery(p.c, found, c.Seq)
+		}
+	})
+	return source
+}
+
+// relatedIDs reports whether two small equal ids are of the same kind of record, going by the names around them.
+func relatedIDs(source *call, found leaf, user *call, used leaf) bool {
+	noun := func(c *call, l leaf) string {
+		if index, err := strconv.Atoi(strings.TrimPrefix(l.path, "path.")); err == nil && index > 0 && c == user {
+			return strings.ToLower(c.segments[index-1])
+		}
+		return strings.Trim(strings.TrimSuffix(strings.ToLower(l.key), "id"), "_-")
+	}
+	want := strings.TrimSuffix(noun(user, used), "s")
+	if have := noun(source, found); have != "" {
+		return want == "" || strings.HasPrefix(have, want)
+	}
+	return want == "" || strings.Contains(strings.ToLower(source.String()+" "+found.path), want)
+}
+
+// itemQuery names a list's item by a field whose value the flow chose, so that the list may be reordered.
+func (in *inference) itemQuery(c *call, id leaf, seq int64) string {
+	list, field, _ := strings.Cut(id.each, "#")
+	if strings.Count(field, ".") != 1 || strings.Contains(field, "#") {
+		return ""
+	}
+	query := ""
+	id.parent.ForEach(func(key, value gjson.Result) bool {
+		typed, _ := in.flow.typedBy(value.Str, seq)
+		if value.Type == gjson.String && key.Str != id.key && len(typed) == 0 && in.chosen(value.Str, seq) && !in.flow.isSecret(value.Str) {
+			candidate := fmt.Sprintf("%s#(%s==%s)", list, gjson.Escape(key.Str), value.Raw)
+			if c.response.Get(candidate+"#|#").Int() == 1 {
+				query = candidate + field
+			}
+		}
+		return query == ""
+	})
+	return query
+}
+
+// needle is what to look for in earlier answers. A small id in a path is only found with the segment before it.
+func needle(c *call, path, value string) string {
+	if index, err := strconv.Atoi(strings.TrimPrefix(path, "path.")); err == nil && index > 0 && index < len(c.segments) && weak(value) {
+		return c.segments[index-1] + "/" + value
+	}
+	return value
+}
+
+// firstOffer returns the first answer before a call that mentions a value.
+func (in *inference) firstOffer(c *call, value string) *call { return firstOffer(in.calls, c, value) }
+
+func firstOffer(calls []*call, c *call, value string) *call {
+	for _, earlier := range calls {
+		if earlier.Seq < c.Seq && containsToken(earlier.body(), value) {
+			return earlier
+		}
+	}
+	return nil
+}
+
+// showsNewRecord reports whether an answer came after a write and shows what that write sent: the ids
+// that first appear in it then belong to what the flow made. Signing in makes nothing.
+func (in *inference) showsNewRecord(answer *call) bool {
+	for _, p := range slices.Backward(in.asserted) {
+		if !p.Write || p.c.Seq > answer.Seq {
+			continue
+		}
+		shown := false
+		for _, field := range p.Request {
+			if at := in.flow.stepIndex(field.Step); at >= 0 {
+				step := in.flow.Steps[at]
+				if step.Secret {
+					return false
+				}
+				shown = shown || slices.ContainsFunc(step.Typed, func(typed string) bool { return !weak(typed) && strings.Contains(answer.body(), typed) })
+			}
+		}
+		return shown
+	}
+	return false
+}

@@ -1,0 +1,181 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/audit"
+	"edgepilot/scenarios/internal/record"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/session"
+)
+
+// Action is a step to be done, with its elements pointed at by a ref or a selector.
+type Action struct {
+	Step   format.Step
+	Target string
+	To     string
+	// TabIndex is the tab of a tabs step, from 0. Without one it is the current tab.
+	TabIndex *int
+}
+
+func (a Action) forRecorder() record.Action {
+	action := record.Action{Step: a.Step, To: a.To, TabIndex: a.TabIndex}
+	if a.Target != "" {
+		action.Targets = []string{a.Target}
+	}
+	return action
+}
+
+// Effects is what actions did.
+type Effects struct {
+	// Steps are those recorded, each as its id and description.
+	Steps []string
+	// Notes tell of calls, dialogs, tabs, downloads, page errors and warnings.
+	Notes []string
+	// Page is the page now. It is nil where that cannot be read, or was not asked for.
+	Page *Page
+	// Before is its snapshot as it was last given out, or nil if this is another document.
+	Before []string
+	// Moved is set if its address has changed since.
+	Moved bool
+}
+
+// Page is a snapshot of the current tab.
+type Page struct {
+	URL, Title string
+	Lines      []string
+}
+
+// Act performs actions and records them, up to the first that fails. Effects is valid in either case.
+func (w *Workbench) Act(ctx context.Context, actions ...Action) (Effects, error) {
+	for _, action := range actions {
+		if err := new(action.forRecorder()).Validate(); err != nil {
+			return Effects{}, err
+		}
+	}
+	unlock, lost, err := w.lockLive(ctx)
+	if err != nil {
+		return Effects{}, err
+	}
+	defer unlock()
+	var effects Effects
+	if lost != "" {
+		effects.Notes = []string{lost}
+	}
+	tab := w.live.Current()
+	for i, action := range actions {
+		// Within one form, only the last field waits for the page to rest.
+		if err = w.record(ctx, &effects, action.forRecorder(), i == len(actions)-1 || action.Step.Action != format.Fill); err != nil {
+			break
+		}
+	}
+	events := w.live.Events(w.reported)
+	effects.Notes = append(effects.Notes, w.happenings(events)...)
+	if slices.ContainsFunc(events, func(e session.Event) bool { return e.Tab == tab && e.Loaded }) || tab != w.live.Current() {
+		w.page = nil
+	}
+	if len(effects.Steps) > 0 && err == nil && slices.ContainsFunc(actions, func(a Action) bool { return a.Step.Action != format.Expect }) {
+		effects.Before = w.page
+		effects.Moved = slices.ContainsFunc(events, func(e session.Event) bool { return e.Tab == tab && e.Kind == session.Navigated })
+		effects.Page, _ = w.snapshot(ctx, session.Node{}) // a dialog or a closed tab is in the notes
+	}
+	return effects, err
+}
+
+func (w *Workbench) record(ctx context.Context, effects *Effects, action record.Action, settle bool) error {
+	if w.human != nil {
+		return errors.New("a person is recording: stop that first, with record_human")
+	}
+	result, err := w.recorder.Act(ctx, action, settle)
+	if result.Step != "" {
+		effects.Steps = append(effects.Steps, result.Step)
+	}
+	effects.Notes = append(effects.Notes, result.Notes...)
+	if errors.Is(err, session.ErrCrashed) {
+		err = fmt.Errorf("%w: navigate to go on", err)
+	}
+	if err != nil && result.Step == "" {
+		return fmt.Errorf("%w\nThis was not recorded; the draft is as it was", err)
+	} else if err != nil {
+		return fmt.Errorf("%w\nIts input reached the page, so it is recorded: do not repeat it", err)
+	}
+	if settle && action.Step.Action != format.Fill {
+		w.noteControls(ctx, w.seen)
+	}
+	return nil
+}
+
+func (w *Workbench) noteControls(ctx context.Context, seen audit.Seen) {
+	seen.Note(ctx, w.live, oracle.PlaceOf(w.recorder.Flow(), w.live.Current().URL()).Path, w.vault.Redact)
+}
+
+// maxCallsTold bounds the calls in an action's reply. The network tool has them all.
+const maxCallsTold = 6
+
+// happenings tells of what has happened since the last reply.
+func (w *Workbench) happenings(events []session.Event) []string {
+	var calls, notes []string
+	for _, e := range w.live.Exchanges() {
+		isWrite := e.Method != "GET"
+		if e.Seq > w.reported && e.Timer != oracle.Interval && (e.Kind == oracle.Fetch || (e.Kind == oracle.Document && (isWrite || e.Status >= 400))) {
+			if line := w.callLine(e, 60); isWrite {
+				calls = slices.Insert(calls, len(slices.DeleteFunc(slices.Clone(calls), func(c string) bool { return strings.HasPrefix(c, "GET") })), line)
+			} else if !slices.Contains(calls, line) {
+				calls = append(calls, line)
+			}
+		}
+	}
+	if extra := len(calls) - maxCallsTold; extra > 0 {
+		calls = append(calls[:maxCallsTold], fmt.Sprintf("%d more", extra))
+	}
+	if len(calls) > 0 {
+		notes = append(notes, "calls: "+strings.Join(calls, "; "))
+	}
+	w.reported = session.Mark()
+	tabs := w.live.Tabs()
+	for _, e := range events {
+		note := ""
+		switch e.Kind {
+		case session.TabOpened:
+			if at := slices.Index(tabs, e.Tab); at >= 0 && e.Tab != w.live.Current() {
+				note = fmt.Sprintf("a new tab opened, index %d: %s. To act in it, use tabs select", at, e.Tab.URL())
+			}
+		case session.TabClosed:
+			note = fmt.Sprintf("a tab closed; the current one is index %d", slices.Index(tabs, w.live.Current()))
+		case session.Downloading:
+			note = fmt.Sprintf("download: %q", e.Text)
+		case session.PageError:
+			note = fmt.Sprintf("page error: %q", e.Text)
+		case session.Refused:
+			note = fmt.Sprintf("blocked, as outside --allowed-origins: %.200q", e.URL)
+		case session.ChooserOpen:
+			note = "a file chooser was asked for: upload answers one"
+		default:
+		}
+		if note != "" && !slices.Contains(notes, note) && len(notes) < 8 {
+			notes = append(notes, note)
+		}
+	}
+	if dialog := w.live.Dialog(); dialog != nil {
+		notes = append(notes, dialog.Error())
+	}
+	return notes
+}
+
+func (w *Workbench) callLine(e *oracle.Exchange, most int) string {
+	address := e.URL
+	if origin, rest := oracle.SplitURL(w.recorder.Scope.Origins, address); origin == "app" {
+		address = rest
+	}
+	if address = w.vault.Redact(address); len(address) > most {
+		address = strings.ToValidUTF8(address[:most], "") + "…"
+	}
+	return e.Method + " " + cmp.Or(address, "/") + " " + report.Answer(e)
+}

@@ -1,0 +1,127 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/convert"
+	"edgepilot/scenarios/internal/record"
+	"edgepilot/scenarios/internal/replay"
+	"edgepilot/session"
+)
+
+// Export writes a scenario as code for another tool, into a folder of the working directory.
+func (w *Workbench) Export(name, tool, dir string, overwrite bool) ([]string, error) {
+	chain, err := replay.Chain(w.store, name)
+	if err != nil {
+		return nil, err
+	}
+	var sources []convert.Source
+	for _, part := range chain {
+		sources = append(sources, convert.Source(part))
+	}
+	exported, err := convert.Export(sources, tool)
+	if err != nil {
+		return nil, err
+	}
+	dir = cmp.Or(dir, filepath.Join("export", tool))
+	real := make([]string, len(exported.Files))
+	for i, file := range exported.Files {
+		shown := filepath.Join(dir, filepath.FromSlash(file.Path))
+		if real[i], err = w.projectPath(shown); err != nil {
+			return nil, err
+		}
+		// A file that would stay the same, such as a helper that exports share, is not overwritten.
+		if old, err := os.ReadFile(real[i]); !overwrite && !os.IsNotExist(err) && string(old) != file.Content {
+			return nil, fmt.Errorf("%s already exists: pass overwrite: true to replace it, or choose another dir. Nothing was written", shown)
+		}
+	}
+	var lines []string
+	for i, file := range exported.Files {
+		if err := format.WriteFile(real[i], []byte(file.Content), 0o644); err != nil {
+			return nil, err
+		}
+		lines = append(lines, "Wrote "+filepath.Join(dir, filepath.FromSlash(file.Path)))
+	}
+	for _, what := range exported.Unexpressed {
+		lines = append(lines, "Not expressed: "+what)
+	}
+	return lines, nil
+}
+
+// Import performs a Chrome DevTools Recorder file once in a new draft, which hardens it, and saves that.
+func (w *Workbench) Import(ctx context.Context, path, baseURL string, save Save) (string, error) {
+	if err := w.checkVacant(save.Name, save.Overwrite); err != nil {
+		return "", err
+	}
+	if _, err := w.projectPath(path); err != nil {
+		return "", err
+	}
+	var recording convert.Recording
+	if err := format.ReadJSON(path, &recording); err != nil {
+		return "", err
+	}
+	imported, err := recording.Import(baseURL)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	unlock, err := w.lock(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	effects, err := w.restart(ctx, "", format.Browser{Width: cmp.Or(imported.Width, w.config.Width), Height: cmp.Or(imported.Height, w.config.Height)})
+	if err != nil {
+		return "", err
+	}
+	effects.Notes = effects.Notes[1:]
+	main := w.live.Current()
+	for i, step := range imported.Steps {
+		if err := w.importStep(ctx, &effects, step, imported.Steps[i+1:], main); err != nil {
+			return "", fmt.Errorf("step %d of %s: %w\nNothing was saved. The page is live and the draft has the steps before: go on by hand, then save_scenario", step.Number, path, err)
+		}
+	}
+	save.Description, save.Verify = recording.Title, new(false)
+	text, err := w.saveDraft(ctx, save)
+	lines := append([]string{text}, effects.Notes...)
+	for _, skipped := range imported.Skipped {
+		lines = append(lines, "Not imported: "+skipped)
+	}
+	return strings.Join(lines, "\n"), err
+}
+
+func (w *Workbench) importStep(ctx context.Context, effects *Effects, step convert.Imported, later []convert.Imported, main *session.Tab) error {
+	// The Recorder has no steps for tabs: each of its steps names its page. An address that no tab has is a frame's.
+	tabs := w.live.Tabs()
+	place := oracle.PlaceOf(&oracle.Flow{}, step.Page)
+	at := slices.IndexFunc(tabs, func(tab *session.Tab) bool {
+		return (step.Page == "") == (tab == main) && (step.Page == "" || place.Matches(nil, tab.URL()))
+	})
+	if at < 0 && step.Step.Action == format.Tabs {
+		return nil // it has closed itself
+	}
+	if at >= 0 && tabs[at] != w.live.Current() {
+		if err := w.record(ctx, effects, record.Action{Step: format.Step{Action: format.Tabs, TabAction: "select"}, TabIndex: &at}, true); err != nil {
+			return err
+		}
+	}
+	action := record.Action{Step: step.Step, Targets: step.Targets}
+	if skip, err := w.recorder.Adapt(ctx, &action, len(later) > 0 && later[0].Step.Action == format.Fill && slices.Equal(later[0].Targets, step.Targets)); skip || err != nil {
+		return err
+	}
+	if err := w.record(ctx, effects, action, true); err != nil {
+		return err
+	}
+	if dialog := w.live.Dialog(); dialog != nil {
+		effects.Notes = append(effects.Notes, fmt.Sprintf("The Recorder keeps no answer to a dialog, so %q was accepted.", dialog.Message))
+		return w.record(ctx, effects, record.Action{Step: format.Step{Action: format.Dialog, Accept: true}}, true)
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package format
+
+import (
+	"slices"
+
+	"edgepilot/oracle"
+)
+
+// RemoveAssertion drops an assertion, and the checks of others that drew on its answer. With
+// stillSent, its write goes on being made, and is from now on neither required nor refused.
+func (s *Scenario) RemoveAssertion(id string, stillSent bool) {
+	at := s.AssertionIndex(id)
+	if at < 0 {
+		return
+	}
+	removed := s.Assertions[at]
+	if removed.Write && stillSent && !slices.Contains(s.Ignored, removed.Operation) {
+		s.Ignored = append(slices.Clip(s.Ignored), removed.Operation)
+	}
+	s.Assertions = slices.Delete(s.Assertions, at, at+1)
+	s.dropFields(func(f oracle.Field) bool { return f.Of == id })
+	for i := range s.Assertions {
+		if s.Assertions[i].After == id {
+			s.Assertions[i].After = ""
+		}
+	}
+}
+
+// RemoveStep drops a step, with the calls that only it can have caused, whose ids it returns.
+func (s *Scenario) RemoveStep(id string) (assertions []string) {
+	at := s.StepIndex(id)
+	causes := s.Steps[at].Action != Expect
+	for i := range s.Assertions {
+		switch a := &s.Assertions[i]; {
+		case a.Earliest == id && (a.Deadline == id || (causes && !s.actsBetween(at, s.StepIndex(a.Deadline)))):
+			assertions = append(assertions, a.ID)
+		case a.Earliest == id:
+			a.Earliest = s.Steps[at+1].ID
+		case a.Deadline == id:
+			a.Deadline = s.Steps[at-1].ID
+		}
+	}
+	for _, assertion := range assertions {
+		s.RemoveAssertion(assertion, false)
+	}
+	s.dropFields(func(f oracle.Field) bool { return f.Step == id || f.At == id })
+	s.Steps = slices.Delete(s.Steps, at, at+1)
+	return assertions
+}
+
+func (s *Scenario) actsBetween(after, through int) bool {
+	return slices.ContainsFunc(s.Steps[after+1:through+1], func(step Step) bool { return step.Action != Expect })
+}
+
+func (s *Scenario) dropFields(which func(oracle.Field) bool) {
+	for i := range s.Assertions {
+		if a := &s.Assertions[i]; slices.ContainsFunc(a.Request, which) || slices.ContainsFunc(a.Response, which) {
+			a.Request, a.Response = slices.DeleteFunc(slices.Clone(a.Request), which), slices.DeleteFunc(slices.Clone(a.Response), which)
+			a.Describe()
+		}
+	}
+}

@@ -1,0 +1,200 @@
+// Package format is what a project stores: scenarios, their variables, and the folder that they live in.
+package format
+
+import (
+	"slices"
+	"strconv"
+
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+)
+
+// Version is the format that this release writes, and the newest that it reads.
+const Version = 1
+
+// Scenario is a recorded flow. Its name is that of its file.
+type Scenario struct {
+	Version     int      `json:"version"`
+	Description string   `json:"description,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
+	// Setup names a scenario to run first, in the same browser context.
+	Setup string `json:"setup,omitempty"`
+	// Recorded is the day of the recording, from which default dates in requests are reckoned.
+	Recorded string  `json:"recorded,omitempty"`
+	Browser  Browser `json:"browser"`
+	// Origins are the sites that it talks to. The first is the app's own.
+	Origins []oracle.Origin `json:"origins,omitempty"`
+	Steps   []Step          `json:"steps"`
+	oracle.Expectations
+	// LastIDs are the highest numbers given so far, so that a removed id is never given again.
+	LastIDs LastIDs `json:"lastIds,omitzero"`
+}
+
+// Browser is what the page could tell about the browser.
+type Browser struct {
+	Width    int    `json:"width"`
+	Height   int    `json:"height"`
+	Locale   string `json:"locale,omitempty"`
+	TimeZone string `json:"timeZone,omitempty"`
+}
+
+// LastIDs are the numbers of the latest step id and assertion id.
+type LastIDs struct {
+	Step      int `json:"step"`
+	Assertion int `json:"assertion"`
+}
+
+// Action is what a step does. Each is named after its tool.
+type Action string
+
+// The actions.
+const (
+	Navigate Action = "navigate"
+	Click    Action = "click"
+	Fill     Action = "fill"
+	Press    Action = "press"
+	Hover    Action = "hover"
+	Scroll   Action = "scroll"
+	Drag     Action = "drag"
+	Upload   Action = "upload"
+	Dialog   Action = "dialog"
+	Tabs     Action = "tabs"
+	Expect   Action = "expect"
+)
+
+// Step is one action or expectation. URL, Value, Values, Files, Query, Request and the texts of its
+// fingerprints may hold variables.
+type Step struct {
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	Action      Action `json:"action"`
+
+	// URL is for navigate: an address, or back, forward or reload. For tabs, that of a new tab.
+	URL string `json:"url,omitempty"`
+	// Value is what fill enters, a prompt's answer, or what an expectation looks for.
+	Value *string `json:"value,omitempty"`
+	// Values are for a control that takes a list.
+	Values   []string `json:"values,omitzero"`
+	Keys     bool     `json:"keys,omitempty"`
+	Any      bool     `json:"any,omitempty"`
+	Optional bool     `json:"optional,omitempty"`
+
+	Button    string   `json:"button,omitempty"`
+	Count     int      `json:"count,omitempty"`
+	Modifiers []string `json:"modifiers,omitempty"`
+	Key       string   `json:"key,omitempty"`
+	DX        int      `json:"dx,omitempty"`
+	DY        int      `json:"dy,omitempty"`
+	Files     []string `json:"files,omitempty"`
+	Accept    bool     `json:"accept,omitempty"`
+
+	// TabAction is select, close or new. Tab is "main", or the id of the step that opened it.
+	TabAction string `json:"tabAction,omitempty"`
+	Tab       string `json:"tab,omitempty"`
+
+	Check     *Check `json:"check,omitempty"`
+	TimeoutMS int    `json:"timeoutMs,omitempty"`
+
+	Target *fingerprint.Fingerprint `json:"target,omitempty"`
+	To     *fingerprint.Fingerprint `json:"to,omitempty"`
+	// Query is the selector of an expectation about many elements, or none.
+	Query string `json:"query,omitempty"`
+	// Listener is where the page listened for this click: "self" or "ancestor". Replay waits for as much.
+	Listener string `json:"listener,omitempty"`
+
+	Outcome Outcome `json:"outcome,omitzero"`
+}
+
+// Check is what an expect step checks.
+type Check struct {
+	Kind      string `json:"kind"`
+	Match     string `json:"match,omitempty"`
+	Not       bool   `json:"not,omitempty"`
+	When      string `json:"when,omitempty"`
+	Attribute string `json:"attribute,omitempty"`
+	Request   string `json:"request,omitempty"`
+	Path      string `json:"path,omitempty"`
+	Status    int    `json:"status,omitempty"`
+	As        string `json:"as,omitempty"`
+}
+
+// Outcome is what a step caused, apart from API calls, which are the assertions'.
+type Outcome struct {
+	// Page is where its tab ended up. Loaded is set if that was a new document, with Status.
+	Page   *oracle.Place `json:"page,omitempty"`
+	Loaded bool          `json:"loaded,omitempty"`
+	Status int           `json:"status,omitempty"`
+	// Dialog is the type of the dialog that opened, and Message what that said.
+	Dialog   string `json:"dialog,omitempty"`
+	Message  string `json:"message,omitempty"`
+	Opens    int    `json:"opens,omitempty"`
+	Closes   int    `json:"closes,omitempty"`
+	Download string `json:"download,omitempty"`
+	// Reworks is set where the field made something else of the value than a mask would.
+	Reworks bool `json:"reworks,omitempty"`
+}
+
+// MainTab names the tab that a scenario starts in.
+const MainTab = "main"
+
+// StepIndex returns the index of the step with this id, or -1.
+func (s *Scenario) StepIndex(id string) int {
+	return slices.IndexFunc(s.Steps, func(step Step) bool { return step.ID == id })
+}
+
+// AssertionIndex returns the index of the assertion with this id, or -1.
+func (s *Scenario) AssertionIndex(id string) int {
+	return slices.IndexFunc(s.Assertions, func(a oracle.Assertion) bool { return a.ID == id })
+}
+
+// NextStepID returns an id that no step has ever had.
+func (s *Scenario) NextStepID() string {
+	return "s" + strconv.Itoa(s.LastIDs.Step+1)
+}
+
+// Writes reports whether replaying it may change data. A stream's messages cannot be seen, so it may.
+func (s *Scenario) Writes() bool {
+	return slices.ContainsFunc(s.Assertions, func(a oracle.Assertion) bool { return a.Write }) || s.HasStream()
+}
+
+// Templates returns pointers to the step's own texts that may hold variables.
+func (s *Step) Templates() []*string {
+	texts := []*string{&s.URL, &s.Query}
+	if s.Value != nil {
+		texts = append(texts, s.Value)
+	}
+	if s.Check != nil {
+		texts = append(texts, &s.Check.Request, &s.Check.Path)
+	}
+	for _, list := range [][]string{s.Values, s.Files} {
+		for i := range list {
+			texts = append(texts, &list[i])
+		}
+	}
+	return texts
+}
+
+// Clone returns a copy whose Templates can be changed without changing the original's.
+func (s Step) Clone() Step {
+	if s.Value != nil {
+		s.Value = new(*s.Value)
+	}
+	if s.Check != nil {
+		s.Check = new(*s.Check)
+	}
+	s.Values, s.Files = slices.Clone(s.Values), slices.Clone(s.Files)
+	return s
+}
+
+// Text is Value, or empty without one.
+func (s *Step) Text() string {
+	if s.Value == nil {
+		return ""
+	}
+	return *s.Value
+}
+
+// Fingerprints returns pointers to the fingerprints that the step has.
+func (s *Step) Fingerprints() []**fingerprint.Fingerprint {
+	return slices.DeleteFunc([]**fingerprint.Fingerprint{&s.Target, &s.To}, func(p **fingerprint.Fingerprint) bool { return *p == nil })
+}

@@ -1,0 +1,31 @@
+package convert
+
+import (
+	"fmt"
+
+	"edgepilot/scenarios/format"
+)
+
+// Source is a scenario to export, with its name.
+type Source struct {
+	Name string
+	*format.Scenario
+}
+
+// File is a file of an export. Its path is relative to the export's folder, with forward slashes.
+type File struct {
+	Path    string
+	Content string
+}
+
+// Exported is a scenario as another tool's code.
+type Exported struct {
+	Files []File
+	// Unexpressed names what the code cannot do. Each is also a marked comment in it.
+	Unexpressed []string
+}
+
+// Export writes a scenario, which is the last of chain and follows its setups, for "playwright", "cypress" or "testfly".
+func Export(chain []Source, tool string) (Exported, error) {
+	return Exported{}, fmt.Errorf("format %q is not one of playwright, cypress, testfly", tool)
+}

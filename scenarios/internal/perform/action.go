@@ -1,0 +1,161 @@
+package perform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/session"
+)
+
+// attempt is one pass of the action loop: resolve, then check, scroll, hit-test, send and confirm.
+func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Locator, done *Done) error {
+	s, timeout := p.Session, p.TimeoutOf(step)
+	node, err := locator.Target(ctx)
+	if err != nil {
+		return err
+	}
+	var destination session.Node
+	if step.Action == format.Drag {
+		if destination, err = locator.Destination(ctx); err != nil {
+			return err
+		}
+	}
+	began := session.Mark()
+	p.Begin(step, began, time.Now())
+	p.Amend(step.ID, locator.Sending)
+
+	switch step.Action {
+	case format.Navigate:
+		err = s.Navigate(ctx, step.URL, timeout)
+		// An address that did not load has done nothing, unless its page is there in part.
+		done.Reached = err == nil || slices.ContainsFunc(s.Events(began), func(e session.Event) bool { return e.Kind == session.Navigated && e.Text == "" })
+	case format.Click:
+		done.Reached, err = node.Click(ctx, session.Press{Button: step.Button, Count: step.Count, Modifiers: step.Modifiers})
+	case format.Fill:
+		err = p.fill(ctx, step, node, locator, done)
+	case format.Press:
+		done.Reached, err = s.Press(ctx, node, step.Key)
+	case format.Hover:
+		done.Reached, err = node.Hover(ctx)
+	case format.Scroll:
+		done.Reached, err = s.Scroll(ctx, node, step.DX, step.DY)
+	case format.Drag:
+		done.Reached, err = node.DragTo(ctx, destination, timeout)
+	case format.Upload:
+		paths := slices.Clone(step.Files)
+		for i, file := range paths {
+			if paths[i], err = p.Upload(file); err != nil {
+				return err
+			}
+		}
+		done.Reached, err = node.Upload(ctx, paths, timeout)
+	case format.Dialog:
+		dialog := s.Dialog()
+		if dialog == nil {
+			return session.Waiting("no dialog is open")
+		}
+		p.Amend(step.ID, func(flow *oracle.Step) {
+			flow.Typed = slices.DeleteFunc([]string{step.Text()}, func(text string) bool { return text == "" })
+		})
+		err = s.Answer(ctx, dialog, step.Accept, step.Value)
+		done.Reached = err == nil
+	case format.Tabs:
+		done.Reached, err = p.changeTabs(ctx, step)
+	}
+	return err
+}
+
+func (p *Performer) changeTabs(ctx context.Context, step *format.Step) (bool, error) {
+	s := p.Session
+	if step.TabAction == "new" {
+		tab, err := s.NewTab(ctx)
+		if err == nil && step.URL != "" {
+			if err = s.Navigate(ctx, step.URL, p.Timeout); err != nil {
+				return false, errors.Join(err, s.CloseTab(ctx, tab))
+			}
+		}
+		return err == nil, err
+	}
+	var tab *session.Tab
+	for candidate, name := range p.TabNames() {
+		if name == step.Tab {
+			tab = candidate
+		}
+	}
+	switch {
+	case tab == nil:
+		return false, session.Waiting("no tab was opened by %s", step.Tab)
+	case step.TabAction == "close" && len(s.Tabs()) == 1 && !tab.Closed():
+		return false, errors.New("the last tab cannot be closed: use new_scenario to start afresh")
+	case step.TabAction == "close":
+		return true, s.CloseTab(ctx, tab)
+	case tab.Closed():
+		return false, fmt.Errorf("the tab %s has closed", step.Tab)
+	}
+	s.Select(tab)
+	return true, nil
+}
+
+// TabNames names each tab after the step that opened it: "s3", then "s3.2". The first is format.MainTab.
+func (p *Performer) TabNames() map[*session.Tab]string {
+	names := map[*session.Tab]string{p.first: format.MainTab}
+	opened := map[string]int{}
+	steps := p.Flow().Steps
+	for _, event := range p.Session.Events(p.started) {
+		if event.Kind != session.TabOpened {
+			continue
+		}
+		opener := ""
+		for _, step := range steps {
+			if step.Seq < event.Seq && step.Deed != oracle.Watches {
+				opener = step.ID
+			}
+		}
+		if opened[opener]++; opened[opener] > 1 {
+			opener += "." + strconv.Itoa(opened[opener])
+		}
+		names[event.Tab] = opener
+	}
+	return names
+}
+
+// Observe returns what happened between two Marks to the tab that a step left current.
+func (p *Performer) Observe(tab *session.Tab, since, until int64) format.Outcome {
+	var outcome format.Outcome
+	flow := p.Flow()
+	for _, event := range p.Session.Events(since) {
+		if event.Seq >= until {
+			break
+		}
+		switch event.Kind {
+		case session.Navigated:
+			if event.Tab == tab && event.Text == "" {
+				outcome.Page = new(oracle.PlaceOf(flow, event.URL))
+			}
+			if event.Tab == tab && event.Loaded {
+				outcome.Loaded, outcome.Status = true, event.Status
+			}
+		case session.DialogOpened:
+			if outcome.Dialog == "" {
+				outcome.Dialog, outcome.Message = event.Detail, p.Vault.Redact(event.Text)
+			}
+		case session.TabOpened:
+			outcome.Opens++
+		case session.TabClosed:
+			outcome.Closes++
+			if event.Tab == tab {
+				outcome.Page, outcome.Loaded, outcome.Status = nil, false, 0
+			}
+		case session.Downloading:
+			outcome.Download = p.Vault.Redact(event.Text)
+		default:
+		}
+	}
+	return outcome
+}

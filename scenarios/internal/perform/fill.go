@@ -1,0 +1,114 @@
+package perform
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/session"
+)
+
+// maxRefills bounds how often a value that the page wiped is entered again.
+const maxRefills = 2
+
+// filledField is a text entered since the last other action.
+type filledField struct {
+	step    format.Step
+	node    session.Node
+	locator Locator
+	before  string // what the field held before
+	seq     int64
+	refills int
+}
+
+func (p *Performer) entry(step *format.Step) session.Entry {
+	values := step.Values
+	if values == nil {
+		values = []string{step.Text()}
+	}
+	return session.Entry{Values: values, Keys: step.Keys, Any: step.Any, Timeout: p.TimeoutOf(step), Before: func(forms []string) {
+		p.Amend(step.ID, func(flow *oracle.Step) {
+			flow.Typed, flow.Secret = forms, flow.Secret || slices.ContainsFunc(forms, p.Vault.Holds)
+		})
+	}}
+}
+
+func (p *Performer) fill(ctx context.Context, step *format.Step, node session.Node, locator Locator, done *Done) error {
+	before, err := node.State(ctx, "")
+	if err != nil {
+		return err
+	}
+	began := session.Mark()
+	done.Filled, err = node.Fill(ctx, p.entry(step))
+	filled := done.Filled
+	if done.Reached = filled.Reached; err != nil {
+		return err
+	}
+	p.Amend(step.ID, func(flow *oracle.Step) {
+		if filled.Shown != "" && filled.Text {
+			flow.Typed = append(flow.Typed, filled.Shown)
+		}
+		if filled.Instead != "" {
+			flow.Words, flow.Instead = []string{filled.Instead}, []string{step.Text()}
+		}
+		if before.Checked != "" || !filled.Text {
+			flow.Deed = oracle.Acts // a choice, not typing: what it sends, it sends once
+		}
+	})
+	if filled.Shown != "" && before.Secret != "" {
+		p.Vault.Hide(filled.Shown)
+	}
+	p.filled = slices.DeleteFunc(p.filled, func(f filledField) bool { return f.node == node })
+	if filled.Text && step.Text() != "" && step.Text() != before.Value {
+		p.filled = append(p.filled, filledField{step: *step, node: node, locator: locator, before: before.Value, seq: began})
+	} else if !filled.Text {
+		p.filled = nil // a choice may rightly reset other fields
+	}
+	return nil
+}
+
+// Reworked reports whether a field shows something else than the value, punctuation and case aside.
+func Reworked(value, shown string) bool {
+	bare := func(text string) string {
+		return strings.ToLower(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), ""))
+	}
+	return shown != "" && !strings.Contains(bare(shown), bare(value))
+}
+
+// RestoreWiped enters again the values that the page has wiped, as hydration does, and says so.
+func (p *Performer) RestoreWiped(ctx context.Context) []string {
+	var notes []string
+	for i := range p.filled {
+		f := &p.filled[i]
+		state, err := f.node.State(ctx, "")
+		if err != nil && !p.tookValue(f) {
+			if f.node, err = f.locator.Again(ctx); err != nil {
+				p.filled = nil // the page has moved on
+				return notes
+			}
+			state, err = f.node.State(ctx, "")
+		}
+		if err != nil || (state.Value != "" && state.Value != f.before) || f.refills >= maxRefills || p.tookValue(f) {
+			continue
+		}
+		f.refills++
+		entry := p.entry(&f.step)
+		entry.Timeout = 0
+		if _, err := f.node.Fill(ctx, entry); err == nil {
+			notes = append(notes, fmt.Sprintf("the page wiped the value of %s, so it was entered again", f.step.ID))
+		}
+	}
+	return notes
+}
+
+// tookValue reports whether the page has sent a write or moved on since a field was filled: a field
+// that is empty after that was emptied on purpose, and filling it again could repeat the write.
+func (p *Performer) tookValue(f *filledField) bool {
+	return slices.ContainsFunc(p.Session.Exchanges(), func(e *oracle.Exchange) bool {
+		return e.Seq > f.seq && e.Method != "GET" && e.Kind != oracle.Beacon && e.Timer != oracle.Interval
+	}) || slices.ContainsFunc(p.Session.Events(f.seq), func(e session.Event) bool { return e.Kind == session.Navigated })
+}

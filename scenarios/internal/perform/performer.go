@@ -1,0 +1,241 @@
+// Package perform does one step or expectation, and observes its outcome. Recording, a person's
+// recording and replay share it; they differ only in how they find a step's element.
+package perform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/secret"
+	"edgepilot/session"
+)
+
+// Locator finds a step's elements, or none for a step without any. It is asked again at each attempt, as a page may draw them anew.
+type Locator interface {
+	Target(ctx context.Context) (session.Node, error)
+	Destination(ctx context.Context) (session.Node, error)
+	// Again finds the target of a step that is done, only if it is unchanged, and notes nothing.
+	Again(ctx context.Context) (session.Node, error)
+	// Sending adds to the flow's step, after it has begun and before any input is sent.
+	Sending(step *oracle.Step)
+}
+
+// Performer does the steps of one recording or run, and keeps their flow for the oracle.
+type Performer struct {
+	Session *session.Session
+	Scope   *format.Scope
+	Vault   *secret.Vault
+	Ledger  *oracle.Ledger
+	Timeout time.Duration
+	// Upload returns the real path of a file that may be uploaded.
+	Upload func(path string) (string, error)
+	// DaysLater is the number of days since the recording.
+	DaysLater int
+	// Earlier is the traffic of sessions that this one has replaced.
+	Earlier []*oracle.Exchange
+
+	first      *session.Tab
+	started    int64
+	lastAction int64
+	filled     []filledField
+	standing   []*standing
+
+	mu    sync.Mutex // the write guard reads steps from its own goroutine
+	steps []oracle.Step
+}
+
+// Done is what doing a step came to.
+type Done struct {
+	// Reached is set once input has reached the page, whatever happened next.
+	Reached bool
+	Filled  session.Filled
+	Notes   []string
+}
+
+// Use makes a session the one to act in. Its current tab is the scenario's main one.
+func (p *Performer) Use(s *session.Session) {
+	if p.Session != nil {
+		p.Earlier = p.Flow().Exchanges
+	}
+	p.Release()
+	p.Session, p.first, p.started, p.filled = s, s.Current(), session.Mark(), nil
+	if zone, err := time.LoadLocation(s.Environment.TimeZone); err == nil {
+		p.Scope.Now = time.Now().In(zone)
+	} else {
+		p.Scope.Now = time.Now()
+	}
+}
+
+// Flow is what has been done and sent so far.
+func (p *Performer) Flow() *oracle.Flow {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	flow := &oracle.Flow{Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Redact}
+	if p.Session == nil {
+		return flow
+	}
+	flow.Exchanges = p.Session.Exchanges()
+	if len(p.Earlier) > 0 || (len(flow.Exchanges) > 0 && flow.Exchanges[0].Seq < p.started) {
+		flow.Exchanges = slices.Concat(p.Earlier, slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *oracle.Exchange) bool { return e.Seq < p.started }))
+	}
+	return flow
+}
+
+func deedOf(step *format.Step) oracle.Deed {
+	switch {
+	case step.Action == format.Navigate || step.TabAction == "new":
+		return oracle.Loads
+	case step.Action == format.Fill:
+		return oracle.Types
+	case step.Action == format.Expect || step.Action == format.Hover || step.Action == format.Scroll || step.TabAction == "select":
+		return oracle.Watches
+	}
+	return oracle.Acts
+}
+
+// Begin notes that a step starts at a Mark: all that follows is its doing. Beginning it again moves its start.
+func (p *Performer) Begin(step *format.Step, seq int64, at time.Time) {
+	p.Forget(step.ID)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.steps = append(p.steps, oracle.Step{ID: step.ID, Deed: deedOf(step), Seq: seq, At: at})
+	if step.Action != format.Expect {
+		p.lastAction = seq
+	}
+}
+
+// Forget takes a step out of the flow.
+func (p *Performer) Forget(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.steps = slices.DeleteFunc(p.steps, func(s oracle.Step) bool { return s.ID == id })
+}
+
+// Amend changes what the flow knows of a step that has begun.
+func (p *Performer) Amend(id string, change func(*oracle.Step)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at := slices.IndexFunc(p.steps, func(s oracle.Step) bool { return s.ID == id }); at >= 0 {
+		change(&p.steps[at])
+	}
+}
+
+// LastAction is the Mark at which the last step that is no expectation began.
+func (p *Performer) LastAction() int64 { return max(p.lastAction, p.started) }
+
+// Made tells a fingerprint what the flow itself has put on the page.
+func (p *Performer) Made() fingerprint.Made {
+	flow := p.Flow()
+	made := fingerprint.Made{Wrote: slices.ContainsFunc(flow.Exchanges, func(e *oracle.Exchange) bool { return e.Method != "GET" && e.Kind != oracle.Beacon })}
+	for _, step := range flow.Steps {
+		made.Typed = append(made.Typed, step.Typed...)
+	}
+	return made
+}
+
+// Words are those by which the oracle may recognise an element in a request, in a fixed order.
+func Words(e fingerprint.Element) []string {
+	words := []string{e.Says(), e.Value}
+	if e.InList {
+		words = append(words, e.Row...)
+	}
+	return words
+}
+
+// Redact takes the secrets out of a survey, so that no fingerprint holds one.
+func (p *Performer) Redact(survey session.Survey) {
+	for i, e := range survey.Elements {
+		survey.Elements[i] = fingerprint.Fingerprint{Element: e}.MapText(p.Vault.Redact).Element
+	}
+}
+
+// TimeoutOf is how long a step may wait.
+func (p *Performer) TimeoutOf(step *format.Step) time.Duration {
+	if step.TimeoutMS > 0 {
+		return time.Duration(step.TimeoutMS) * time.Millisecond
+	}
+	return p.Timeout
+}
+
+// Expand returns a copy of a step with its own variables replaced. Its fingerprints are the locator's business.
+func (p *Performer) Expand(step format.Step) (format.Step, error) {
+	step = step.Clone()
+	for _, text := range step.Templates() {
+		var err error
+		if *text, err = p.Scope.Expand(*text); err != nil {
+			return step, err
+		}
+	}
+	return step, nil
+}
+
+// Do performs an expanded step. It retries until input reaches the page, and never after.
+func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) (Done, error) {
+	if step.Action == format.Expect {
+		return p.expect(ctx, step, locator)
+	}
+	var done Done
+	if step.Action != format.Dialog && step.Action != format.Navigate && step.Action != format.Tabs {
+		done.Notes = p.RestoreWiped(ctx)
+	}
+	before := p.lastAction
+	err := p.Wait(ctx, p.TimeoutOf(step), func() error {
+		err := p.attempt(ctx, step, locator, &done)
+		if !done.Reached {
+			p.Forget(step.ID)
+			p.lastAction = before
+		} else if err != nil {
+			return spent{err}
+		}
+		return err
+	})
+	if step.Action != format.Fill {
+		p.filled = nil
+	}
+	if wrapped := (spent{}); errors.As(err, &wrapped) {
+		err = wrapped.cause
+	}
+	return done, err
+}
+
+// spent hides a failure from Retry: after input has reached the page, trying again may place a second order.
+type spent struct{ cause error }
+
+func (s spent) Error() string { return s.cause.Error() }
+
+// Wait is Session.Retry, with the wait named in its failure.
+func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() error) error {
+	err := p.Session.Retry(ctx, timeout, try)
+	if notReady := (*session.NotReady)(nil); errors.As(err, &notReady) {
+		return &TimedOut{notReady.Reason, timeout}
+	}
+	return err
+}
+
+// TimedOut is the last reason for waiting, when the time was up.
+type TimedOut struct {
+	Reason string
+	After  time.Duration
+}
+
+func (t *TimedOut) Error() string { return fmt.Sprintf("%s (waited %s)", t.Reason, t.After) }
+
+// FindExact returns the element of an expanded fingerprint, if it is on the page unchanged.
+func (p *Performer) FindExact(ctx context.Context, print fingerprint.Fingerprint) (session.Node, error) {
+	survey, err := p.Session.SurveyFor(ctx, &print, false)
+	if err != nil {
+		return session.Node{}, err
+	}
+	p.Redact(survey)
+	if match := print.Match(survey.Elements, fingerprint.Unprovable); match.Index >= 0 && len(match.Changes) == 0 && !match.Elsewhere {
+		return survey.Nodes[match.Index], nil
+	}
+	return session.Node{}, &session.NotReady{Reason: "it left the page", Gone: true}
+}

@@ -1,0 +1,206 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/secret"
+	"edgepilot/session"
+)
+
+// wiringLimit is how long a button of a young page, to which nothing listens, gets to be wired up.
+const wiringLimit = 1200 * time.Millisecond
+
+// locator finds an element as it was pointed at, and hardens it into the step before anything is done to it.
+type locator struct {
+	r        *Recorder
+	action   Action
+	step     format.Step
+	expanded *format.Step
+	print    *fingerprint.Fingerprint // as on this page, without variables
+	wired    bool
+}
+
+func (r *Recorder) newLocator(action Action) *locator {
+	l := &locator{r: r, action: action, step: action.Step.Clone()}
+	l.step.ID = r.draft.NextStepID()
+	if perform.SavesQuery(&l.step) && len(action.Targets) > 0 && !session.IsRef(action.Targets[0]) {
+		l.step.Query, l.action.Targets = action.Targets[0], nil
+	}
+	if l.step.Check != nil && l.step.Check.When == "next" && len(l.action.Targets) > 0 {
+		// Its element may be yet to come. Until then, the draft must still be a valid scenario.
+		l.step.Target = &fingerprint.Fingerprint{Element: fingerprint.Element{Tag: "element", Text: l.action.Targets[0]}}
+	}
+	return l
+}
+
+func (l *locator) find(ctx context.Context, targets []string) (node session.Node, err error) {
+	for i, target := range targets {
+		target, failure := l.r.Scope.Expand(target)
+		if failure == nil {
+			if node, failure = l.r.Session.Find(ctx, target); failure == nil {
+				return node, nil
+			}
+		}
+		// Of several alternatives, one that may yet come is worth waiting for.
+		if notReady := (*session.NotReady)(nil); i == 0 || (errors.As(failure, &notReady) && !errors.As(err, &notReady)) {
+			err = failure
+		}
+	}
+	return node, err
+}
+
+func (l *locator) Target(ctx context.Context) (session.Node, error) {
+	if len(l.action.Targets) == 0 {
+		return session.Node{}, nil
+	}
+	node, err := l.find(ctx, l.action.Targets)
+	if errors.Is(err, session.ErrStaleRef) && l.print != nil && l.step.Action != format.Expect {
+		node, err = l.Again(ctx) // it was good when the call began, and the page has drawn it anew since
+	}
+	if err == nil {
+		node, err = l.subject(ctx, node)
+	}
+	if err == nil && l.step.Action == format.Click && !l.wired && l.expanded != nil {
+		l.step.Listener, l.wired = string(node.AwaitWiring(ctx, session.Unwired, wiringLimit)), true
+	}
+	if err == nil && l.step.Action == format.Fill {
+		err = l.keepSecret(ctx, node)
+	}
+	if err != nil {
+		return session.Node{}, err
+	}
+	if l.print, l.step.Target, err = l.r.harden(ctx, node); err != nil {
+		return session.Node{}, err
+	}
+	if l.expanded != nil {
+		l.expanded.Target = l.print
+	}
+	if at := l.r.draft.StepIndex(l.step.ID); at >= 0 && l.step.Check != nil && l.step.Check.When == "next" {
+		l.r.draft.Steps[at].Target = l.step.Target
+	}
+	return node, nil
+}
+
+func (l *locator) subject(ctx context.Context, node session.Node) (session.Node, error) {
+	kind := ""
+	if l.step.Check != nil {
+		kind = l.step.Check.Kind
+	}
+	switch action := l.step.Action; {
+	case action == format.Fill || kind == "value" || kind == "checked":
+		return node.Field(ctx)
+	case action == format.Click || action == format.Hover || action == format.Upload || action == format.Press || kind == "enabled":
+		return node.Control(ctx)
+	}
+	return node, nil
+}
+
+func (l *locator) Destination(ctx context.Context) (session.Node, error) {
+	node, err := l.find(ctx, []string{l.action.To})
+	if err == nil {
+		_, l.step.To, err = l.r.harden(ctx, node)
+	}
+	return node, err
+}
+
+func (l *locator) Again(ctx context.Context) (session.Node, error) {
+	return l.r.FindExact(ctx, *l.print)
+}
+
+func (l *locator) Sending(step *oracle.Step) {
+	if l.print != nil && l.step.Action != format.Hover && l.step.Action != format.Scroll {
+		step.Words = perform.Words(l.print.Element)
+	}
+}
+
+// harden returns an element's fingerprint as it is on this page, and as it is saved.
+func (r *Recorder) harden(ctx context.Context, node session.Node) (here, saved *fingerprint.Fingerprint, err error) {
+	survey, err := r.Session.SurveyAround(ctx, node)
+	if err != nil {
+		return nil, nil, err
+	}
+	here, saved = r.fingerprintOf(survey)
+	return here, saved, nil
+}
+
+func (r *Recorder) fingerprintOf(survey session.Survey) (here, saved *fingerprint.Fingerprint) {
+	r.Redact(survey)
+	print := fingerprint.Record(survey.Elements, survey.Target, r.Made())
+	return &print, new(print.MapText(func(text string) string { return r.Scope.Template(text, r.fresh) }))
+}
+
+func (l *locator) keepSecret(ctx context.Context, node session.Node) error {
+	state, err := node.State(ctx, "")
+	if err == nil {
+		l.r.keepSecret(&l.step, state.Secret)
+	}
+	return err
+}
+
+// keepSecret moves what a step types into a password, code or card field to the secrets file.
+func (r *Recorder) keepSecret(step *format.Step, kind string) {
+	pieces, err := format.Parse(step.Text())
+	if err != nil {
+		return
+	}
+	if len(pieces) == 1 && pieces[0].Default != nil && !strings.Contains(pieces[0].Name, ".") {
+		pieces[0].Name, pieces[0].Text = "", *pieces[0].Default // a default would be saved in the clear
+	}
+	if kind == "" && len(pieces) == 1 && secret.IsCardNumber(pieces[0].Text) {
+		kind = "CARD"
+	}
+	if kind == "" {
+		return
+	}
+	var value strings.Builder
+	for _, piece := range pieces {
+		if piece.Name == "" && piece.Text != "" {
+			piece.Name = "secret." + r.Vault.Keep(kind, piece.Text)
+		}
+		if piece.Default != nil && piece.Text == "" {
+			piece.Name += "=" + *piece.Default
+		}
+		if piece.Name != "" {
+			value.WriteString("{{" + piece.Name + "}}")
+		}
+	}
+	step.Value = new(value.String())
+}
+
+// finish adds to the step what doing it has shown, and returns what the agent should know of that.
+func (l *locator) finish(done perform.Done) (notes []string) {
+	step, filled := &l.step, done.Filled
+	if filled.Keys && !step.Keys {
+		step.Keys, notes = true, append(notes, "it was typed key by key, which is all that the field takes")
+	}
+	if step.Outcome.Reworks = perform.Reworked(l.expanded.Text(), filled.Shown); step.Outcome.Reworks {
+		notes = append(notes, fmt.Sprintf("warning: the field shows %q, not what was entered", filled.Shown))
+	}
+	if filled.Instead != "" {
+		step.Value, notes = new(format.Escape(filled.Instead)), append(notes, fmt.Sprintf("chose %q instead", filled.Instead))
+		l.r.Amend(step.ID, func(flow *oracle.Step) { flow.Instead = nil })
+	}
+	for _, text := range step.Templates() {
+		*text = l.r.Vault.Bind(*text)
+	}
+	if l.print != nil && l.print.Weakness() != "" {
+		notes = append(notes, "testability: "+l.print.Weakness())
+	}
+	return notes
+}
+
+// explain names the element in a failure that is about it.
+func (l *locator) explain(err error) error {
+	if l.print != nil && strings.HasPrefix(err.Error(), "it") {
+		return fmt.Errorf("%s: %w", l.print, err)
+	}
+	return err
+}

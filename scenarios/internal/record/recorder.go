@@ -1,0 +1,258 @@
+// Package record turns actions, an agent's or a person's, into the hardened steps of a draft.
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/session"
+)
+
+// Recorder holds one draft.
+type Recorder struct {
+	*perform.Performer
+	Journal *format.Journal
+
+	draft format.Scenario
+	names oracle.Names
+	fresh []oracle.Fresh
+	// open is the last step, whose outcome may still grow.
+	open struct {
+		id  string
+		seq int64
+		tab *session.Tab
+	}
+	// removed and relaxed are the edits of assertions, which are inferred anew after each step.
+	removed, relaxed map[string]bool
+	broken           map[string]error
+	unsaved          bool
+}
+
+// New starts an empty draft.
+func New(p *perform.Performer, journal *format.Journal, setup string) *Recorder {
+	r := &Recorder{Performer: p, Journal: journal, removed: map[string]bool{}, relaxed: map[string]bool{}, broken: map[string]error{}}
+	r.draft = format.Scenario{Version: format.Version, Setup: setup, Recorded: time.Now().Format(time.DateOnly), Steps: []format.Step{}}
+	p.Scope.Answer = func(assertion, path string) (string, bool) {
+		return p.Ledger.Lookup(r.draft.Expectations, p.Flow(), assertion, path)
+	}
+	return r
+}
+
+// Use goes on in another session, after a crash or on a failed replay's page.
+func (r *Recorder) Use(s *session.Session) {
+	r.closeStep(math.MaxInt64)
+	r.open.id = ""
+	r.Performer.Use(s)
+	if len(r.draft.Steps) == 0 {
+		r.draft.Browser = format.Browser(s.Environment)
+	}
+}
+
+// Len is the number of steps.
+func (r *Recorder) Len() int { return len(r.draft.Steps) }
+
+// Unsaved reports whether the draft has steps or edits that no saved scenario has.
+func (r *Recorder) Unsaved() bool { return r.unsaved && r.Len() > 0 }
+
+// Saved notes that the draft is safe in a scenario.
+func (r *Recorder) Saved() {
+	r.unsaved = false
+	r.Journal.Discard()
+}
+
+// add appends a step that has begun, and journals it.
+func (r *Recorder) add(step format.Step, tab *session.Tab) error {
+	var seq int64
+	r.Amend(step.ID, func(flow *oracle.Step) { seq = flow.Seq })
+	r.closeStep(seq)
+	r.open.id, r.open.seq, r.open.tab = step.ID, seq, tab
+	r.draft.LastIDs.Step++
+	r.draft.Steps = append(r.draft.Steps, step)
+	return r.WriteJournal()
+}
+
+// closeStep gives the last step all that happened until a Mark.
+func (r *Recorder) closeStep(until int64) {
+	if at := r.draft.StepIndex(r.open.id); at >= 0 {
+		r.nameOrigins()
+		step := &r.draft.Steps[at]
+		reworks := step.Outcome.Reworks
+		step.Outcome = r.Observe(r.open.tab, r.open.seq, until)
+		step.Outcome.Reworks, step.Outcome.Message = reworks, r.Scope.Template(step.Outcome.Message, r.fresh)
+	}
+}
+
+// WriteJournal puts the draft on disk.
+func (r *Recorder) WriteJournal() error {
+	r.unsaved = true
+	if err := r.Journal.Write(r.Scenario()); err != nil {
+		return fmt.Errorf("the draft is kept in memory only: %w", err)
+	}
+	return nil
+}
+
+// nameOrigin adds an address's origin to the draft's, if it is new.
+func (r *Recorder) nameOrigin(address, kind string) {
+	origin, _ := oracle.SplitURL(r.Scope.Origins, address)
+	if parsed, err := url.Parse(origin); err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return
+	}
+	if len(r.Scope.Origins) == 0 {
+		kind = "app"
+	}
+	name := kind
+	for n := 2; slices.ContainsFunc(r.Scope.Origins, func(o oracle.Origin) bool { return o.Name == name }); n++ {
+		name = kind + strconv.Itoa(n)
+	}
+	r.Scope.Origins = append(slices.Clip(r.Scope.Origins), oracle.Origin{Name: name, URL: origin})
+}
+
+// nameOrigins names the sites that tabs have been on.
+func (r *Recorder) nameOrigins() {
+	if len(r.Scope.Origins) == 0 {
+		r.nameOrigin(r.Session.Current().URL(), "site")
+	}
+	for _, event := range r.Session.Events(r.open.seq) {
+		if event.Kind == session.Navigated {
+			r.nameOrigin(event.URL, "site")
+		}
+	}
+}
+
+// Scenario returns the draft as it would be saved now. The caller may change it.
+func (r *Recorder) Scenario() *format.Scenario {
+	r.closeStep(math.MaxInt64)
+	r.infer()
+	scenario := r.draft
+	scenario.Origins = slices.Clone(r.Scope.Origins)
+	scenario.Assertions, scenario.Ignored = slices.Clone(scenario.Assertions), slices.Clone(scenario.Ignored)
+	scenario.Steps = make([]format.Step, len(r.draft.Steps))
+	for i, step := range r.draft.Steps {
+		// A value may have become known as a secret only after this step was recorded.
+		step = step.Clone()
+		for _, text := range step.Templates() {
+			*text = r.Vault.Bind(*text)
+		}
+		for _, print := range step.Fingerprints() {
+			*print = new((*print).MapText(r.Vault.Redact))
+		}
+		step.Describe()
+		scenario.Steps[i] = step
+	}
+	return &scenario
+}
+
+func (r *Recorder) infer() {
+	expected, fresh := r.Ledger.Infer(r.Flow(), &r.names)
+	known := len(r.Scope.Origins)
+	for _, a := range expected.Assertions {
+		if r.nameOrigin(a.Operation.Origin, "api"); a.Redirect != nil {
+			r.nameOrigin(a.Redirect.Origin, "site")
+		}
+	}
+	if len(r.Scope.Origins) > known {
+		expected, fresh = r.Ledger.Infer(r.Flow(), &r.names)
+	}
+	inferred := format.Scenario{Steps: r.draft.Steps, Expectations: expected}
+	for _, a := range expected.Assertions {
+		// A step that was removed takes its calls with it.
+		if earliest := inferred.StepIndex(a.Earliest); earliest < 0 || r.removed[a.ID] {
+			inferred.Assertions = slices.Clone(inferred.Assertions)
+			inferred.RemoveAssertion(a.ID, earliest >= 0)
+		}
+	}
+	for i := range inferred.Assertions {
+		a := &inferred.Assertions[i]
+		if inferred.StepIndex(a.Deadline) < inferred.StepIndex(a.Earliest) {
+			a.Deadline = a.Earliest
+		}
+		if r.relaxed[a.ID] {
+			a.Relax()
+		}
+	}
+	r.draft.Expectations, r.draft.LastIDs.Assertion, r.fresh = inferred.Expectations, r.names.Next, fresh
+}
+
+// Adopt makes an edited copy of Scenario the draft. relaxed are the assertions that the edits relaxed.
+func (r *Recorder) Adopt(edited *format.Scenario, relaxed []string) error {
+	for _, a := range r.draft.Assertions {
+		r.removed[a.ID] = edited.AssertionIndex(a.ID) < 0
+	}
+	for _, id := range relaxed {
+		r.relaxed[id] = true
+	}
+	for _, step := range r.draft.Steps {
+		if edited.StepIndex(step.ID) < 0 {
+			r.Drop(step.ID)
+			delete(r.broken, step.ID)
+			if step.Action == format.Expect {
+				r.Forget(step.ID) // what happened meanwhile was the doing of the action before
+			}
+		}
+	}
+	r.draft = *edited
+	return r.WriteJournal()
+}
+
+// debounceLimit is how long a save waits for what the last typing may still send.
+const debounceLimit = 700 * time.Millisecond
+
+// Finish lets pending traffic end, and says what keeps the draft from being saved.
+func (r *Recorder) Finish(ctx context.Context) error {
+	if r.Len() == 0 {
+		return errors.New("the draft has no steps: navigate and act first")
+	}
+	if id := r.Awaiting(); id != "" {
+		return fmt.Errorf("%s is to hold after the next action, and none has followed: act, or remove it with edit_scenario", id)
+	}
+	if r.Session != nil && r.Session.Alive() {
+		r.drain(ctx)
+	}
+	for _, step := range r.draft.Steps {
+		if err := r.broken[step.ID]; err != nil {
+			return fmt.Errorf("%w, so a replay would fail: remove it with edit_scenario, or record again", err)
+		}
+	}
+	return errors.Join(context.Cause(ctx), r.Vault.Flush())
+}
+
+func (r *Recorder) drain(ctx context.Context) {
+	flow := r.Flow()
+	if len(flow.Steps) == 0 {
+		return
+	}
+	if last := flow.Steps[len(flow.Steps)-1]; last.Deed == oracle.Types {
+		_ = r.Session.Retry(ctx, debounceLimit-time.Since(last.At), func() error { // most often nothing comes
+			if !slices.ContainsFunc(r.Session.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > last.Seq }) {
+				return session.Waiting("no call yet")
+			}
+			return nil
+		})
+	}
+	r.Session.Drain(ctx, flow.Steps[0].Seq, r.Timeout, readLimit)
+	r.notePage(ctx)
+	_ = r.checkStanding(ctx, false) // it is noted in broken
+}
+
+// maxPageText bounds the text kept of each step's page.
+const maxPageText = 256 << 10
+
+// notePage keeps the page's text for the last step, from which the oracle learns what was shown.
+func (r *Recorder) notePage(ctx context.Context) {
+	if text, err := r.Session.Text(ctx, false); err == nil {
+		r.Amend(r.open.id, func(step *oracle.Step) {
+			if step.Page != text { // a toast that has gone since was still shown
+				step.Page = (text + " " + step.Page)[:min(len(text)+1+len(step.Page), maxPageText)]
+			}
+		})
+	}
+}

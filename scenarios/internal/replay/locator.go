@@ -1,0 +1,299 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/session"
+)
+
+const (
+	// grace is how long the exact element gets to appear before a changed one is taken.
+	grace = time.Second
+	// shortGrace is the same for an exact element whose surroundings have changed, and for starting to scroll.
+	shortGrace = 250 * time.Millisecond
+	// sweepLimit bounds the search of a list that has no end.
+	sweepLimit = 30 * time.Second
+	// finalists is how many candidates Chrome's accessibility tree is asked about.
+	finalists = 3
+)
+
+// locator finds a step's elements by their fingerprints, going down the ladder of misses: not there
+// yet, there but different, gone or ambiguous.
+type locator struct {
+	r     *Run
+	step  *format.Step
+	shown report.Step
+	at    int // of shown among the result's steps, once it is there
+	began time.Time
+
+	looking  time.Time // since when the page has been there to look at
+	swept    bool
+	wired    bool
+	found    bool
+	survey   session.Survey
+	match    fingerprint.Result
+	refused  bool
+	element  fingerprint.Element // the target, as found
+	recorded []string            // the recorded target's words, if another member stands in
+}
+
+func (r *Run) newLocator(step *format.Step) *locator {
+	return &locator{r: r, step: step, at: -1, began: time.Now(),
+		shown: report.Step{Setup: r.setupName(), ID: step.ID, Description: step.Description, Status: report.Done}}
+}
+
+func (l *locator) expand(print *fingerprint.Fingerprint) fingerprint.Fingerprint {
+	return print.MapText(func(text string) string {
+		if expanded, err := l.r.scope.Expand(text); err == nil { // one that cannot be is only a text that differs
+			text = expanded
+		}
+		return l.r.Vault.Redact(l.r.followChoices(text))
+	})
+}
+
+func (l *locator) Target(ctx context.Context) (session.Node, error) {
+	if l.step.Target == nil {
+		return session.Node{}, nil
+	}
+	node, err := l.find(ctx, l.expand(l.step.Target), true)
+	if err == nil && l.step.Listener != "" && !l.wired {
+		l.wired = true
+		node.AwaitWiring(ctx, session.Wiring(l.step.Listener), l.r.Timeout/2)
+	}
+	return node, err
+}
+
+func (l *locator) Destination(ctx context.Context) (session.Node, error) {
+	return l.find(ctx, l.expand(l.step.To), false)
+}
+
+func (l *locator) Again(ctx context.Context) (session.Node, error) {
+	return l.r.performer.FindExact(ctx, l.expand(l.step.Target))
+}
+
+func (l *locator) Sending(step *oracle.Step) {
+	if l.step.Target != nil {
+		step.Words, step.Instead = perform.Words(l.element), l.recorded
+	}
+}
+
+// proof is the outcome that would expose a wrong element at this step, or empty.
+func (l *locator) proof() string {
+	part := l.r.parts[l.r.at]
+	at := part.StepIndex(l.step.ID)
+	words := []string{l.step.Text()}
+	if l.step.Target != nil {
+		words = append(words, perform.Words(l.step.Target.Element)...)
+	}
+	for _, step := range part.Steps[at:] {
+		if a, ok := l.r.expected.Confirms(step.ID, words, func(id string) bool { return part.StepIndex(id) >= at }); ok {
+			return a.ID + " " + a.Operation.String()
+		}
+		switch outcome := step.Outcome; {
+		case outcome.Page != nil:
+			return "the navigation to " + outcome.Page.Path
+		case outcome.Download != "":
+			return "the download"
+		case outcome.Opens > 0:
+			return "the new tab"
+		case outcome.Dialog != "" && step.ID == l.step.ID && l.step.Action != format.Dialog:
+			return "the dialog"
+		}
+		// What happens during the checks that follow an action is still its doing.
+		if next := part.StepIndex(step.ID) + 1; next == len(part.Steps) || part.Steps[next].Action != format.Expect {
+			break
+		}
+	}
+	return ""
+}
+
+func (l *locator) use() fingerprint.Use {
+	switch {
+	case l.step.Check != nil && slices.Contains([]string{"text", "value", "attribute"}, l.step.Check.Kind):
+		return fingerprint.Reading
+	case l.step.Check == nil && !l.step.Optional && l.proof() != "":
+		return fingerprint.Provable
+	}
+	return fingerprint.Unprovable
+}
+
+// look surveys the page and matches, asking Chrome only about the finalists.
+func (l *locator) look(ctx context.Context, print fingerprint.Fingerprint) error {
+	thorough := !l.looking.IsZero() && time.Since(l.looking) >= shortGrace
+	survey, err := l.r.session.SurveyFor(ctx, &print, thorough)
+	if err != nil {
+		l.looking = time.Time{}
+		return err
+	}
+	if l.looking.IsZero() {
+		l.looking = time.Now()
+	}
+	l.r.performer.Redact(survey)
+	match := print.Match(survey.Elements, l.use())
+	var best []int
+	for _, c := range match.Candidates {
+		if exact := match.Index >= 0 && len(match.Changes) == 0; c.Index == match.Index || (!exact && c.Veto == "" && c.Score > 0.1 && len(best) < finalists) {
+			best = append(best, c.Index)
+		}
+	}
+	survey.Refine(ctx, best...)
+	for _, index := range best {
+		survey.Elements[index].Name = l.r.Vault.Redact(survey.Elements[index].Name)
+	}
+	l.survey, l.match = survey, print.Match(survey.Elements, l.use())
+	return nil
+}
+
+func (l *locator) exact() bool { return l.match.Index >= 0 && len(l.match.Changes) == 0 }
+
+// waited reports whether the exact element has had its time. Data that is still on its way may bring it.
+func (l *locator) waited(wait time.Duration) bool {
+	timeout, elapsed := l.r.performer.TimeoutOf(l.step), time.Since(l.looking)
+	loading := slices.ContainsFunc(l.r.session.Exchanges(), func(e *oracle.Exchange) bool {
+		return e.EndSeq == 0 && e.Kind == oracle.Fetch && e.Timer != oracle.Interval && e.Seq > l.r.performer.LastAction()
+	})
+	return elapsed >= timeout*3/4 || (elapsed >= min(wait, timeout/2) && !loading && (!l.match.Hidden || l.exact()))
+}
+
+func (l *locator) find(ctx context.Context, print fingerprint.Fingerprint, isTarget bool) (session.Node, error) {
+	l.refused = false
+	if err := l.look(ctx, print); err != nil {
+		return session.Node{}, err
+	}
+	if !l.exact() && print.Scrolls && !l.swept && !perform.SavesQuery(l.step) && l.waited(shortGrace) {
+		l.swept = true
+		sweeping, cancel := context.WithTimeout(ctx, sweepLimit)
+		l.r.session.Sweep(sweeping, func() bool { return l.look(ctx, print) == nil && l.exact() })
+		cancel()
+		if err := l.look(ctx, print); err != nil {
+			return session.Node{}, err
+		}
+	}
+	match := l.match
+	usable := match.Index >= 0 && !l.survey.Elements[match.Index].Disabled
+	if l.step.Any && isTarget && print.Tag != "select" && (!usable || !l.exact()) && l.waited(grace/2) {
+		if other := print.Alternative(l.survey.Elements); other >= 0 && (!usable || other == match.Index) {
+			return l.takeOther(ctx, print, other)
+		}
+	}
+	if match.Index < 0 {
+		l.refused = true
+		reason := match.Refusal
+		if match.Hidden {
+			reason = "it is on the page, but hidden"
+		}
+		return session.Node{}, &session.NotReady{Reason: reason, Gone: !strings.Contains(reason, "ambiguous")}
+	}
+	switch {
+	case !l.exact() && !l.r.Heal:
+		l.refused = true
+		return session.Node{}, session.Waiting("it has changed, and healing is off: %s", strings.Join(match.Changes, ", "))
+	case (!l.exact() || match.Elsewhere) && !l.waited(grace), match.Displaced && l.step.Check == nil && !l.waited(shortGrace):
+		return session.Node{}, session.Waiting("it is not there yet as it was recorded")
+	}
+	return l.take(ctx, print, isTarget)
+}
+
+// take adopts the match. Before anything is done to an element about which there is any doubt, the guard goes up.
+func (l *locator) take(ctx context.Context, print fingerprint.Fingerprint, isTarget bool) (session.Node, error) {
+	match := l.match
+	node, element := l.survey.Nodes[match.Index], l.survey.Elements[match.Index]
+	if isTarget {
+		l.found, l.element, l.recorded, l.shown.Heal, l.shown.Matched = true, element, nil, nil, element.String()
+		l.shown.Score = match.Candidates[slices.IndexFunc(match.Candidates, func(c fingerprint.Candidate) bool { return c.Index == match.Index })].Score
+	}
+	if !l.exact() {
+		if err := l.noteHeal(ctx, print, node, isTarget); err != nil {
+			return session.Node{}, err
+		}
+	}
+	if !l.exact() || (match.Displaced && l.step.Check == nil) {
+		return node, l.r.guard(ctx)
+	}
+	return node, nil
+}
+
+func (l *locator) noteHeal(ctx context.Context, print fingerprint.Fingerprint, node session.Node, isTarget bool) error {
+	around, err := l.r.session.SurveyAround(ctx, node)
+	if err != nil {
+		return err
+	}
+	l.r.performer.Redact(around)
+	now := fingerprint.Record(around.Elements, around.Target, l.r.performer.Made())
+	heal := cmp.Or(l.shown.Heal, &report.Heal{Before: print.String(), After: now.String(), Proof: l.proof()})
+	if l.step.Check != nil {
+		heal.Proof = "the check itself"
+	}
+	saved := new(now.MapText(func(text string) string { return l.r.scope.Template(text, nil) }))
+	if isTarget {
+		heal.Target = saved
+	} else {
+		heal.To = saved
+	}
+	heal.Changes, l.shown.Heal = append(heal.Changes, l.match.Changes...), heal
+	if l.at >= 0 { // a standing expectation looks again after its step
+		l.r.result.Steps[l.at].Heal, l.r.result.Steps[l.at].Status = heal, report.HealedStep
+	}
+	return nil
+}
+
+// takeOther takes another member of the recorded element's group.
+func (l *locator) takeOther(ctx context.Context, print fingerprint.Fingerprint, index int) (session.Node, error) {
+	l.found, l.element, l.shown.Heal = true, l.survey.Elements[index], nil
+	l.shown.Matched = l.element.String()
+	if l.recorded == nil {
+		l.recorded = perform.Words(print.Element)
+		l.r.chose(l, l.recorded, perform.Words(l.element))
+	}
+	return l.survey.Nodes[index], l.r.guard(ctx)
+}
+
+// chose reports a choice made under `any`, and makes later steps follow it.
+func (r *Run) chose(l *locator, recorded, taken []string) {
+	said := false
+	for i, word := range recorded[:min(len(recorded), len(taken))] {
+		if word == "" || word == taken[i] {
+			continue
+		}
+		if len(word) >= 2 {
+			r.choices = append(r.choices, [2]string{word, taken[i]})
+		}
+		if !said {
+			l.shown.Notes, said = append(l.shown.Notes, fmt.Sprintf("chose %q, as %q is not available", taken[i], word)), true
+		}
+	}
+	if !said {
+		l.shown.Notes = append(l.shown.Notes, "chose another of its group, as it is not available")
+	}
+}
+
+func (r *Run) followChoices(text string) string {
+	for _, choice := range r.choices {
+		text = strings.Join(format.SplitAt(text, choice[0], true), choice[1])
+	}
+	return text
+}
+
+// followMovedLink accepts a link that says the same and now leads straight to another address, as a heal.
+func (l *locator) followMovedLink(ctx context.Context, address string, place *oracle.Place) bool {
+	heal := l.shown.Heal
+	if heal == nil || place == nil || l.element.Href == "" || l.element.Says() != l.expand(l.step.Target).Says() || l.element.Href == l.step.Target.Href {
+		return false
+	}
+	path, _, _ := strings.Cut(address, "?")
+	if link, _, _ := strings.Cut(l.element.Href, "?"); !strings.HasSuffix(path, link) {
+		return false
+	}
+	heal.Page, heal.Proof = place, ""
+	return l.r.guard(ctx) == nil
+}

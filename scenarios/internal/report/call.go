@@ -1,0 +1,48 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"edgepilot/oracle"
+)
+
+// CallOf shows an exchange, with its bodies cut to most bytes after redact has seen them. Headers are never kept.
+func CallOf(e *oracle.Exchange, most int, redact func(string) string) *Call {
+	body := func(data []byte, missing string) string {
+		// Enough is redacted that no secret straddles the cut.
+		text := redact(string(data[:min(len(data), most+8192)]))
+		switch {
+		case len(data) == 0 && missing != "":
+			return "(not kept: " + missing + ")"
+		case !utf8.ValidString(text[:min(len(text), 64)]) && strings.ContainsRune(text, 0):
+			return fmt.Sprintf("(%d bytes, not text)", len(data))
+		case len(text) > most:
+			return fmt.Sprintf("%s… (%d bytes in all)", strings.ToValidUTF8(text[:most], ""), len(data))
+		}
+		return strings.ToValidUTF8(text, "\ufffd")
+	}
+	call := &Call{Request: redact(e.Method + " " + e.URL), RequestBody: body(e.Request, ""), Response: redact(Answer(e))}
+	if e.Kind != oracle.Document { // a page is in the snapshot, and may hold tokens that nothing has named
+		call.ResponseBody = body(e.Response, e.Unread)
+	}
+	return call
+}
+
+// Answer says in a few words how an exchange ended.
+func Answer(e *oracle.Exchange) string {
+	switch {
+	case e.Blocked:
+		return "aborted in the browser"
+	case e.Kind == oracle.Stream:
+		return "a stream, whose messages are not checked"
+	case e.Status == 0:
+		return cmp.Or(e.Failure, "pending")
+	case len(e.Redirects) > 0:
+		_, rest := oracle.SplitURL(nil, e.Redirects[len(e.Redirects)-1].To)
+		return fmt.Sprintf("%d to %s, %d", e.Redirects[0].Status, rest, e.Status)
+	}
+	return fmt.Sprint(e.Status)
+}

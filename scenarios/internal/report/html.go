@@ -1,0 +1,53 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"image/png"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+//go:embed report.html
+var pageSource string
+
+// html/template escapes every text, and the page's own policy forbids scripts and requests.
+var page = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("report").Funcs(template.FuncMap{
+		"seconds": func(ms int64) string { return fmt.Sprintf("%.1f s", float64(ms)/1000) },
+		"count":   Count,
+		"number":  func(index int) int { return index + 1 },
+	}).Parse(pageSource))
+})
+
+// maxPictures bounds a suite's report. Each run's own report has its picture.
+const maxPictures = 20
+
+type shownRun struct {
+	*Result
+	Picture       template.URL
+	Width, Height int
+}
+
+// HTML is one self-contained report of a run or a suite.
+func HTML(results []*Result) ([]byte, error) {
+	var runs []shownRun
+	for i, r := range byVerdict(results) {
+		run, picture := shownRun{Result: r}, r.Screenshot
+		if picture == nil && r.Folder != "" && r.Failure != nil && i < maxPictures {
+			picture, _ = os.ReadFile(filepath.Join(r.Folder, "screenshot.png")) // there may be none
+		}
+		if size, err := png.DecodeConfig(bytes.NewReader(picture)); err == nil {
+			run.Picture = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(picture)) //nolint:gosec // Base64 of our own
+			run.Width, run.Height = size.Width, size.Height
+		}
+		runs = append(runs, run)
+	}
+	var out bytes.Buffer
+	err := page().Execute(&out, map[string]any{"Verdict": SuiteVerdict(results), "Tally": tally(results), "Runs": runs, "Suite": len(runs) != 1})
+	return out.Bytes(), err
+}

@@ -1,0 +1,232 @@
+// Package report holds what a run came to, and writes it for an agent, a person and CI.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+)
+
+// Verdict is a run's first word.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass   Verdict = "PASS"
+	Healed Verdict = "HEALED" // green, with changes to review
+	Fail   Verdict = "FAIL"
+	Error  Verdict = "ERROR" // it could not run
+)
+
+// Green reports whether the flow works.
+func (v Verdict) Green() bool { return v == Pass || v == Healed }
+
+// Result is a run's result.json. Nothing in it is secret.
+type Result struct {
+	Scenario   string    `json:"scenario"`
+	Verdict    Verdict   `json:"verdict"`
+	Started    time.Time `json:"started"`
+	DurationMS int64     `json:"durationMs"`
+	Browser    string    `json:"browser,omitempty"`
+	Viewport   string    `json:"viewport,omitempty"`
+	Steps      []Step    `json:"steps,omitempty"`
+	// Assertions counts the calls that were checked.
+	Assertions int      `json:"assertions"`
+	Notes      []string `json:"notes,omitempty"`
+	Failure    *Failure `json:"failure,omitempty"`
+	// Revised are the expectations that this run would have met. Accepting an API change stores them.
+	Revised *oracle.Expectations `json:"revised,omitempty"`
+
+	// Folder is where the evidence is, and Screenshot and Snapshot are files of their own in it.
+	Folder     string `json:"-"`
+	Screenshot []byte `json:"-"`
+	Snapshot   string `json:"-"`
+}
+
+// Status is how a step went.
+type Status string
+
+// The statuses.
+const (
+	Done       Status = "done"
+	HealedStep Status = "healed"
+	Skipped    Status = "skipped"
+	Failed     Status = "failed"
+)
+
+// Step is how one step went, and how its element matched.
+type Step struct {
+	// Setup names the scenario that it belongs to, if that is not the run's own.
+	Setup       string   `json:"setup,omitempty"`
+	ID          string   `json:"id"`
+	Description string   `json:"description"`
+	Status      Status   `json:"status"`
+	DurationMS  int64    `json:"durationMs"`
+	Matched     string   `json:"matched,omitempty"`
+	Score       float64  `json:"score,omitempty"`
+	Heal        *Heal    `json:"heal,omitempty"`
+	Notes       []string `json:"notes,omitempty"`
+}
+
+// Heal is a change that a step had to tolerate.
+type Heal struct {
+	Before  string   `json:"before"`
+	After   string   `json:"after"`
+	Changes []string `json:"changes"`
+	// Proof is the outcome that would expose a wrong element. Without one the heal is unproven.
+	Proof string `json:"proof,omitempty"`
+	// Target, To, Page and Message are what accepting the heal stores.
+	Target  *fingerprint.Fingerprint `json:"target,omitempty"`
+	To      *fingerprint.Fingerprint `json:"to,omitempty"`
+	Page    *oracle.Place            `json:"page,omitempty"`
+	Message string                   `json:"message,omitempty"`
+}
+
+// Failure is why a run is not green.
+type Failure struct {
+	Step        string `json:"step,omitempty"`
+	Description string `json:"description,omitempty"`
+	Cause       string `json:"cause"`
+	// Changed is "page" or "backend", where the evidence says.
+	Changed    string           `json:"changed,omitempty"`
+	Advice     string           `json:"advice,omitempty"`
+	Expected   string           `json:"expected,omitempty"`
+	Seen       string           `json:"seen,omitempty"`
+	URL        string           `json:"url,omitempty"`
+	Candidates []Candidate      `json:"candidates,omitempty"`
+	Findings   []oracle.Finding `json:"findings,omitempty"`
+	Call       *Call            `json:"call,omitempty"`
+	Console    []string         `json:"console,omitempty"`
+}
+
+// Candidate is an element that was weighed, and where it is on the screenshot.
+type Candidate struct {
+	Text  string          `json:"text"`
+	Score float64         `json:"score"`
+	Box   fingerprint.Box `json:"box,omitzero"`
+	// Ref points at it while the page is kept.
+	Ref string `json:"ref,omitempty"`
+}
+
+// Call is the request and response that a finding is about.
+type Call struct {
+	Request      string `json:"request"`
+	RequestBody  string `json:"requestBody,omitempty"`
+	Response     string `json:"response"`
+	ResponseBody string `json:"responseBody,omitempty"`
+}
+
+// Name is the step's id, with its setup scenario's name where it has one.
+func (s Step) Name() string { return strings.TrimPrefix(s.Setup+" "+s.ID, " ") }
+
+// Proof says what confirmed a heal.
+func (r *Result) Proof(step Step) string {
+	switch {
+	case step.Heal.Proof == "":
+		return "unproven: no outcome of this step can confirm it"
+	case !r.Verdict.Green():
+		return "not confirmed, as the run failed"
+	}
+	return "confirmed by " + step.Heal.Proof
+}
+
+// maxShownCandidates is how many a reply lists. result.json has more.
+const maxShownCandidates = 3
+
+// Text is the run as a reply: one line for a pass, and a few for anything else.
+func (r *Result) Text() string {
+	lines := []string{fmt.Sprintf("%s %s: %s, %s, %.1fs", r.Verdict, r.Scenario, Count(len(r.Steps), "step"), Count(r.Assertions, "API check"), float64(r.DurationMS)/1000)}
+	f := r.Failure
+	if f != nil {
+		lines = []string{fmt.Sprintf("%s %s: %s", r.Verdict, r.Scenario, f.Cause)}
+		if f.Step != "" {
+			lines = []string{fmt.Sprintf("%s %s at %s, %s", r.Verdict, r.Scenario, f.Step, f.Description), f.Cause}
+		}
+		for _, finding := range f.Findings[min(1, len(f.Findings)):min(3, len(f.Findings))] {
+			lines = append(lines, "also "+finding.String())
+		}
+		for _, c := range f.Candidates[:min(len(f.Candidates), maxShownCandidates)] {
+			if c.Ref != "" {
+				c.Text += " [ref=" + c.Ref + "]"
+			}
+			lines = append(lines, "- "+c.Text)
+		}
+	}
+	for _, step := range r.Steps {
+		if step.Heal != nil {
+			lines = append(lines, fmt.Sprintf("%s healed, %s: %s; %s", step.Name(), step.Heal.Before, strings.Join(step.Heal.Changes, ", "), r.Proof(step)))
+		}
+		for _, note := range step.Notes {
+			lines = append(lines, step.Name()+": "+note)
+		}
+	}
+	lines = append(lines, r.Notes...)
+	if f != nil && f.Changed != "" {
+		lines = append(lines, "The "+f.Changed+" changed. "+f.Advice)
+	} else if f != nil && f.Advice != "" {
+		lines = append(lines, f.Advice)
+	} else if r.Verdict == Healed {
+		lines = append(lines, "Review, then adopt the heals with edit_scenario accept.")
+	}
+	if r.Folder != "" && r.Verdict != Pass && len(r.Steps) > 0 {
+		lines = append(lines, "Evidence: "+r.Folder)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Count is a number with its noun.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// worstFirst is the order in which verdicts decide a suite's.
+var worstFirst = []Verdict{Fail, Error, Healed, Pass}
+
+// SuiteVerdict is the first of FAIL, ERROR, HEALED and PASS that occurs.
+func SuiteVerdict(results []*Result) Verdict {
+	for _, verdict := range worstFirst {
+		if slices.ContainsFunc(results, func(r *Result) bool { return r.Verdict == verdict }) {
+			return verdict
+		}
+	}
+	return Pass
+}
+
+// byVerdict returns the results, those that need attention first.
+func byVerdict(results []*Result) []*Result {
+	return slices.SortedStableFunc(slices.Values(results), func(a, b *Result) int {
+		return slices.Index(worstFirst, a.Verdict) - slices.Index(worstFirst, b.Verdict)
+	})
+}
+
+func tally(results []*Result) string {
+	text := Count(len(results), "scenario")
+	for _, verdict := range worstFirst {
+		if n := len(slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return r.Verdict != verdict })); n > 0 {
+			text += fmt.Sprintf(", %d %s", n, verdict)
+		}
+	}
+	return text
+}
+
+// SuiteText is a suite as a reply. Past a screenful, passes that have nothing to say are only counted.
+func SuiteText(results []*Result, reportFile string) string {
+	const screenful = 20
+	lines := []string{fmt.Sprintf("%s: %s", SuiteVerdict(results), tally(results))}
+	if reportFile != "" {
+		lines[0] += ". Report: " + reportFile
+	}
+	for _, r := range byVerdict(results) {
+		if text := r.Text(); r.Verdict != Pass || len(results) <= screenful || strings.Contains(text, "\n") {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,162 @@
+package secret
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"edgepilot/scenarios/format"
+)
+
+const (
+	envPrefix   = "EDGEPILOT_SECRET_"
+	defaultFile = "secrets.env"
+)
+
+func (v *Vault) path() string { return cmp.Or(v.file, filepath.Join(v.store.Dir, defaultFile)) }
+
+// reload reads the file and the environment, which wins. The lock is held, or not yet shared.
+func (v *Vault) reload() (text string) {
+	data, err := format.ReadText(v.path())
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	fromFile, parseErr := godotenv.UnmarshalBytes(data)
+	if parseErr != nil { // its message quotes the file
+		err = fmt.Errorf("%s: line %d is not of the form NAME=value", v.path(), firstBadLine(string(data)))
+	}
+	v.loadErr, v.forms = err, nil
+	for name, value := range fromFile {
+		v.named[strings.TrimPrefix(name, envPrefix)] = value
+	}
+	for _, pair := range os.Environ() {
+		if rest, ok := strings.CutPrefix(pair, envPrefix); ok {
+			// CI systems set a secret that they do not have to nothing.
+			if name, value, _ := strings.Cut(rest, "="); value != "" {
+				v.named[name] = value
+			}
+		}
+	}
+	return string(data)
+}
+
+// firstBadLine is the line after the longest start of the text that parses. A quoted value may span lines.
+func firstBadLine(text string) int {
+	const mostTried = 1000
+	good, number, end := 0, 0, 0
+	for line := range strings.Lines(text) {
+		if number, end = number+1, end+len(line); number > mostTried {
+			break
+		}
+		if _, err := godotenv.Unmarshal(text[:end]); err == nil {
+			good = number
+		}
+	}
+	return good + 1
+}
+
+// Value returns a secret by its name.
+func (v *Vault) Value(name string) (string, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if _, known := v.named[name]; !known {
+		v.reload()
+	}
+	if value, known := v.named[name]; known && value != "" {
+		return value, nil
+	}
+	if v.loadErr != nil {
+		return "", fmt.Errorf("the secret %s cannot be read: %w", name, v.loadErr)
+	}
+	return "", fmt.Errorf("the secret %s is missing: set %s%[1]s, or add %[1]s=... to %[3]s", name, envPrefix, v.path())
+}
+
+// Keep makes a value a secret, and returns its name: one that already has this value, or else a new
+// one after kind. If the file cannot be written now, Flush tries again and says why.
+func (v *Vault) Keep(kind, value string) string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	name := ""
+	choose := func() {
+		for _, known := range slices.Sorted(maps.Keys(v.named)) {
+			if v.named[known] == value {
+				name = known
+				return
+			}
+		}
+		name = kind
+		for n := 2; v.named[name] != ""; n++ {
+			name = fmt.Sprintf("%s_%d", kind, n)
+		}
+		v.named[name], v.unwritten[name], v.forms = value, value, nil
+	}
+	// The name is chosen under the lock, or two servers could give one name to two values.
+	_ = v.store.Locked(func() error {
+		v.reload()
+		choose()
+		return v.write()
+	})
+	if name == "" {
+		choose()
+	}
+	return name
+}
+
+// Flush writes the secrets that Keep could not.
+func (v *Vault) Flush() error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.unwritten) == 0 {
+		return nil
+	}
+	return v.store.Locked(v.write)
+}
+
+// write appends to the file, so that a person's comments and order stay.
+func (v *Vault) write() error {
+	text := v.reload()
+	if v.loadErr != nil || len(v.unwritten) == 0 {
+		return v.loadErr
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.unwritten)) {
+		line, err := dotenvLine(name, v.unwritten[name])
+		if err != nil || v.named[name] != v.unwritten[name] {
+			return fmt.Errorf("the secret %s cannot be written to %s: set %s%[1]s instead", name, v.path(), envPrefix)
+		}
+		text += line
+	}
+	path := v.file
+	if path == "" {
+		var err error
+		if path, err = v.store.Path(defaultFile); err != nil {
+			return err
+		}
+	}
+	if err := format.WriteFile(path, []byte(text), 0o600); err != nil {
+		return err
+	}
+	clear(v.unwritten)
+	return nil
+}
+
+// dotenvLine picks the first quoting that reads back as the value.
+func dotenvLine(name, value string) (string, error) {
+	escaped, err := godotenv.Marshal(map[string]string{name: value})
+	for _, line := range []string{name + "='" + value + "'", escaped, name + "=" + strings.ReplaceAll(value, "$", `\$`)} {
+		if read, _ := godotenv.Unmarshal(line + "\nNEXT='x'\n"); len(read) == 2 && read[name] == value {
+			return line + "\n", nil
+		}
+	}
+	return "", cmp.Or(err, errors.New("no quoting holds it"))
+}

@@ -1,0 +1,166 @@
+// Package secret keeps passwords and card numbers in the secrets file, and every secret out of all output.
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"html"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"edgepilot/scenarios/format"
+)
+
+// Mask stands where a secret stood.
+const Mask = "[redacted]"
+
+const (
+	// minEncoded is the length from which a value is hidden inside words and encodings. A shorter one
+	// would be found everywhere, so it is hidden only where it stands alone.
+	minEncoded = 6
+	// maxCredentials bounds what a page that makes a token for each call can have us remember.
+	maxCredentials = 2000
+)
+
+// Vault knows the secrets and credentials of one recording or run. It is safe for concurrent use.
+type Vault struct {
+	store format.Store
+	file  string
+
+	mu          sync.Mutex
+	named       map[string]string
+	unwritten   map[string]string // kept, but not yet in the file
+	credentials []string
+	forms       []string // every encoding of every value, longest first; nil when out of date
+	loadErr     error
+}
+
+// Open reads the secrets of the environment and of a file; with none given, of the store's secrets.env.
+func Open(store format.Store, file string) *Vault {
+	v := &Vault{store: store, file: file, named: map[string]string{}, unwritten: map[string]string{}}
+	v.reload()
+	return v
+}
+
+// Reloaded returns the vault after reading its file anew.
+func (v *Vault) Reloaded() *Vault {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.reload()
+	return v
+}
+
+// Hide adds a cookie or token. It is never stored.
+func (v *Vault) Hide(credential string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !slices.Contains(v.credentials, credential) {
+		v.credentials, v.forms = append(v.credentials[max(len(v.credentials)-maxCredentials, 0):], credential), nil
+	}
+}
+
+// Redact masks every secret and credential in a text, in any usual encoding.
+func (v *Vault) Redact(text string) string {
+	v.mu.Lock()
+	if v.forms == nil {
+		v.forms = []string{}
+		for _, value := range slices.Concat(slices.Collect(maps.Values(v.named)), v.credentials) {
+			v.forms = append(v.forms, encodings(value)...)
+		}
+		slices.SortFunc(v.forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+		v.forms = slices.Compact(v.forms)
+	}
+	forms := v.forms
+	v.mu.Unlock()
+	for _, form := range forms {
+		if len(form) <= len(text) && strings.Contains(text, form) {
+			text = strings.Join(format.SplitAt(text, form, len(form) < minEncoded), Mask)
+		}
+	}
+	return text
+}
+
+// Holds reports whether a text has a secret in it.
+func (v *Vault) Holds(text string) bool { return v.Redact(text) != text }
+
+func encodings(value string) []string {
+	if len(value) < 2 {
+		return nil // one character hides nothing, and is in every text
+	}
+	asJSON, _ := json.Marshal(value) // a string always encodes
+	quoted := strconv.Quote(value)
+	forms := []string{value, url.QueryEscape(value), url.PathEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"),
+		html.EscapeString(value), string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1], strings.ReplaceAll(value, "/", `\/`), strings.Join(strings.Fields(value), " ")}
+	if plain, err := url.PathUnescape(value); err == nil && len(plain) >= minEncoded {
+		forms = append(forms, plain)
+	}
+	if IsCardNumber(value) {
+		digits := cardPunctuation.Replace(value)
+		var groups []string
+		for group := range slices.Chunk([]byte(digits), 4) {
+			groups = append(groups, string(group))
+		}
+		forms = append(forms, digits, strings.Join(groups, " "), strings.Join(groups, "-"))
+	}
+	if len(value) >= minEncoded {
+		forms = append(forms, hex.EncodeToString([]byte(value)))
+		// Inside a longer Base64 text a value may start at any of three offsets. Its first and last
+		// characters there depend on its neighbours.
+		for offset, skipped := range []int{0, 2, 3} {
+			for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+				whole := encoding.EncodeToString([]byte(strings.Repeat(" ", offset) + value))
+				forms = append(forms, whole[skipped:(offset+len(value))*8/6])
+			}
+		}
+	}
+	return slices.DeleteFunc(forms, func(form string) bool { return strings.TrimSpace(form) == "" })
+}
+
+var cardPunctuation = strings.NewReplacer(" ", "", "-", "")
+
+// IsCardNumber reports whether a value is 13 to 19 digits that pass the Luhn check.
+func IsCardNumber(value string) bool {
+	digits := cardPunctuation.Replace(value)
+	if len(digits) < 13 || len(digits) > 19 || strings.Trim(digits, "0123456789") != "" {
+		return false
+	}
+	sum := 0
+	for i := range len(digits) {
+		digit := int(digits[len(digits)-1-i] - '0')
+		if i%2 == 1 {
+			digit = digit*2%10 + digit/5
+		}
+		sum += digit
+	}
+	return sum%10 == 0
+}
+
+// Bind replaces the secrets in a text of a scenario by references to them. A credential in it becomes a secret.
+func (v *Vault) Bind(text string) string {
+	v.mu.Lock()
+	credentials := slices.Clone(v.credentials)
+	v.mu.Unlock()
+	for _, credential := range credentials {
+		if strings.Contains(text, credential) {
+			v.Keep("TOKEN", credential)
+		}
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	names := slices.SortedFunc(maps.Keys(v.named), func(a, b string) int {
+		return cmp.Or(len(v.named[b])-len(v.named[a]), strings.Compare(a, b))
+	})
+	for _, name := range names {
+		// A short secret, such as a card's code, may be any other field's whole value by chance.
+		if value := v.named[name]; len(value) > 3 {
+			text = format.Bind(text, value, "{{secret."+name+"}}", len(value) < minEncoded)
+		}
+	}
+	return text
+}

@@ -1,0 +1,253 @@
+// Package scenarios is the workbench: the live session, the draft, and the lock over them. Recording,
+// verifying, replaying and repairing meet here.
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/audit"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/record"
+	"edgepilot/scenarios/internal/replay"
+	"edgepilot/scenarios/internal/secret"
+	"edgepilot/session"
+)
+
+// Config is what the command line sets.
+type Config struct {
+	Dir          string
+	SecretsFile  string
+	StorageState string
+	// Browser says which browser to use. Its Headless is ignored for that below.
+	Browser session.Options
+	// Headless, if set, holds for all browsers. Otherwise the agent's is headed where there is a display, and replays' is not.
+	Headless      *bool
+	Timeout       time.Duration
+	Width, Height int
+	Suite         Suite
+}
+
+// Suite is what only CI needs.
+type Suite struct {
+	// Names, if any, are the scenarios that a replay without a name runs.
+	Names   []string
+	Workers int
+	// Shard (from 1) of Shards is the share of them to run.
+	Shard, Shards int
+	JUnit         string
+}
+
+// Workbench serves one client. Its methods may be called concurrently.
+type Workbench struct {
+	config Config
+	store  format.Store
+	vault  *secret.Vault
+
+	browsersMu sync.Mutex
+	browsers   map[bool]*session.Browser // by whether it is headless
+
+	// turn is the lock over the rest. It is a channel, so that a cancelled call stops waiting for it.
+	turn     chan struct{}
+	live     *session.Session
+	recorder *record.Recorder
+	seen     audit.Seen
+	page     []string // the snapshot as the agent last had it
+	reported int64    // the Mark up to which events have been told
+	kept     *replay.Run
+	human    *following
+}
+
+// New makes a workbench. Chrome starts at the first call that needs it.
+func New(config Config) *Workbench {
+	config.Dir, config.Timeout = cmp.Or(config.Dir, ".edgepilot"), cmp.Or(config.Timeout, 5*time.Second)
+	config.Width, config.Height = cmp.Or(config.Width, 1280), cmp.Or(config.Height, 720)
+	w := &Workbench{config: config, store: format.Store{Dir: config.Dir}, browsers: map[bool]*session.Browser{}, turn: make(chan struct{}, 1)}
+	w.vault = secret.Open(w.store, config.SecretsFile)
+	w.startDraft("", nil)
+	return w
+}
+
+// Close ends the browsers. A draft that was not saved stays on disk, to be rescued.
+func (w *Workbench) Close() {
+	w.turn <- struct{}{}
+	defer func() { <-w.turn }()
+	if w.human != nil {
+		w.endFollowing(context.Background())
+	}
+	w.leaveDraft()
+	w.browsersMu.Lock()
+	defer w.browsersMu.Unlock()
+	for _, browser := range w.browsers {
+		browser.Close()
+	}
+	clear(w.browsers)
+}
+
+// Redact masks the secrets and credentials of the live session in a text.
+func (w *Workbench) Redact(text string) string { return w.vault.Redact(text) }
+
+// lock takes the turn. The result gives it back.
+func (w *Workbench) lock(ctx context.Context) (func(), error) {
+	select {
+	case w.turn <- struct{}{}:
+		if ctx.Err() == nil {
+			return func() { <-w.turn }, nil
+		}
+		<-w.turn
+	case <-ctx.Done():
+	}
+	return nil, errors.New("the call was cancelled before it began")
+}
+
+func (w *Workbench) agentHeadless() bool {
+	if w.config.Headless != nil {
+		return *w.config.Headless
+	}
+	return !session.HasDisplay()
+}
+
+// browser returns a running browser, which it starts if there is none or the last has gone.
+func (w *Workbench) browser(ctx context.Context, headless bool) (*session.Browser, error) {
+	w.browsersMu.Lock()
+	defer w.browsersMu.Unlock()
+	options := w.config.Browser
+	options.Headless = headless || options.Endpoint != ""
+	if browser := w.browsers[options.Headless]; browser != nil && browser.Alive() {
+		return browser, nil
+	} else if browser != nil {
+		browser.Close()
+		delete(w.browsers, options.Headless)
+	}
+	browser, err := session.Open(ctx, options)
+	if err == nil {
+		w.browsers[options.Headless] = browser
+	}
+	return browser, err
+}
+
+func (w *Workbench) newSession(ctx context.Context, headless bool, environment format.Browser, vault *secret.Vault) (*session.Session, error) {
+	var storage *session.StorageState
+	if w.config.StorageState != "" {
+		storage = &session.StorageState{}
+		if err := format.ReadJSON(w.config.StorageState, storage); err != nil {
+			return nil, fmt.Errorf("--storage-state: %w", err)
+		}
+	}
+	for attempt := 0; ; attempt++ {
+		browser, err := w.browser(ctx, headless)
+		if err != nil {
+			return nil, err
+		}
+		s, err := browser.NewSession(ctx, session.Environment(environment), storage, vault.Hide)
+		if !errors.Is(err, session.ErrBrowserGone) || attempt > 0 { // it may have died just now
+			return s, err
+		}
+		browser.Close()
+	}
+}
+
+// startDraft begins an empty draft, with the variables that its setup has set.
+func (w *Workbench) startDraft(setup string, scope *format.Scope) {
+	scope = cmp.Or(scope, &format.Scope{})
+	scope.Secret = w.vault.Value
+	p := &perform.Performer{Scope: scope, Vault: w.vault, Ledger: &oracle.Ledger{}, Timeout: w.config.Timeout, Upload: w.uploadPath}
+	w.recorder, w.seen = record.New(p, w.store.NewJournal(), setup), audit.Seen{}
+}
+
+// leaveDraft gives the draft up, and returns the name under which it can be rescued, if it is worth that.
+func (w *Workbench) leaveDraft() string {
+	r := w.recorder
+	if !r.Unsaved() {
+		r.Journal.Discard()
+		return ""
+	}
+	_ = r.WriteJournal() // with the outcome of its last step, if that can still be written
+	if !r.Journal.Leave() {
+		return ""
+	}
+	return r.Journal.Name
+}
+
+// adopt makes a session the live one, in place of the last.
+func (w *Workbench) adopt(s *session.Session) {
+	old := w.live
+	w.recorder.Use(s)
+	w.live, w.kept, w.page, w.reported = s, nil, nil, session.Mark()
+	if old != nil {
+		old.Close()
+	}
+}
+
+// openLive opens a session for the agent, in which no ref of the last one is valid.
+func (w *Workbench) openLive(ctx context.Context, environment format.Browser) (*session.Session, error) {
+	s, err := w.newSession(ctx, w.agentHeadless(), environment, w.vault)
+	if err == nil && w.live != nil {
+		s.ContinueRefs(w.live)
+	}
+	return s, err
+}
+
+// lockLive takes the turn and makes sure of a live session. It says so if the last one was lost.
+func (w *Workbench) lockLive(ctx context.Context) (unlock func(), lost string, err error) {
+	if unlock, err = w.lock(ctx); err != nil {
+		return nil, "", err
+	}
+	if lost, err = w.ensureLive(ctx); err != nil {
+		unlock()
+	}
+	return unlock, lost, err
+}
+
+func (w *Workbench) ensureLive(ctx context.Context) (lost string, err error) {
+	if w.live != nil && w.live.Alive() && len(w.live.Tabs()) > 0 {
+		return "", nil
+	}
+	environment := format.Browser{Width: w.config.Width, Height: w.config.Height}
+	if w.live != nil {
+		environment = format.Browser(w.live.Environment)
+		lost = "The browser had gone, so a new one was started on a blank page, without its cookies. The draft is kept."
+	}
+	s, err := w.openLive(ctx, environment)
+	if err == nil {
+		w.adopt(s)
+	}
+	return lost, err
+}
+
+// uploadPath keeps uploads inside the working directory, and away from what edge-pilot itself stores.
+func (w *Workbench) uploadPath(path string) (string, error) {
+	real, err := w.projectPath(path)
+	if err != nil {
+		return "", fmt.Errorf("upload: %w", err)
+	}
+	info, err := os.Stat(real)
+	if err != nil || !info.Mode().IsRegular() {
+		return "", fmt.Errorf("upload: there is no file %s in the working directory", path)
+	}
+	for _, own := range []string{w.config.SecretsFile, w.config.StorageState} {
+		if ownInfo, err := os.Stat(own); err == nil && os.SameFile(info, ownInfo) {
+			return "", fmt.Errorf("upload: %s holds secrets", path)
+		}
+	}
+	return real, nil
+}
+
+// projectPath returns the real path of something in the working directory that is not under --dir.
+func (w *Workbench) projectPath(path string) (string, error) {
+	real, err := format.Confine(".", path)
+	if err != nil {
+		return "", fmt.Errorf("%s is outside the working directory", path)
+	}
+	if _, err := format.Confine(w.config.Dir, real); err == nil {
+		return "", fmt.Errorf("%s is under %s, which is edge-pilot's own folder", path, w.config.Dir)
+	}
+	return real, nil
+}

@@ -1,0 +1,219 @@
+// Package cdp is the wire to Chrome: it knows ids, methods and raw JSON.
+package cdp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/coder/websocket"
+)
+
+// ErrClosed is the cause of every call's failure once the connection has gone.
+var ErrClosed = errors.New("the connection to Chrome is closed")
+
+// A page's text may hold half an emoji, which strict decoding refuses.
+var lenient = jsonv2.AllowInvalidUTF8(true)
+
+// Handler receives events. It runs on the reader, so that an event is always handled before the
+// replies that follow it. It must not wait for a reply; Send is safe.
+type Handler func(session, method string, params []byte)
+
+// Conn is a connection to a browser.
+type Conn struct {
+	socket  *websocket.Conn
+	handle  Handler
+	done    chan struct{}
+	wake    chan struct{}
+	workers sync.WaitGroup
+
+	mu      sync.Mutex
+	lastID  int64
+	outbox  [][]byte
+	waiting map[int64]*Pending
+}
+
+type message struct {
+	ID      int64        `json:"id,omitzero"`
+	Session string       `json:"sessionId,omitempty"`
+	Method  string       `json:"method,omitempty"`
+	Params  jsonv2.Value `json:"params,omitzero"`
+	Result  jsonv2.Value `json:"result,omitzero"`
+	Error   *Error       `json:"error,omitzero"`
+}
+
+// Error is Chrome's refusal of a command.
+type Error struct {
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Dial connects to a browser's WebSocket address. ctx bounds only the dialling.
+func Dial(ctx context.Context, address string, handle Handler) (*Conn, error) {
+	socket, _, err := websocket.Dial(ctx, address, nil) //nolint:bodyclose // the library closes it
+	if err != nil {
+		return nil, err
+	}
+	socket.SetReadLimit(-1) // a screenshot or a body runs to many megabytes
+	c := &Conn{socket: socket, handle: handle, done: make(chan struct{}), wake: make(chan struct{}, 1), waiting: map[int64]*Pending{}}
+	c.workers.Go(c.read)
+	c.workers.Go(c.write)
+	return c, nil
+}
+
+// Done is closed when the connection has gone.
+func (c *Conn) Done() <-chan struct{} { return c.done }
+
+// Close drops the connection and waits for its goroutines.
+func (c *Conn) Close() {
+	_ = c.socket.CloseNow() // it may be closed already
+	c.workers.Wait()
+}
+
+// Reads and writes get no caller's context: one that ends would close the whole socket.
+func (c *Conn) read() {
+	defer close(c.done)
+	for {
+		_, data, err := c.socket.Read(context.Background())
+		if err != nil {
+			return
+		}
+		var m message
+		if err := Decode(data, &m); err != nil {
+			slog.Debug("unreadable message from Chrome", "error", err)
+			continue
+		}
+		if m.Method != "" {
+			c.dispatch(&m)
+			continue
+		}
+		c.mu.Lock()
+		pending := c.waiting[m.ID]
+		delete(c.waiting, m.ID)
+		c.mu.Unlock()
+		if pending != nil {
+			pending.reply <- &m
+		}
+	}
+}
+
+func (c *Conn) dispatch(m *message) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("an event from Chrome could not be handled", "method", m.Method, "cause", cause)
+		}
+	}()
+	c.handle(m.Session, m.Method, m.Params)
+}
+
+func (c *Conn) write() {
+	for {
+		select {
+		case <-c.done:
+			return
+		case <-c.wake:
+		}
+		c.mu.Lock()
+		batch := c.outbox
+		c.outbox = nil
+		c.mu.Unlock()
+		for _, data := range batch {
+			if c.socket.Write(context.Background(), websocket.MessageText, data) != nil {
+				_ = c.socket.CloseNow() // ends the reader, which tells everyone
+				return
+			}
+		}
+	}
+}
+
+// Decode reads JSON from Chrome.
+func Decode(data []byte, into any) error { return jsonv2.Unmarshal(data, into, lenient) }
+
+// Session addresses one target of a connection. The empty ID is the browser itself.
+type Session struct {
+	Conn *Conn
+	ID   string
+}
+
+// Pending is a command that has been sent.
+type Pending struct {
+	conn   *Conn
+	id     int64
+	method string
+	reply  chan *message
+}
+
+// Start queues a command and returns at once. Commands leave in the order in which they are started.
+func (s Session) Start(method string, params any) *Pending {
+	p := &Pending{conn: s.Conn, method: method, reply: make(chan *message, 1)}
+	s.queue(method, params, p)
+	return p
+}
+
+// Send queues a command whose reply is of no interest.
+func (s Session) Send(method string, params any) { s.queue(method, params, nil) }
+
+func (s Session) queue(method string, params any, p *Pending) {
+	c := s.Conn
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastID++
+	data, err := jsonv2.Marshal(struct {
+		ID      int64  `json:"id"`
+		Session string `json:"sessionId,omitempty"`
+		Method  string `json:"method"`
+		Params  any    `json:"params,omitzero"`
+	}{c.lastID, s.ID, method, params}, lenient)
+	if p != nil {
+		if err != nil {
+			p.reply <- &message{Error: &Error{err.Error()}}
+			return
+		}
+		p.id, c.waiting[c.lastID] = c.lastID, p
+	}
+	if err == nil {
+		c.outbox = append(c.outbox, data)
+	}
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Wait decodes the command's result, if result is not nil.
+func (p *Pending) Wait(ctx context.Context, result any) error {
+	select {
+	case m := <-p.reply:
+		if m.Error != nil {
+			return fmt.Errorf("%s: %w", p.method, m.Error)
+		}
+		if result == nil {
+			return nil
+		}
+		return Decode(m.Result, result)
+	case <-p.conn.done:
+		return ErrClosed
+	case <-ctx.Done():
+		p.conn.mu.Lock()
+		delete(p.conn.waiting, p.id)
+		p.conn.mu.Unlock()
+		return context.Cause(ctx)
+	}
+}
+
+// Call runs one of cdproto's commands.
+func Call[P, R any](ctx context.Context, s Session, command proto.Command[P, R], params P) (R, error) {
+	var result R
+	err := s.Start(command.Method, params).Wait(ctx, &result)
+	return result, err
+}
+
+// Send queues one of cdproto's commands, whose reply is of no interest.
+func Send[P, R any](s Session, command proto.Command[P, R], params P) {
+	s.Send(command.Method, params)
+}

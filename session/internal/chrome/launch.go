@@ -1,0 +1,175 @@
+package chrome
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	profilePattern = "edgepilot-profile-*"
+	startLimit     = 30 * time.Second
+)
+
+// quiet are the flags of a browser that does nothing on its own account. Site isolation stays on, so
+// that frames behave as they do for users.
+var quiet = []string{
+	"--remote-debugging-port=0", "--no-startup-window", "--no-first-run", "--no-default-browser-check",
+	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-default-apps",
+	"--disable-extensions", "--disable-component-extensions-with-background-pages", "--disable-client-side-phishing-detection",
+	"--disable-domain-reliability", "--disable-breakpad", "--disable-field-trial-config", "--metrics-recording-only", "--no-pings",
+	"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+	"--disable-ipc-flooding-protection", "--disable-hang-monitor", "--disable-prompt-on-repost", "--disable-popup-blocking",
+	"--disable-back-forward-cache", "--disable-smooth-scrolling", "--disable-dev-shm-usage", "--disable-search-engine-choice-screen",
+	"--password-store=basic", "--use-mock-keychain", "--force-color-profile=srgb", "--site-per-process",
+	"--disable-features=Translate,OptimizationHints,MediaRouter,DialMediaRouteProvider,AutofillServerCommunication,HttpsUpgrades," +
+		"PaintHolding,Prerender2,NetworkTimeServiceQuerying,CertificateTransparencyComponentUpdater,LensOverlay,GlobalMediaControls," +
+		"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton",
+}
+
+// Process is a browser that this program started, with a throwaway profile.
+type Process struct {
+	// Address is its WebSocket address.
+	Address string
+	// Profile is its folder, which goes when it does.
+	Profile string
+
+	cmd    *exec.Cmd
+	lock   *flock.Flock
+	leash  *leash
+	exited chan struct{}
+}
+
+// Launch starts a browser and waits until it listens.
+func Launch(ctx context.Context, executable string, headless bool) (*Process, error) {
+	profile, err := os.MkdirTemp("", profilePattern)
+	if err != nil {
+		return nil, fmt.Errorf("making Chrome's profile: %w", err)
+	}
+	p := &Process{Profile: profile, lock: flock.New(filepath.Join(profile, "owner.lock")), exited: make(chan struct{})}
+	if err := p.start(ctx, executable, headless); err != nil {
+		p.Close()
+		return nil, fmt.Errorf("%s did not start: %w", executable, err)
+	}
+	return p, nil
+}
+
+func (p *Process) start(ctx context.Context, executable string, headless bool) error {
+	if err := p.lock.Lock(); err != nil {
+		return err
+	}
+	args := append([]string{"--user-data-dir=" + p.Profile}, quiet...)
+	if headless {
+		args = append(args, "--headless", "--hide-scrollbars", "--mute-audio")
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // Chrome refuses to run as root with it
+	}
+	stderr, stderrEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(executable, args...)
+	cmd.Stderr, cmd.Env = stderrEnd, environment()
+	p.leash, err = startLeashed(cmd)
+	_ = stderrEnd.Close() // the child has its own copy
+	if err != nil {
+		_ = stderr.Close()
+		return err
+	}
+	p.cmd = cmd
+	go func() {
+		_ = cmd.Wait() // being killed is how it ends
+		_ = stderr.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
+		close(p.exited)
+	}()
+	address, lastWords := make(chan string, 1), make(chan string, 1)
+	go watchOutput(stderr, address, lastWords)
+	sweep(p.Profile) // while Chrome is starting
+
+	select {
+	case p.Address = <-address:
+		return nil
+	case said := <-lastWords:
+		return fmt.Errorf("it exited, saying %q", said)
+	case <-time.After(startLimit):
+		return fmt.Errorf("it opened no debugging connection in %s", startLimit)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// environment is this program's, without the secrets that it was given.
+func environment() []string {
+	var kept []string
+	for _, pair := range os.Environ() {
+		if !strings.HasPrefix(pair, "EDGEPILOT_SECRET_") {
+			kept = append(kept, pair)
+		}
+	}
+	return kept
+}
+
+// watchOutput reads to the end, so that Chrome never blocks on a full pipe.
+func watchOutput(stderr *os.File, address, lastWords chan<- string) {
+	defer stderr.Close()
+	said := ""
+	for reader := bufio.NewReader(stderr); ; {
+		line, err := reader.ReadString('\n')
+		if found, ok := strings.CutPrefix(line, "DevTools listening on "); ok && len(address) == 0 {
+			address <- strings.TrimSpace(found)
+		}
+		said += line
+		said = said[max(len(said)-400, 0):]
+		if err != nil {
+			lastWords <- strings.TrimSpace(said)
+			return
+		}
+	}
+}
+
+// sweep removes the profiles of servers that were killed. A live one holds its lock.
+func sweep(own string) {
+	locks, _ := filepath.Glob(filepath.Join(os.TempDir(), profilePattern, "owner.lock")) // the pattern is valid
+	for _, path := range locks {
+		// A lock file that is still alone in its folder is about to be locked.
+		if entries, _ := os.ReadDir(filepath.Dir(path)); filepath.Dir(path) == own || len(entries) < 2 {
+			continue
+		}
+		lock := flock.New(path)
+		if free, _ := lock.TryLock(); free {
+			_ = lock.Close()
+			removeProfile(filepath.Dir(path))
+		}
+	}
+}
+
+// Close kills the browser, which has nothing to save, and removes its profile.
+func (p *Process) Close() {
+	if p.cmd != nil {
+		p.leash.kill()
+		<-p.exited
+	}
+	_ = p.lock.Close()
+	removeProfile(p.Profile)
+}
+
+func removeProfile(profile string) {
+	// Chrome keeps its singleton socket in a temporary folder of its own.
+	if socket, err := os.Readlink(filepath.Join(profile, "SingletonSocket")); err == nil && filepath.Base(socket) == "SingletonSocket" {
+		_ = os.Remove(socket)
+		_ = os.Remove(filepath.Join(filepath.Dir(socket), "SingletonCookie"))
+		_ = os.Remove(filepath.Dir(socket))
+	}
+	// A dying child may still write a file, and no event says when the last one has gone.
+	for deadline := time.Now().Add(2 * time.Second); os.RemoveAll(profile) != nil && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+}

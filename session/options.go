@@ -1,0 +1,165 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// anyGrace is how long a wanted option gets to appear before another may stand in.
+const anyGrace = 300 * time.Millisecond
+
+type option struct {
+	Node               int
+	Label, Value       string
+	Disabled, Selected bool
+}
+
+// pick finds the wanted options among a control's: by label, by value, then by label in any case.
+func (f *filling) pick(ctx context.Context) (chosen []option, err error) {
+	started := time.Now()
+	err = f.tab.session.Retry(ctx, f.Timeout, func() error {
+		var options []option
+		if err := f.world.call(ctx, &options, "optionsOf", f.id); err != nil {
+			return final(err)
+		}
+		chosen = nil
+		for _, want := range f.Values {
+			found, err := pickOne(options, want)
+			if err != nil && f.Any && time.Since(started) >= min(anyGrace, f.Timeout) {
+				// An option with no value is a prompt, such as "Choose a day".
+				if at := slices.IndexFunc(options, func(o option) bool {
+					return !o.Disabled && !slices.Contains(chosen, o) && (o.Value != "" || f.state.Method != "select") && !(o.Selected && o == options[0] && o.Value == o.Label)
+				}); at >= 0 {
+					found, err, f.Instead = options[at], nil, options[at].Label
+				}
+			}
+			if err != nil {
+				return err
+			}
+			chosen = append(chosen, found)
+		}
+		return nil
+	})
+	if gone := (*goneForGood)(nil); errors.As(err, &gone) {
+		return nil, errGone
+	}
+	if err != nil {
+		return nil, errors.New(err.Error()) // its time is spent, so it is not to be waited for again
+	}
+	var forms []string
+	for _, o := range chosen {
+		forms = append(forms, o.Label, o.Value)
+	}
+	f.Before(forms)
+	return chosen, nil
+}
+
+// goneForGood ends an inner wait: only the caller can find the element again.
+type goneForGood struct{}
+
+func (*goneForGood) Error() string { return "it left the page" }
+
+func final(err error) error {
+	if passing(err) {
+		return &goneForGood{}
+	}
+	return err
+}
+
+func pickOne(options []option, want string) (option, error) {
+	for _, fits := range []func(option) bool{
+		func(o option) bool { return o.Label == want },
+		func(o option) bool { return o.Value == want },
+		func(o option) bool { return strings.EqualFold(o.Label, strings.TrimSpace(want)) },
+	} {
+		found := slices.DeleteFunc(slices.Clone(options), func(o option) bool { return !fits(o) })
+		enabled := slices.DeleteFunc(slices.Clone(found), func(o option) bool { return o.Disabled })
+		switch {
+		case len(enabled) > 1 && enabled[0].Value != enabled[1].Value:
+			return option{}, fmt.Errorf("%d options are called %q: give the value of one, such as %q", len(enabled), want, enabled[0].Value)
+		case len(enabled) > 0:
+			return enabled[0], nil
+		case len(found) > 0:
+			return option{}, Waiting("its option %q is disabled; if any other would do, use any: true", want)
+		}
+	}
+	var labels []string
+	for _, o := range options[:min(len(options), 12)] {
+		labels = append(labels, o.Label)
+	}
+	return option{}, Waiting("it has no option %q, only %q; if any of them would do, use any: true", want, labels)
+}
+
+func (f *filling) selectOptions(ctx context.Context) error {
+	// A styled select is often hidden under its own picture, so only its state can stop the choice.
+	var notReady *NotReady
+	if _, err := f.aim(ctx, needs{Enabled: true}); err != nil && (!errors.As(err, &notReady) || !strings.Contains(notReady.Reason, "scrolled")) {
+		return err
+	}
+	chosen, err := f.pick(ctx)
+	if err != nil {
+		return err
+	}
+	ids, values := []int{}, []string{}
+	for _, o := range chosen {
+		ids, values = append(ids, o.Node), append(values, o.Value)
+	}
+	fits := true
+	err = f.world.call(ctx, &fits, "choose", f.id, ids)
+	if f.Reached = fits && !passing(err); !fits {
+		return fmt.Errorf("%s takes one value, not a list", f.state.Description)
+	}
+	if err != nil {
+		return blockedIsDone(err)
+	}
+	// A select that acts as a menu goes back to its prompt, so another value is only reported.
+	if after, ok := f.readBack(ctx, 0, func(s fieldState) bool {
+		return slices.Equal(slices.Sorted(slices.Values(s.Values)), slices.Sorted(slices.Values(values)))
+	}); !ok {
+		f.Shown = after.Value
+	}
+	return nil
+}
+
+// clickOptions chooses as a person does in an ARIA list box or radio group, opening a drop-down first.
+func (f *filling) clickOptions(ctx context.Context) error {
+	s := f.tab.session
+	if expanded, err := f.State(ctx, "aria-expanded"); err != nil {
+		return err
+	} else if f.state.Method == "dropdown" && (expanded.Attribute == nil || *expanded.Attribute != "true") {
+		if f.Reached, err = f.Click(ctx, Press{}); err != nil {
+			return err
+		}
+	}
+	chosen, err := f.pick(ctx)
+	if err != nil {
+		return err
+	}
+	for _, o := range chosen {
+		if o.Selected && (f.state.Method == "choices" || len(chosen) > 1) {
+			f.Reached = true
+			continue
+		}
+		if err := s.Retry(ctx, f.Timeout, func() error {
+			reached, err := Node{f.world, o.Node}.Click(ctx, Press{})
+			f.Reached = f.Reached || reached
+			var options []option
+			if passing(err) && f.world.call(ctx, &options, "optionsOf", f.id) == nil { // the list was drawn anew
+				if again, err := pickOne(options, o.Label); err == nil {
+					o = again
+				}
+			}
+			return err
+		}); err != nil {
+			return fmt.Errorf("option %q: %s", o.Label, err.Error())
+		}
+	}
+	if len(chosen) > 1 && f.state.Method == "dropdown" {
+		return f.tab.press(ctx, "Escape") // a list that takes several stays open
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+// What Go can call. It runs in an isolated world: the page can neither see it nor change its built-ins.
+
+/** @type {Record<string, (...args: any[]) => unknown>} */
+const api = {
+  aim, arm, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll, setValue, settle, snapshot, sweep, tookDrag,
+  watch, unwatch, startCapture, stopCapture, nextFrame,
+  disarm: () => (armed = null),
+  survey: (wanted, id) => survey(wanted, id ? elementOf(id) : null),
+  subject: (id, purpose) => idOf(subjectOf(elementOf(id), purpose)),
+  state: (id, attribute) => stateOf(elementOf(id), attribute),
+  focused: () => (document.hasFocus() && focusedElement() !== document.body && focusedElement() ? idOf(/** @type {Element} */ (focusedElement())) : 0),
+  texts: (styled) => (document.body ? visibleText(document.body, styled) : ''),
+  about: () => ({ title: document.title, scrollX, scrollY, width: innerWidth, height: innerHeight, age: performance.now() }),
+  owner: (id) => {
+    const el = elementOf(id);
+    return { visible: isShown(el), title: tidy(attr(el, 'title') || attr(el, 'aria-label')), path: pathOf(el), order: [...document.querySelectorAll('iframe, frame')].indexOf(el) };
+  },
+  place: (id, show) => {
+    if (show) reveal(elementOf(id), 'nearest');
+    const { x, y, width: w, height: h } = elementOf(id).getClientRects().length ? elementOf(id).getBoundingClientRect() : (rectsOf(elementOf(id))[0] ?? new DOMRect());
+    return { x, y, w, h };
+  },
+  closedCount: () => allElements().filter((el) => closedRoots.has(el)).length,
+  /** Whether a click on it does something even with no listener. */
+  actsNatively: (id) => {
+    const el = elementOf(id);
+    const form = /** @type {HTMLButtonElement} */ (el).form;
+    return roleOf(el) !== 'button' || el.matches('summary, [popovertarget], [commandfor], [type=reset], [type=file]') ||
+      Boolean(form && /** @type {HTMLButtonElement} */ (el).type === 'submit' && (form.hasAttribute('action') || form.hasAttribute('method')));
+  },
+  read: async (url, authorization) => {
+    const response = await fetch(url, { credentials: 'include', cache: 'no-store', headers: authorization ? { authorization } : {} });
+    return { status: response.status, body: await response.text() };
+  },
+};
+
+/** @type {any} */ (globalThis).edgepilot = {
+  /** @param {string} name @param {unknown[]} args */
+  async call(name, args) {
+    caches = new Map();
+    watchRoot(document);
+    changeWanted = true;
+    try {
+      return JSON.stringify({ value: await api[name](...args) });
+    } catch (error) {
+      return JSON.stringify(error instanceof Gone ? { gone: true } : { error: error instanceof Error ? error.message : String(error) });
+    } finally {
+      caches = new Map();
+    }
+  },
+  /** @param {number} id */
+  element: (id) => elements.get(id)?.deref(),
+  /** The element and all that its events pass through. @param {number} id */
+  chain(id) {
+    /** @type {EventTarget[]} */
+    const chain = [];
+    climb(elementOf(id), (el) => void chain.push(el));
+    return [...chain, document];
+  },
+  idOf,
+  /** @param {ShadowRoot} root */
+  adopt: (root) => void closedRoots.set(root.host, root),
+  /** @param {string} attribute */
+  configure: (attribute) => void (testIDAttribute = attribute),
+};

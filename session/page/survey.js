@@ -1,0 +1,291 @@
+// Facts about the elements that may be the one that Go is looking for. Go scores them.
+
+/**
+ * @typedef {object} Facts The fields of fingerprint.Element.
+ * @property {string} role
+ * @property {string} tag
+ * @property {string} [type]
+ * @property {string} [text]
+ * @property {string} [label]
+ * @property {string} [placeholder]
+ * @property {string} [icon]
+ * @property {string} [testId]
+ * @property {string} [id]
+ * @property {string} [field]
+ * @property {string} [value]
+ * @property {string} [href]
+ * @property {string} [classes]
+ * @property {string} [near]
+ * @property {string} [before]
+ * @property {string} [after]
+ * @property {string[]} [row]
+ * @property {string[]} [sections]
+ * @property {string[]} [keys]
+ * @property {string} [path]
+ * @property {{x: number, y: number, w: number, h: number}} [box]
+ * @property {boolean} [inList]
+ * @property {boolean} [scrolls]
+ * @property {boolean} [closed]
+ * @property {boolean} [sharedId]
+ * @property {boolean} [hidden]
+ * @property {boolean} [disabled]
+ */
+/** @typedef {Facts & {anchors?: {text: string}[], others?: string[], twins?: number}} Wanted */
+
+const SHORTLIST = 16;
+const ALIKES_AT_REPLAY = 12;
+const ALIKES_AT_RECORDING = 60;
+const MOST_TWINS = 400;
+
+let testIDAttribute = 'data-testid';
+
+/** @param {Element} el */
+const testIDOf = (el) => attr(el, testIDAttribute);
+/** @param {string} text */
+const shapeOfText = (text) => text.toLowerCase().replace(/\d+(?:[.,:]\d+)*/g, '0').replace(/[^\p{L}\p{N}+]+/gu, '') || text.trim();
+
+/** What an element says, cheaply enough to ask of every control. @param {Element} el */
+function quickWords(el) {
+  return cached('quick', el, () => {
+    if (isField(el)) return labelOf(el) || placeholderOf(el);
+    if (el.firstElementChild && !el.hasAttribute('aria-label')) {
+      const text = el.textContent ?? '';
+      return text.length > 300 ? '' : tidy(text) || nameOf(el);
+    }
+    return tidy(el.getAttribute('aria-label') ?? el.textContent) || nameOf(el);
+  });
+}
+
+/** @param {Element} el */
+const shapeOf = (el) => cached('shape', el, () => cached('shapes', quickWords(el) || iconOf(el), shapeOfText));
+
+/** The one field that a styled wrapper stands for, such as a select's box. @param {Element} el */
+function wrappedField(el) {
+  if (isControl(el) || el.localName === 'label' || el.childElementCount > 4 || el.getBoundingClientRect().height > 80) return null;
+  const inner = elementsIn(el);
+  const controls = inner.filter((e) => isControl(e) && attr(e, 'aria-hidden') !== 'true');
+  return inner.length < 20 && controls.length === 1 && isField(controls[0]) && !isToggleInput(controls[0]) ? controls[0] : null;
+}
+
+/** @param {Element} el */
+function pathOf(el) {
+  const steps = [];
+  for (let node = /** @type {Element | null} */ (el); node && node !== document.body && node !== document.documentElement; ) {
+    const places = cached('places', node.parentNode, (parent) => {
+      /** @type {Map<Element | string, number>} */
+      const counted = new Map();
+      for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) {
+        counted.set(child.localName, (counted.get(child.localName) ?? 0) + 1).set(child, counted.get(child.localName) ?? 1);
+      }
+      return counted;
+    });
+    const place = places.get(node) ?? 1;
+    steps.unshift(place > 1 ? `${node.localName}[${place}]` : node.localName);
+    node = node.parentNode instanceof ShadowRoot ? node.parentNode.host : node.parentElement;
+  }
+  return ['body', ...steps].join('/');
+}
+
+/** @param {string} path @returns {Element | undefined} */
+function elementAt(path) {
+  let node = /** @type {Element | undefined} */ (document.body);
+  for (const step of path.slice(path.lastIndexOf('body/') + 5).split('/')) {
+    const [tag, place = '1'] = step.split(/[[\]]/);
+    const children = node ? [...(shadowOf(node)?.children ?? []), ...node.children] : [];
+    node = children.filter((child) => child.localName === tag)[Number(place || 1) - 1];
+  }
+  return node;
+}
+
+/** @param {Element} el */
+function scrollsFar(el) {
+  return el.clientHeight > 0 && el.scrollHeight > 1.5 * el.clientHeight &&
+    (el === document.scrollingElement || (el !== document.body && /auto|scroll/.test(styleOf(el).overflowY)));
+}
+
+/** An element's facts that need no look around it. @param {Element} el @param {boolean} borrow @returns {Facts} */
+function ownFacts(el, borrow) {
+  const field = isField(el) ? el : borrow ? wrappedField(el) : null;
+  const given = field ? '' : givenName(el);
+  const shown = field || (!isControl(el) && given) ? '' : ownWords(el) || nameOf(el);
+  const box = rectsOf(el)[0] ?? new DOMRect();
+  return {
+    role: field ? roleOf(field) : isControl(el) || !isClickable(el) ? roleOf(el) || 'generic' : 'clickable',
+    tag: el.localName,
+    type: el instanceof HTMLInputElement ? el.type : '',
+    // An aria-label must not hide a change in the words that a person sees.
+    text: clip(given && /\p{L}{3}/u.test(shown) && !given.toLowerCase().includes(shown.toLowerCase()) ? `${given} (${shown})` : given || shown, 120),
+    label: field ? clip(labelOf(field), 120) : '',
+    placeholder: field ? clip(placeholderOf(field), 80) : '',
+    icon: field || (!isControl(el) && shown) ? '' : iconOf(el),
+    testId: clip(testIDOf(el), 80),
+    id: clip(attr(el, 'id'), 80),
+    field: clip(attr(el, 'name'), 80),
+    value: hasFixedValue(el) ? clip(attr(el, 'value'), 80) : '',
+    href: hrefOf(el),
+    classes: clip(tidy(attr(el, 'class')), 160),
+    path: pathOf(el),
+    box: { x: Math.round(box.x + scrollX), y: Math.round(box.y + scrollY), w: Math.round(box.width), h: Math.round(box.height) },
+    closed: Boolean(climb(el, (e) => /** @type {ShadowRoot} */ (e.getRootNode()).mode === 'closed')),
+    sharedId: hasSharedID(el),
+    hidden: !isReachable(el) && attr(el, 'type') !== 'file',
+    disabled: isDisabled(el),
+  };
+}
+
+/** The elements worth a cheap look, and the controls in document order. @param {Wanted} wanted @param {string} says */
+function poolFor(wanted, says) {
+  const all = allElements();
+  const loose = !FIELD_ROLES.has(wanted.role) && !PRESSABLE_ROLES.has(wanted.role);
+  const lower = says.toLowerCase();
+  const controls = [];
+  const pool = [];
+  for (const el of all) {
+    if (isControl(el)) {
+      controls.push(el);
+      pool.push(el);
+      continue;
+    }
+    const first = el.firstChild;
+    const text = first?.nodeType === Node.TEXT_NODE ? /** @type {string} */ (first.nodeValue) : '';
+    if (el.localName === wanted.tag
+      ? !UNRENDERED.has(el.localName) && (el.childElementCount <= 6 || attr(el, 'class') === wanted.classes || el.hasAttribute('id'))
+      : !UNRENDERED.has(el.localName) && ((loose ? /\S/.test(text) : text.length <= lower.length + 20 && text.trim().toLowerCase() === lower && lower) ||
+        (wanted.testId && testIDOf(el) === wanted.testId) || (wanted.id && attr(el, 'id') === wanted.id))) {
+      // Words inside a control belong to the control.
+      if (loose || !climb(el, isControl)) pool.push(el);
+    }
+  }
+  return { pool, controls };
+}
+
+/**
+ * The most promising elements for a wanted one, and all its look-alikes that could matter.
+ * @param {Wanted} wanted
+ * @param {Element | null} target the element itself, when recording
+ * @param {Element[]} pool
+ * @param {(el: Element) => Map<Element, number>} countsFor
+ */
+function shortlist(wanted, target, pool, countsFor) {
+  const says = wanted.label || wanted.text || wanted.placeholder || '';
+  const shape = target ? shapeOf(target) : shapeOfText(says || wanted.icon || '');
+  const words = says.toLowerCase().split(/[^\p{L}\p{N}]+/u).filter(Boolean);
+  const others = new Set(wanted.others);
+  const box = wanted.box ?? { x: 0, y: 0, w: 0, h: 0 };
+  const placed = elementAt(wanted.path ?? '');
+  const [pageX, pageY] = [scrollX, scrollY];
+  const clues = (target ? (wanted.row ?? []).slice(0, 2) : (wanted.anchors ?? []).map((anchor) => anchor.text))
+    .map((text) => text.toLowerCase().replace(/^[\w-]+=/, '').split(/[^\p{L}\p{N}]+/u).filter(Boolean));
+  /** @type {[number, Element][][]} */
+  const [alikes, rest] = [[], []];
+  const kept = new Set([target, placed].filter((el) => el !== null && el !== undefined));
+  for (const el of pool) {
+    const text = quickWords(el);
+    if (others.delete(text)) kept.add(el);
+    const rect = el.getBoundingClientRect();
+    let score = rect.width ? 2 / (1 + Math.hypot(rect.x + pageX - box.x, rect.y + pageY - box.y) / 150) : -1;
+    if (el.localName === wanted.tag) score += 1;
+    if ((wanted.testId && testIDOf(el) === wanted.testId) || (wanted.id && attr(el, 'id') === wanted.id) ||
+      (wanted.field && attr(el, 'name') === wanted.field) || (wanted.href && attr(el, 'href') === wanted.href)) score += 4;
+    const alike = shapeOf(el) === shape;
+    if (!alike && words.length) score += cached('overlap', text, () => (4 * words.filter((word) => text.toLowerCase().includes(word)).length) / words.length);
+    if (alike && text === says) score += 3;
+    (alike ? alikes : rest).push([score, el]);
+  }
+  const best = (/** @type {[number, Element][]} */ scored, /** @type {number} */ most) => {
+    if (scored.length > most && clues.length) {
+      for (const entry of scored.length > 600 && scored === rest ? scored.sort((a, b) => b[0] - a[0]).slice(0, 600) : scored) {
+        const scope = soleScope(entry[1], countsFor(entry[1])) ?? entry[1];
+        const lead = scope === entry[1] ? `${scope.previousSibling?.textContent} ${scope.previousElementSibling?.textContent}` : '';
+        const around = `${lead} ${scope.textContent} ${shadowOf(scope)?.textContent ?? ''}`.toLowerCase();
+        entry[0] += 8 * clues.filter((clue) => clue.every((word) => around.includes(word))).length;
+      }
+    }
+    for (const [, el] of scored.sort((a, b) => b[0] - a[0]).slice(0, most)) kept.add(el);
+  };
+  const few = (/** @type {number} */ most) => (wanted.twins || (!clues.length && target) ? MOST_TWINS : most);
+  best(alikes, few(target ? ALIKES_AT_RECORDING : ALIKES_AT_REPLAY));
+  best(rest, SHORTLIST);
+  return kept;
+}
+
+/**
+ * Surveys the page for a wanted element, or around one that is being recorded.
+ * @param {Wanted | null} given
+ * @param {Element | null} target
+ */
+function survey(given, target) {
+  wakeLazyFrames();
+  const borrow = target ? Boolean(wrappedField(target)) : Boolean(given && FIELD_ROLES.has(given.role) && !['input', 'select', 'textarea'].includes(given.tag));
+  const wanted = given ?? ownFacts(/** @type {Element} */ (target), borrow);
+  const { pool, controls } = poolFor(wanted, wanted.label || wanted.text || '');
+  const groups = Map.groupBy(pool, (el) => (isControl(el) ? isField(el) : el.localName) + shapeOf(el));
+  const countsFor = (/** @type {Element} */ el) => cached('counts', (isControl(el) ? isField(el) : el.localName) + shapeOf(el), (key) => {
+    const group = groups.get(key) ?? [];
+    return countByAncestor(group.length > 1 ? group.filter((member) => member.checkVisibility() || isReachable(member)) : []);
+  });
+  if (target) wanted.row = rowOf(target, countsFor(target)).row;
+
+  const kept = shortlist(wanted, target, pool, countsFor);
+  if (borrow) {
+    for (const field of [...kept].filter(isField)) {
+      for (let el = parentOf(field); el && wrappedField(el); el = parentOf(el)) kept.add(el);
+    }
+  }
+  const found = [];
+  let next = 0;
+  for (const el of allElements()) {
+    if (controls[next] === el) next++;
+    if (!kept.has(el)) continue;
+    const neighbour = (/** @type {number} */ from, /** @type {number} */ step) => {
+      for (let i = from, n = 0; controls[i] && n < 30; i += step, n++) {
+        if (!controls[i].contains(el) && !el.contains(controls[i]) && isShown(controls[i])) return clip(quickWords(controls[i]), 40) || controls[i].localName;
+      }
+      return '(none)';
+    };
+    const counts = countsFor(el);
+    const { scope, row, inList } = rowOf(el, counts);
+    const sections = sectionsOf(el, scope, counts);
+    found.push({
+      node: idOf(el),
+      facts: {
+        ...ownFacts(el, borrow), row, inList, sections, keys: keysOf(el, scope), near: clip(row.slice(0, 2).join(' ') || sections[0] || '', 80),
+        before: neighbour(next - 1, -1), after: neighbour(next, 1), scrolls: (inList || counts.size > 0) && Boolean(climb(el, (e) => cached('scrolls', e, scrollsFar))),
+      },
+    });
+  }
+  return { found, target: found.findIndex(({ node }) => target && node === idOf(target)) };
+}
+
+/** @type {{scrollers: [Element, number][], at: number} | null} */
+let sweeping = null;
+
+/**
+ * Scrolls the page's long lists on by one screen, for a row that is not rendered until then.
+ * Returns false, with everything back in its place, once all have been seen.
+ * @param {'start' | 'next' | 'abandon'} phase
+ */
+async function sweep(phase) {
+  if (phase === 'start') {
+    const scrollers = allElements().filter(scrollsFar).reverse().map((el) => /** @type {[Element, number]} */ ([el, el.scrollTop]));
+    sweeping = { scrollers, at: -1 };
+  }
+  while (sweeping?.scrollers.length) {
+    const [scroller, home] = sweeping.scrollers[0];
+    const atEnd = sweeping.at >= 0 && (scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 1 || scroller.scrollTop < sweeping.at - 1);
+    if (atEnd) await nextChange(300); // a list that loads more at its end
+    if (phase === 'abandon' || (atEnd && (scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 1 || !scroller.isConnected))) {
+      scroller.scrollTo({ top: home, behavior: 'instant' });
+      sweeping.scrollers.shift();
+      sweeping.at = -1;
+      continue;
+    }
+    sweeping.at = sweeping.at < 0 ? 0 : scroller.scrollTop + scroller.clientHeight;
+    scroller.scrollTo({ top: sweeping.at, behavior: 'instant' });
+    const changed = nextChange(50);
+    await nextFrame();
+    await changed;
+    return true;
+  }
+  return false;
+}

@@ -1,0 +1,92 @@
+// Telling Go when the page changes, so that it waits on events rather than on a clock.
+
+/** @param {object} message */
+function tell(message) {
+  /** @type {any} */ (globalThis).edgepilotTell?.(JSON.stringify(message));
+}
+
+let changeCount = 0;
+let changeWanted = false;
+/** @type {WeakMap<Node, number>} When a script last moved an element by its style. */
+const restyledAt = new WeakMap();
+/** @type {Set<() => void>} */
+const changeListeners = new Set();
+/** @type {WeakSet<Node>} */
+const watchedRoots = new WeakSet();
+
+const observer = new MutationObserver((records) => {
+  changeCount++;
+  for (const record of records) if (record.attributeName === 'style') restyledAt.set(record.target, performance.now());
+  for (const listener of [...changeListeners]) listener();
+  if (changeWanted) tell({ kind: 'changed' });
+  changeWanted = false;
+});
+
+/** @param {Document | ShadowRoot} root */
+function watchRoot(root) {
+  if (watchedRoots.has(root)) return;
+  watchedRoots.add(root);
+  observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+}
+
+/** Resolves to whether the page changed within the limit. @param {number} limit ms @returns {Promise<boolean>} */
+function nextChange(limit) {
+  return new Promise((resolve) => {
+    const end = (/** @type {boolean} */ changed) => {
+      changeListeners.delete(onChange);
+      clearTimeout(timer);
+      resolve(changed);
+    };
+    const onChange = () => end(true);
+    const timer = setTimeout(end, limit, false);
+    changeListeners.add(onChange);
+  });
+}
+
+/** A frame that is off screen gets no animation frames, and one without scripts no timers either. */
+function nextFrame() {
+  return Promise.race([
+    new Promise((resolve) => requestAnimationFrame(resolve)),
+    /** @type {any} */ (globalThis).scheduler.postTask(() => {}, { delay: 50 }),
+  ]);
+}
+
+/** Waits until the page has not changed for `quiet` ms, for `limit` ms at most. @param {number} quiet @param {number} limit */
+async function settle(quiet, limit) {
+  const end = performance.now() + limit;
+  while (await nextChange(quiet) && performance.now() < end);
+}
+
+/** @type {Map<number, () => void>} */
+const watches = new Map();
+
+/**
+ * Reports each state that a part of the page goes through, however briefly.
+ * @param {number} token
+ * @param {{parts?: Part[], node?: number, attribute?: string}} subject the whole page if neither is given
+ */
+function watch(token, { parts, node, attribute }) {
+  if (watches.has(token)) return;
+  let last = '';
+  const look = () => {
+    caches = new Map();
+    allElements(); // finds new shadow roots, and so watches them
+    const pinned = node ? elements.get(node)?.deref() : null;
+    const subjects = parts ? select(parts, document, true).found.filter(isReachable) : pinned?.isConnected ? [pinned] : node || !document.body ? [] : [document.body];
+    const states = subjects.slice(0, 200).map((el) => stateOf(el, attribute));
+    const now = JSON.stringify(states);
+    if (now !== last) tell({ kind: 'seen', token, states, loading: document.readyState === 'loading' });
+    last = now;
+  };
+  watches.set(token, look);
+  changeListeners.add(look);
+  watchRoot(document);
+  if (document.body) look();
+}
+
+/** @param {number} token */
+function unwatch(token) {
+  const look = watches.get(token);
+  if (look) changeListeners.delete(look);
+  watches.delete(token);
+}

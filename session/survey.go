@@ -1,0 +1,186 @@
+package session
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/cdproto/accessibility"
+
+	"edgepilot/fingerprint"
+	"edgepilot/session/internal/cdp"
+)
+
+// Survey is a shortlist of the page's elements, in document order, with the facts about each.
+type Survey struct {
+	Elements []fingerprint.Element
+	Nodes    []Node
+	// Target is the index of the element that the survey was made around, or -1.
+	Target int
+}
+
+type surveyed struct {
+	Found []struct {
+		Node  int
+		Facts fingerprint.Element
+	}
+	Target int
+}
+
+func (s *Survey) add(found surveyed, v view) {
+	if found.Target >= 0 {
+		s.Target = len(s.Elements) + found.Target
+	}
+	for _, entry := range found.Found {
+		e := entry.Facts
+		e.Path, e.Sections, e.Hidden = v.path+e.Path, append(e.Sections, v.titles...), e.Hidden || !v.visible
+		s.Elements, s.Nodes = append(s.Elements, e), append(s.Nodes, Node{v.world, entry.Node})
+	}
+}
+
+// SurveyFor lists the elements of every frame that may be a recorded one. With thorough, it first
+// looks for closed shadow roots.
+func (s *Session) SurveyFor(ctx context.Context, wanted *fingerprint.Fingerprint, thorough bool) (Survey, error) {
+	return s.survey(ctx, wanted, Node{}, thorough || wanted.Closed)
+}
+
+// SurveyAround lists an element with its look-alikes and its nearest rivals.
+func (s *Session) SurveyAround(ctx context.Context, target Node) (Survey, error) {
+	survey, err := s.survey(ctx, nil, target, false)
+	if err == nil && survey.Target < 0 {
+		err = errGone
+	}
+	if err == nil {
+		survey.Refine(ctx, survey.Target)
+	}
+	return survey, err
+}
+
+func (s *Session) survey(ctx context.Context, wanted *fingerprint.Fingerprint, target Node, closed bool) (Survey, error) {
+	views, err := s.views(ctx, closed)
+	if err != nil {
+		return Survey{}, err
+	}
+	var own surveyed
+	if target.world != nil {
+		if err := target.world.call(ctx, &own, "survey", nil, target.id); err != nil || own.Target < 0 {
+			return Survey{Target: -1}, err
+		}
+		wanted = &fingerprint.Fingerprint{Element: own.Found[own.Target].Facts}
+	}
+	survey := Survey{Target: -1}
+	for _, v := range views {
+		found := own
+		if v.world != target.world {
+			found = surveyed{Target: -1}
+			if err := v.call(ctx, &found, "survey", wanted, 0); err != nil && (v.owner.world == nil || !passing(err)) {
+				return Survey{}, err
+			}
+		}
+		survey.add(found, v)
+	}
+	return survey, nil
+}
+
+// ariaRole tells ARIA's roles from Chrome's own, such as LabelText.
+var ariaRole = regexp.MustCompile(`^[a-z]+$`)
+
+// Refine replaces the estimated role and name of the finalists with those of Chrome's accessibility tree.
+func (s Survey) Refine(ctx context.Context, finalists ...int) {
+	for _, index := range finalists {
+		e := &s.Elements[index]
+		role, name, err := s.Nodes[index].accessible(ctx)
+		if err != nil {
+			continue // it has just gone, which acting on it will show
+		}
+		if ariaRole.MatchString(role) && !slices.Contains([]string{"generic", "none", "image"}, role) && e.Role != "clickable" && (e.Label == "" || e.Tag != "div") {
+			e.Role = role
+		}
+		// Chrome gives every label of a shared id to its first bearer, and the name of a drop-down may hold its value.
+		if runes := []rune(name); !e.SharedID && len(runes) <= 120 {
+			e.Name = name
+		}
+	}
+}
+
+// accessible asks Chrome for an element's role and name. Both are empty for one that it ignores.
+func (n Node) accessible(ctx context.Context) (role, name string, err error) {
+	defer n.world.release()
+	object, err := n.object(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	tree, err := ask(ctx, n.world, accessibility.GetPartialAXTree, accessibility.GetPartialAXTreeParams{ObjectID: object, FetchRelatives: new(false)})
+	if err != nil || len(tree.Nodes) == 0 || tree.Nodes[0].Ignored {
+		return "", "", err
+	}
+	text := func(value *accessibility.Value) (found string) {
+		if value != nil {
+			_ = cdp.Decode(value.Value, &found) // one that is not a string stays empty
+		}
+		// Icon fonts put private characters into names.
+		return strings.Join(strings.FieldsFunc(found, func(r rune) bool {
+			return r <= ' ' || r == '\u00a0' || r == '\u200b' || (r >= 0xe000 && r <= 0xf8ff)
+		}), " ")
+	}
+	return text(tree.Nodes[0].Role), text(tree.Nodes[0].Name), nil
+}
+
+// Sweep scrolls the page's long lists screen by screen, and calls found after each, until that says
+// yes. If it never does, the lists are put back.
+func (s *Session) Sweep(ctx context.Context, found func() bool) {
+	worlds, _ := s.documents() // with none, there is nothing to scroll
+	for _, w := range worlds {
+		for phase, moved := "start", true; moved; phase = "next" {
+			if w.call(ctx, &moved, "sweep", phase) != nil {
+				w.tell("sweep", "abandon")
+				break
+			}
+			if moved && found() {
+				return
+			}
+		}
+	}
+}
+
+// Control is an element of the page, as an audit sees it.
+type Control struct {
+	Role string `json:"role"`
+	// Words are what the page calls it, and Name what Chrome's accessibility tree does.
+	Words      string `json:"words,omitempty"`
+	Name       string `json:"name,omitempty"`
+	Markup     string `json:"markup"`
+	SharedID   string `json:"sharedId,omitempty"`
+	TestID     string `json:"testId,omitempty"`
+	Field      bool   `json:"field,omitempty"`
+	Labelled   bool   `json:"labelled,omitempty"`
+	Decorative bool   `json:"decorative,omitempty"`
+	Focusable  bool   `json:"focusable,omitempty"`
+}
+
+// Controls lists the current tab's controls and images, up to 400 for each frame. Chrome is asked for
+// the names of those where the page's own estimate finds none, or cannot be trusted.
+func (s *Session) Controls(ctx context.Context) ([]Control, error) {
+	views, err := s.views(ctx, false)
+	var controls []Control
+	for _, v := range views {
+		var found []struct {
+			Control
+			Node int
+		}
+		if !v.visible || v.call(ctx, &found, "inventory") != nil {
+			continue
+		}
+		for _, entry := range found {
+			entry.Name = entry.Words
+			if entry.Words == "" || entry.Role == "img" || (entry.Field && (!entry.Labelled || entry.SharedID != "")) {
+				if role, name, err := (Node{v.world, entry.Node}).accessible(ctx); err == nil && role != "" {
+					entry.Name = name
+				}
+			}
+			controls = append(controls, entry.Control)
+		}
+	}
+	return controls, err
+}

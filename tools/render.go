@@ -1,0 +1,210 @@
+package tools
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"edgepilot/scenarios"
+)
+
+// The sizes of replies, in estimated tokens.
+const (
+	// replyTokens bounds any reply, and partTokens a part of a snapshot.
+	replyTokens = 7800
+	partTokens  = 7000
+	// pageTokens bounds a new page in an action's reply, and changeTokens a change to the same page.
+	pageTokens   = 2500
+	changeTokens = 1200
+)
+
+// tokens estimates from above: a run of letters costs one token for every three, and anything else one or more.
+func tokens(text string) int {
+	count, run := 1, 0
+	for _, r := range text {
+		switch {
+		case r >= 'a' && r <= 'z':
+			if run%3 == 0 {
+				count++
+			}
+			run++
+			continue
+		case r > unicode.MaxLatin1:
+			count += min(len(string(r))-1, 3)
+		case r != ' ':
+			count++
+		}
+		run = 0
+	}
+	return count
+}
+
+// split cuts lines into parts of at most so many tokens. There is always one part.
+func split(all []string, most int) [][]string {
+	parts, size := [][]string{nil}, 0
+	for _, line := range all {
+		cost := tokens(line)
+		if size += cost; size > most && len(parts[len(parts)-1]) > 0 {
+			parts, size = append(parts, nil), cost
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], line)
+	}
+	return parts
+}
+
+func bounded(text string) string {
+	if tokens(text) <= replyTokens {
+		return text
+	}
+	all := strings.Split(text, "\n")
+	for i, line := range all {
+		if runes := []rune(line); len(runes) > 2000 {
+			all[i] = string(runes[:2000]) + "…"
+		}
+	}
+	kept := split(all, replyTokens)[0]
+	return fmt.Sprintf("%s\n(cut: %d more lines. Ask for less, by name or id)", strings.Join(kept, "\n"), len(all)-len(kept))
+}
+
+func heading(page *scenarios.Page) string {
+	return fmt.Sprintf("Page %.300s %.120q", page.URL, page.Title)
+}
+
+func depthOf(line string) int { return (len(line) - len(strings.TrimLeft(line, " "))) / 2 }
+
+// withAncestors returns the chosen lines under the lines that enclose them.
+func withAncestors(all []string, chosen []bool) []string {
+	for i, depth := len(all)-1, 0; i >= 0; i-- {
+		if chosen[i] || depthOf(all[i]) < depth {
+			chosen[i], depth = true, depthOf(all[i])
+		}
+	}
+	var kept []string
+	for i, line := range all {
+		if chosen[i] {
+			kept = append(kept, line)
+		}
+	}
+	return kept
+}
+
+// find returns the lines that have a text, with what is in them, their neighbours and their ancestors.
+func find(all []string, text string) []string {
+	const mostInside = 12
+	chosen := make([]bool, len(all))
+	wanted := strings.Split(strings.ToLower(text), "|")
+	for i, line := range all {
+		lower := strings.ToLower(line)
+		if !slices.ContainsFunc(wanted, func(want string) bool {
+			return strings.TrimSpace(want) != "" && strings.Contains(lower, strings.TrimSpace(want))
+		}) {
+			continue
+		}
+		end := i + 1
+		for end < len(all) && end <= i+mostInside && depthOf(all[end]) > depthOf(line) {
+			end++
+		}
+		start := i
+		if end == i+1 { // alone, it needs its neighbours to mean something
+			for start > max(i-1, 0) && depthOf(all[start-1]) == depthOf(line) {
+				start--
+			}
+			for end < min(i+3, len(all)) && depthOf(all[end]) == depthOf(line) {
+				end++
+			}
+		}
+		for at := start; at < end; at++ {
+			chosen[at] = true
+		}
+	}
+	return withAncestors(all, chosen)
+}
+
+var roleOf = regexp.MustCompile(`^ *- \w+`)
+
+// fold shortens each long run of rows, options or links to its first few.
+func fold(all []string) []string {
+	const shown, longRun = 8, 15
+	var kept []string
+	for i := 0; i < len(all); {
+		kind, starts, end := roleOf.FindString(all[i]), []int{}, i
+		for end < len(all) && (roleOf.FindString(all[end]) == kind || depthOf(all[end]) > depthOf(all[i])) {
+			if depthOf(all[end]) == depthOf(all[i]) {
+				starts = append(starts, end)
+			}
+			end++
+		}
+		role := strings.TrimLeft(kind, " -")
+		if len(starts) < longRun || !slices.Contains([]string{"row", "option", "link", "clickable"}, role) {
+			kept, i = append(kept, all[i]), i+1
+			continue
+		}
+		kept = append(kept, all[i:starts[shown]]...)
+		kept = append(kept, fmt.Sprintf("%s(%d more %ss: use snapshot, with find for one)", strings.Repeat("  ", depthOf(all[i])), len(starts)-shown, role))
+		i = end
+	}
+	return kept
+}
+
+// firstPart is as much of some lines as an action's reply takes.
+func firstPart(all []string, most int) []string {
+	parts := split(fold(all), most)
+	if len(parts) > 1 {
+		return append(parts[0], "(more follows: use snapshot, with find or part)")
+	}
+	return parts[0]
+}
+
+// changes returns the lines that are new or different, and those that have gone.
+func changes(before, after []string) (added, gone []string) {
+	left := map[string]int{}
+	for _, line := range before {
+		left[strings.TrimSpace(line)]++
+	}
+	chosen := make([]bool, len(after))
+	for i, line := range after {
+		left[strings.TrimSpace(line)]--
+		chosen[i] = left[strings.TrimSpace(line)] < 0
+	}
+	added = withAncestors(after, chosen)
+	changed := strings.Join(added, "\n")
+	for _, line := range before {
+		line = strings.TrimSpace(line)
+		// A control that only changed its state or value has not gone.
+		if ref := refOf.FindString(line); left[line] > 0 && (ref == "" || !strings.Contains(changed, ref)) {
+			left[line]--
+			gone = append(gone, line)
+		}
+	}
+	return added, gone
+}
+
+var refOf = regexp.MustCompile(`\[ref=e\d+\]`)
+
+func renderEffects(effects scenarios.Effects) string {
+	text := slices.Concat(effects.Steps, effects.Notes)
+	page := effects.Page
+	switch {
+	case page == nil:
+	case effects.Before == nil:
+		text = append(append(text, heading(page)), firstPart(page.Lines, pageTokens)...)
+	default:
+		added, gone := changes(effects.Before, page.Lines)
+		if effects.Moved {
+			text = append(text, heading(page))
+		}
+		if len(added) > 0 {
+			text = append(append(text, "Changed:"), firstPart(added, changeTokens)...)
+		}
+		if len(gone) > len(added) || (len(gone) > 0 && slices.ContainsFunc(gone, refOf.MatchString)) {
+			first := strings.TrimPrefix(strings.TrimSpace(refOf.ReplaceAllString(gone[0], "")), "- ")
+			text = append(text, fmt.Sprintf("Gone: %.80s%s", first, strings.Repeat(fmt.Sprintf(" and %d more", len(gone)-1), min(len(gone)-1, 1))))
+		}
+		if len(added)+len(gone) == 0 && !effects.Moved {
+			text = append(text, "The page shows no change.")
+		}
+	}
+	return strings.Join(text, "\n")
+}
