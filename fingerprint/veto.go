@@ -27,6 +27,11 @@ func (s *search) veto(c *Candidate) string {
 	if opposite(old.says, now.says) {
 		return "its meaning is the opposite"
 	}
+	// A link may act by a GET, which the write guard lets pass.
+	if c.values[sigOtherWords] == 1 && old.address != "" && now.address != "" && route(old.Href) != route(now.Href) && !c.hasSameName() && old.Before != "" &&
+		c.values[sigSynonym] == 0 && c.values[sigTranslated] == 0 {
+		return "it says something else and leads somewhere else"
+	}
 	if old.isField() && now.isField() && c.values[sigOtherWords] == 1 && c.values[sigSynonym] == 0 && !c.hasSameName() && c.values[sigTranslated] == 0 {
 		return "its label conflicts"
 	}

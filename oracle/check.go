@@ -15,6 +15,8 @@ type Progress struct {
 	Due func(step string) bool
 	// Strict also checks what only the write guard would, to learn which values vary.
 	Strict bool
+	// Eager names a step of which the reads that followed a write are asked for too, as likely on their way.
+	Eager string
 }
 
 // Check holds a run's traffic against what is due. Findings that more traffic may settle are Open.
@@ -29,12 +31,12 @@ func (l *Ledger) Check(expected Expectations, flow *Flow, progress Progress) []F
 			continue
 		}
 		c := m.calls[a.ID]
-		for _, finding := range l.checkCall(m, a, c, progress.Strict) {
+		for _, finding := range l.checkCall(m, a, c, progress) {
 			finding.Assertion, finding.Step, finding.Call = a.ID, a.Deadline, a.Operation.String()
 			if c != nil {
 				finding.Exchange = c.ID
 				// A poll or an autosave may call again, and a refused call may be retried.
-				finding.Open = finding.Open || a.Repeats || c.refused() || (!a.Write && a.Required)
+				finding.Open = finding.Open || a.Repeats || m.again[a.ID] || c.refused() || (!a.Write && a.Required)
 			}
 			findings = append(findings, finding)
 		}
@@ -42,9 +44,10 @@ func (l *Ledger) Check(expected Expectations, flow *Flow, progress Progress) []F
 	return append(findings, m.strayWrites()...)
 }
 
-func (l *Ledger) checkCall(m *matching, a *Assertion, c *call, strict bool) []Finding {
+func (l *Ledger) checkCall(m *matching, a *Assertion, c *call, progress Progress) []Finding {
+	strict := progress.Strict
 	if c == nil {
-		if !a.Required {
+		if !a.Required && (a.Deadline != progress.Eager || a.After == "") {
 			return nil
 		}
 		return []Finding{{Expected: "the call", Seen: "none", Page: true, Open: true}}
@@ -88,7 +91,7 @@ func (m *matching) checkRedirect(a *Assertion, c *call) *Finding {
 	switch {
 	case a.Redirect == nil:
 		return nil
-	case !a.Redirect.Matches(m.flow.Origins, c.landing()):
+	case !a.Redirect.Matches(m.flow, c.landing()):
 		_, rest := SplitURL(m.flow.Origins, c.landing())
 		return &Finding{Expected: "a redirect to " + a.Redirect.Path, Seen: "one to " + joinSegments(routeOf(rest))}
 	case c.Status >= http.StatusBadRequest:

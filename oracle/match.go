@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -16,11 +17,12 @@ type matching struct {
 	all      []*call
 	renewals map[*call]bool
 	calls    map[string]*call // by assertion id
+	again    map[string]bool  // by assertion id: a further call of it is on its way
 	claimed  map[*call]bool
 }
 
 func (l *Ledger) match(expected Expectations, flow *Flow) *matching {
-	m := &matching{flow: flow, expected: expected, calls: map[string]*call{}, claimed: map[*call]bool{}}
+	m := &matching{flow: flow, expected: expected, calls: map[string]*call{}, again: map[string]bool{}, claimed: map[*call]bool{}}
 	m.all, m.renewals = withoutRetried(flow, l.calls(flow))
 	for i := range expected.Assertions {
 		if a := &expected.Assertions[i]; a.Write {
@@ -119,21 +121,20 @@ func (m *matching) matchRead(a *Assertion, until int64) {
 			since = max(since, write.EndSeq) // one that raced the write may not show it yet
 		}
 	}
-	until = min(until, m.afterDeadline(a))
-	var last, fitting *call
+	var last, fitting, waiting *call
 	for _, c := range m.all {
-		if c.Seq >= since && c.Seq < until && !c.write && !c.Cancelled && c.is(a.Operation) {
+		switch {
+		case c.Seq < since || c.Seq >= until || c.write || c.Cancelled || !c.is(a.Operation):
+		case c.pending(): // a long poll always has one such
+			waiting = c
+		case len(a.Request) > 0 && len(m.checkRequest(a, c, false)) == 0:
+			fitting = c
+		default:
 			last = c
-			if len(a.Request) > 0 && len(m.checkRequest(a, c, false)) == 0 {
-				fitting = c
-			}
 		}
 	}
-	if fitting != nil {
-		last = fitting
-	}
-	if last != nil {
-		m.calls[a.ID] = last
+	if c := cmp.Or(fitting, last, waiting); c != nil {
+		m.calls[a.ID], m.again[a.ID] = c, waiting != nil
 	}
 }
 

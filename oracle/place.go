@@ -2,34 +2,57 @@ package oracle
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 const anyID = "{id}"
 
-// Place is an address with its ids masked and its query dropped.
+// anything stands in a Place for a segment that is secret.
+const anything = "{*}"
+
+// Place is an address without its query, in which {id} stands for a record's id, and a step's id, such
+// as {s7}, for a segment made from what that step typed.
 type Place struct {
 	Origin string `json:"origin"`
 	Path   string `json:"path"`
 }
 
-// PlaceOf masks what may differ between runs: ids, and segments made from what was typed.
+// PlaceOf masks what may differ between runs.
 func PlaceOf(flow *Flow, address string) Place {
 	origin, rest := SplitURL(flow.Origins, address)
 	parts := routeOf(rest)
 	for i, part := range parts {
-		if looksLikeID(part) || flow.isSecret(part) || flow.typedSegment(part) >= 0 {
+		switch step := flow.typedSegment(part); {
+		case step >= 0:
+			parts[i] = "{" + flow.Steps[step].ID + "}"
+		case looksLikeID(part):
 			parts[i] = anyID
+		case flow.isSecret(part):
+			parts[i] = anything
 		}
 	}
 	return Place{origin, joinSegments(parts)}
 }
 
-// Matches reports whether an address is this place.
-func (p Place) Matches(origins []Origin, address string) bool {
-	origin, rest := SplitURL(origins, address)
-	return origin == p.Origin && fitsTemplate(p.Path, routeOf(rest))
+var (
+	typedSegment = regexp.MustCompile(`^\{(s\d+)\}$`)
+	// An id may by chance have no digit, but it is not a word such as "new" or "error".
+	commonWord = regexp.MustCompile(`^(?:[a-z]{1,12}|[a-z]+(?:[-_][a-z]+)+|NaN)$`)
+)
+
+// Matches reports whether an address of a flow is this place.
+func (p Place) Matches(flow *Flow, address string) bool {
+	origin, rest := SplitURL(flow.Origins, address)
+	return origin == p.Origin && slices.EqualFunc(templateSegments(p.Path), routeOf(rest), func(want, part string) bool {
+		if step := typedSegment.FindStringSubmatch(want); step != nil {
+			at := flow.stepIndex(step[1])
+			// A second record of the same name gets a suffix.
+			return at < 0 || slices.ContainsFunc(flow.Steps[at].Typed, func(typed string) bool { return strings.HasPrefix(slug(part), slug(typed)) })
+		}
+		return want == anything || (want == anyID && !commonWord.MatchString(part)) || want == strings.ReplaceAll(part, "/", "%2F")
+	})
 }
 
 // routeOf is an address's path, followed by its fragment where that is an in-page route such as #/cart.

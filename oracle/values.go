@@ -11,8 +11,11 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// maxItems bounds how much of a list is read for its shape and fields.
-const maxItems = 200
+// How much of a list, and of an object, is read for its shape and fields.
+const (
+	maxItems = 200
+	maxKeys  = 1000
+)
 
 // leaf is a scalar in a JSON document.
 type leaf struct {
@@ -47,7 +50,7 @@ func walk(doc gjson.Result, most int, visit func(leaf)) {
 			}
 			descend(child, depth+1)
 			index++
-			return index < most
+			return index < most || (!isList && index < maxKeys)
 		})
 	}
 	if doc.Exists() {

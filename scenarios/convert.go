@@ -102,7 +102,7 @@ func (w *Workbench) importStep(ctx context.Context, effects *Effects, step conve
 	tabs := w.live.Tabs()
 	place := oracle.PlaceOf(&oracle.Flow{}, step.Page)
 	at := slices.IndexFunc(tabs, func(tab *session.Tab) bool {
-		return (step.Page == "") == (tab == main) && (step.Page == "" || place.Matches(nil, tab.URL()))
+		return (step.Page == "") == (tab == main) && (step.Page == "" || place.Matches(&oracle.Flow{}, tab.URL()))
 	})
 	if at < 0 && step.Step.Action == format.Tabs {
 		return nil // it has closed itself

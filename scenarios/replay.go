@@ -166,7 +166,7 @@ func (w *Workbench) play(ctx context.Context, j *job) *report.Result {
 	seen := audit.Seen{}
 	if audit.Stale(w.store, j.name) {
 		j.run.OnPage = func() {
-			seen.Note(ctx, j.session, oracle.PlaceOf(&oracle.Flow{Scrub: j.run.Vault.Redact}, j.session.Current().URL()).Path, j.run.Vault.Redact)
+			seen.Note(ctx, j.session, oracle.PlaceOf(j.run.Flow(), j.session.Current().URL()).Path, j.run.Vault.Redact)
 		}
 	}
 	result := j.run.Play(ctx, j.session)

@@ -2,11 +2,11 @@ package session
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/domdebugger"
 	"github.com/chromedp/cdproto/runtime"
 
@@ -106,10 +106,40 @@ func (n Node) AwaitWiring(ctx context.Context, wanted Wiring, limit time.Duratio
 	return found
 }
 
+// eventChain returns the element and all that its events pass through, as objects of the page's own
+// world: asking for the page's listeners through one of ours crashes the tab.
+func (n Node) eventChain(ctx context.Context) (runtime.RemoteObjectID, error) {
+	const chain = `function () {
+		const chain = [];
+		for (let node = this; node && chain.length < 100; node = node.assignedSlot ?? node.parentNode ?? node.defaultView ?? (node.nodeType === 11 && node.host)) {
+			chain[chain.length] = node;
+			if (node === window) break;
+		}
+		return chain;
+	}`
+	object, err := n.object(ctx)
+	if err != nil {
+		return "", err
+	}
+	described, err := ask(ctx, n.world, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: object})
+	if err != nil {
+		return "", err
+	}
+	resolved, err := ask(ctx, n.world, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: described.Node.BackendNodeID, ObjectGroup: objectGroup})
+	if err != nil {
+		return "", err
+	}
+	called, err := ask(ctx, n.world, runtime.CallFunctionOn, runtime.CallFunctionOnParams{FunctionDeclaration: chain, ObjectID: resolved.Object.ObjectID, Silent: new(true)})
+	if err != nil {
+		return "", err
+	}
+	return called.Result.ObjectID, nil
+}
+
 func (n Node) wiring(ctx context.Context) (Wiring, error) {
 	w := n.world
 	defer w.release()
-	chain, err := w.object(ctx, fmt.Sprintf("edgepilot.chain(%d)", n.id))
+	chain, err := n.eventChain(ctx)
 	if err != nil {
 		return Unwired, err
 	}
@@ -120,8 +150,7 @@ func (n Node) wiring(ctx context.Context) (Wiring, error) {
 	var asked []*cdp.Pending
 	for _, link := range links.Result {
 		if link.Value != nil && link.Value.ObjectID != "" {
-			// Without pierce, only our own world's listeners are listed.
-			asked = append(asked, w.start(domdebugger.GetEventListeners.Method, domdebugger.GetEventListenersParams{ObjectID: link.Value.ObjectID, Depth: new(int64(1)), Pierce: new(true)}))
+			asked = append(asked, w.start(domdebugger.GetEventListeners.Method, domdebugger.GetEventListenersParams{ObjectID: link.Value.ObjectID}))
 		}
 	}
 	for depth, pending := range asked {

@@ -157,8 +157,9 @@ func firstPart(all []string, most int) []string {
 	return parts[0]
 }
 
-// changes returns the lines that are new or different, and those that have gone.
-func changes(before, after []string) (added, gone []string) {
+// changes returns the lines that are new or different, and those that have gone. A field that
+// only shows the value which told has quoted is no news.
+func changes(before, after []string, told string) (added, gone []string) {
 	left := map[string]int{}
 	for _, line := range before {
 		left[strings.TrimSpace(line)]++
@@ -168,8 +169,13 @@ func changes(before, after []string) (added, gone []string) {
 		left[strings.TrimSpace(line)]--
 		chosen[i] = left[strings.TrimSpace(line)] < 0
 	}
-	added = withAncestors(after, chosen)
-	changed := strings.Join(added, "\n")
+	changed := strings.Join(withAncestors(after, slices.Clone(chosen)), "\n")
+	for i, line := range after {
+		if _, value, ok := strings.Cut(line, "]: "); ok && chosen[i] && (value == "(secret)" || strings.Contains(told, "with "+value)) && !strings.Contains(line, "[invalid]") {
+			chosen[i] = false
+		}
+	}
+	added = slices.DeleteFunc(withAncestors(after, chosen), func(line string) bool { return strings.Contains(line, "- form [") && slices.Contains(before, line) })
 	for _, line := range before {
 		line = strings.TrimSpace(line)
 		// A control that only changed its state or value has not gone.
@@ -191,7 +197,7 @@ func renderEffects(effects scenarios.Effects) string {
 	case effects.Before == nil:
 		text = append(append(text, heading(page)), firstPart(page.Lines, pageTokens)...)
 	default:
-		added, gone := changes(effects.Before, page.Lines)
+		added, gone := changes(effects.Before, page.Lines, strings.Join(effects.Steps, "\n"))
 		if effects.Moved {
 			text = append(text, heading(page))
 		}
@@ -202,7 +208,7 @@ func renderEffects(effects scenarios.Effects) string {
 			first := strings.TrimPrefix(strings.TrimSpace(refOf.ReplaceAllString(gone[0], "")), "- ")
 			text = append(text, fmt.Sprintf("Gone: %.80s%s", first, strings.Repeat(fmt.Sprintf(" and %d more", len(gone)-1), min(len(gone)-1, 1))))
 		}
-		if len(added)+len(gone) == 0 && !effects.Moved {
+		if slices.Equal(effects.Before, page.Lines) && !effects.Moved {
 			text = append(text, "The page shows no change.")
 		}
 	}

@@ -50,13 +50,6 @@ const api = {
   },
   /** @param {number} id */
   element: (id) => elements.get(id)?.deref(),
-  /** The element and all that its events pass through. @param {number} id */
-  chain(id) {
-    /** @type {EventTarget[]} */
-    const chain = [];
-    climb(elementOf(id), (el) => void chain.push(el));
-    return [...chain, document];
-  },
   idOf,
   /** @param {ShadowRoot} root */
   adopt: (root) => void closedRoots.set(root.host, root),

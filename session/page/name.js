@@ -152,7 +152,7 @@ function guessedLabel(el) {
     if (node.localName === 'td' && node.parentElement?.children.length !== 2) break; // a grid: its row and column tell
     let sibling = after ? node.nextSibling : node.previousSibling;
     for (; sibling; sibling = after ? sibling.nextSibling : sibling.previousSibling) {
-      if (isElement(sibling) && (isControl(sibling) || sibling.querySelector('input:not([type=hidden]), select, textarea, button') ||
+      if (isElement(sibling) && (isControl(sibling) || sibling.querySelector('input:not([type=hidden]), select, textarea, button, a[href]') ||
         ['heading', 'status', 'alert'].includes(roleOf(sibling)) || sibling.localName === 'legend')) return '';
       if (isElement(sibling) && (UNRENDERED.has(sibling.localName) || !sibling.checkVisibility())) continue;
       const text = usable(sibling);

@@ -72,9 +72,12 @@ function snapshot(scope) {
     visitChildren(el, line.depth + 1, false);
     flush(line.depth + 1);
     row = outer;
-    if (line.name || (line.node && !GROUP_ROLES.has(line.role))) return;
-    if (line.role === 'row') for (const inner of lines.slice(at)) inner.depth--;
-    if (line.role === 'row' || lines.length === at + 1) lines.splice(at, 1);
+    const inner = lines.slice(at + 1);
+    const wraps = line.role === 'clickable' ? inner.some((other) => other.node) && !line.states?.length
+      : line.role === 'form' ? inner.length <= 3 : line.role === 'row' && !line.node;
+    if (line.name || !(wraps || (!inner.length && (!line.node || GROUP_ROLES.has(line.role))))) return;
+    for (const other of inner) other.depth--;
+    lines.splice(at, 1);
   };
 
   /** @param {Element} el @param {string} role @param {number} depth */
@@ -131,11 +134,11 @@ function snapshot(scope) {
       if (name || clickable || role !== 'img') open(depth, role, name, clickable ? el : null).value = attr(el, 'aria-valuenow') || attr(el, 'value');
     } else if (clickable) {
       const line = open(depth, 'clickable', givenName(el), el);
-      nest(el, line, !line.name && (el.textContent ?? '').length < 300);
+      nest(el, line, !line.name && visibleText(el).length < 300);
       line.name ||= tidy(attr(el, 'title')) || iconOf(el).replace(/#.*/, '');
     } else if (role === 'heading' && !row) {
       nest(el, open(depth, role, '', null), true);
-    } else if (GROUP_ROLES.has(role) || scrollable || givenName(el) || el.localName === 'fieldset') {
+    } else if (GROUP_ROLES.has(role) || scrollable || (givenName(el) && !['main', 'banner', 'contentinfo'].includes(role)) || el.localName === 'fieldset') {
       if (row && !scrollable && (role === 'form' || !GROUP_ROLES.has(role))) return false;
       const line = open(depth, role || 'group', clip(givenName(el), 120), role === 'status' || role === 'alert' ? null : el);
       if (scrollable) line.states?.push('scrollable');

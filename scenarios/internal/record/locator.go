@@ -191,7 +191,8 @@ func (l *locator) finish(done perform.Done) (notes []string) {
 	for _, text := range step.Templates() {
 		*text = l.r.Vault.Bind(*text)
 	}
-	if l.print != nil && l.print.Weakness() != "" {
+	if l.print != nil && l.print.Weakness() != "" && !l.r.warned[l.print.Weakness()] {
+		l.r.warned[l.print.Weakness()] = true
 		notes = append(notes, "testability: "+l.print.Weakness())
 	}
 	return notes

@@ -34,12 +34,13 @@ type Recorder struct {
 	// removed and relaxed are the edits of assertions, which are inferred anew after each step.
 	removed, relaxed map[string]bool
 	broken           map[string]error
+	warned           map[string]bool
 	unsaved          bool
 }
 
 // New starts an empty draft.
 func New(p *perform.Performer, journal *format.Journal, setup string) *Recorder {
-	r := &Recorder{Performer: p, Journal: journal, removed: map[string]bool{}, relaxed: map[string]bool{}, broken: map[string]error{}}
+	r := &Recorder{Performer: p, Journal: journal, removed: map[string]bool{}, relaxed: map[string]bool{}, broken: map[string]error{}, warned: map[string]bool{}}
 	r.draft = format.Scenario{Version: format.Version, Setup: setup, Recorded: time.Now().Format(time.DateOnly), Steps: []format.Step{}}
 	p.Scope.Answer = func(assertion, path string) (string, bool) {
 		return p.Ledger.Lookup(r.draft.Expectations, p.Flow(), assertion, path)

@@ -65,6 +65,9 @@ func (r *Run) Len() (steps int) {
 	return steps
 }
 
+// Flow is what the scenario under way has done and sent.
+func (r *Run) Flow() *oracle.Flow { return r.performer.Flow() }
+
 // Scope holds the variables as the run has left them.
 func (r *Run) Scope() *format.Scope { return r.scope }
 

@@ -19,8 +19,12 @@ import (
 	"edgepilot/session"
 )
 
-// readLimit is how long the reads that a step began are waited for, if nothing depends on them.
-const readLimit = time.Second
+const (
+	// readLimit is how long the reads that a step began are waited for, if nothing depends on them.
+	readLimit = time.Second
+	// followUpLimit is how long such a read gets to begin, if it followed a write when recorded.
+	followUpLimit = 400 * time.Millisecond
+)
 
 // sentStep is a step whose input has reached the page.
 type sentStep struct {
@@ -211,7 +215,7 @@ func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatc
 		return &mismatch{what: "loading " + address, expected: fmt.Sprint("status ", max(want.Status, http.StatusOK)), seen: fmt.Sprint(seen.Status), backend: true}
 	case seen.Loaded && seen.Page == nil:
 		return &mismatch{what: "loading " + address, expected: "a page", seen: "a network error", backend: true}
-	case !want.Page.Matches(r.scope.Origins, address):
+	case !want.Page.Matches(p.Flow(), address):
 		if l.followMovedLink(ctx, address, seen.Page) {
 			return nil
 		}
@@ -239,6 +243,7 @@ func (r *Run) awaitCalls(ctx context.Context, step *format.Step, also func() err
 		}
 	}
 	var open findings
+	began := time.Now()
 	err := p.Wait(ctx, timeout, func() error {
 		if err := r.session.AwaitLoad(ctx, r.Timeout); err != nil {
 			return errors.New("the page did not finish loading")
@@ -247,6 +252,9 @@ func (r *Run) awaitCalls(ctx context.Context, step *format.Step, also func() err
 			r.session.Drain(ctx, p.LastAction(), min(readLimit, r.Timeout), readLimit)
 		}
 		flow := p.Flow()
+		if progress.Eager = ""; step != nil && time.Since(began) < min(followUpLimit, timeout/2) {
+			progress.Eager = step.ID
+		}
 		open = r.withoutLessons(p.Ledger.Check(r.expected, flow, progress))
 		if at := slices.IndexFunc(open, func(f oracle.Finding) bool { return !f.Open }); at >= 0 {
 			open[0], open[at] = open[at], open[0]

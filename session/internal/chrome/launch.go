@@ -77,7 +77,7 @@ func (p *Process) start(ctx context.Context, executable string, headless bool) e
 		return err
 	}
 	cmd := exec.Command(executable, args...)
-	cmd.Stderr, cmd.Env = stderrEnd, environment()
+	cmd.Stderr, cmd.Env = stderrEnd, append(environment(), "BREAKPAD_DUMP_LOCATION="+filepath.Join(p.Profile, "crashes")) // a dump may hold secrets
 	p.leash, err = startLeashed(cmd)
 	_ = stderrEnd.Close() // the child has its own copy
 	if err != nil {
