@@ -1,0 +1,207 @@
+package tools_test
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+)
+
+// flow is one case of testdata/flows, whose README explains the notation.
+type flow struct {
+	name   string
+	routes map[string]string
+	script []string
+}
+
+func loadFlows(t testing.TB) map[string][]flow {
+	t.Helper()
+	files, err := filepath.Glob(filepath.Join(source, "testdata", "flows", "*.txtar"))
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no flows: %v", err)
+	}
+	flows := map[string][]flow{}
+	for _, file := range files {
+		archive, err := txtar.ParseFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		group := strings.TrimSuffix(filepath.Base(file), ".txtar")
+		for _, section := range archive.Files {
+			f, route := flow{name: section.Name, routes: map[string]string{}}, "/"
+			for line := range strings.Lines(string(section.Data)) {
+				if step, ok := strings.CutPrefix(line, "> "); ok {
+					f.script = append(f.script, strings.TrimSpace(step))
+				} else if next, ok := strings.CutPrefix(line, "@ "); ok {
+					route = strings.TrimSpace(next)
+				} else {
+					f.routes[route] += line
+				}
+			}
+			flows[group] = append(flows[group], f)
+		}
+	}
+	return flows
+}
+
+func TestFlows(t *testing.T) {
+	write(t, "files/letter.txt", "Dear team")
+	write(t, "files/photo.txt", "A photo")
+	for group, flows := range loadFlows(t) {
+		for _, f := range flows {
+			t.Run(group+"/"+f.name, func(t *testing.T) {
+				t.Parallel()
+				(&script{t: t, server: shared(t), app: serve(t, f.routes)}).run(f.script)
+			})
+		}
+	}
+}
+
+// refusalMS is a step's wait where a replay is meant to fail, and so uses all of it.
+const refusalMS = 2500
+
+type script struct {
+	t testing.TB
+	*server
+	app            *app
+	reply, effects string
+	saved, checked bool
+	refs           map[string]string
+}
+
+func (s *script) run(lines []string) {
+	s.t.Helper()
+	s.refs = map[string]string{}
+	if !strings.HasPrefix(lines[0], "navigate") {
+		s.step("navigate $APP/")
+	}
+	for _, line := range lines {
+		s.step(line)
+	}
+	if !s.checked {
+		s.t.Fatal("the flow checks nothing")
+	}
+}
+
+func (s *script) step(line string) {
+	s.t.Helper()
+	line, fails := strings.CutPrefix(line, "! ")
+	verb, rest, _ := strings.Cut(line, " ")
+	switch verb {
+	case "=":
+		has(s.t, s.reply, s.app.fill(rest))
+	case "!=":
+		if strings.Contains(s.reply, s.app.fill(rest)) {
+			s.t.Fatalf("%q should not be in:\n%s", rest, s.reply)
+		}
+	case "did":
+		s.effects = rest
+		s.app.did(s.t, rest)
+	case "file":
+		s.reply = read(s.t, s.file("flow"))
+	case "ref":
+		name, pattern, _ := strings.Cut(rest, " ")
+		s.refs[name] = s.point(pattern)
+	case "save":
+		s.reply, s.saved = s.must(s.t, "save_scenario", args{"name": "flow", "verify": false, "overwrite": true}), true
+		s.must(s.t, "new_scenario", nil) // the recorded page may still be calling
+	case "again":
+		s.replay("PASS", rest)
+		s.app.did(s.t, s.effects)
+	case "changed":
+		s.app.setLater(true)
+	case "later", "replay":
+		verdict, more, _ := strings.Cut(rest, " ")
+		if verb == "later" && !s.saved {
+			s.step("save")
+		}
+		s.app.setLater(s.app.later || verb == "later")
+		s.replay(verdict, more)
+	default:
+		tool, arguments := s.arguments(verb, s.app.fill(rest))
+		var failed bool
+		if s.reply, failed = s.call(s.t, tool, arguments); failed != fails {
+			s.t.Fatalf("%s: isError is %v:\n%s", line, failed, s.reply)
+		}
+		s.saved = s.saved || (tool == "save_scenario" && !failed)
+		return
+	}
+	s.checked = true
+}
+
+func (s *script) replay(verdict, more string) {
+	s.t.Helper()
+	if !s.saved {
+		s.step("save")
+	}
+	arguments := args{"name": "flow"}
+	if verdict == "FAIL" {
+		arguments["timeout_ms"] = refusalMS
+	}
+	s.decode(more, &arguments)
+	var failed bool
+	if s.reply, failed = s.call(s.t, "replay", arguments); !strings.HasPrefix(s.reply, verdict) || failed != (verdict == "FAIL" || verdict == "ERROR") {
+		s.t.Fatalf("want %s, got (isError %v):\n%s", verdict, failed, s.reply)
+	}
+}
+
+func (s *script) decode(text string, into *args) {
+	s.t.Helper()
+	if err := json.Unmarshal([]byte(s.app.fill(text)), into); err != nil && text != "" {
+		s.t.Fatalf("%s: %v", text, err)
+	}
+}
+
+// point turns /pattern/ into the ref on the first snapshot line that it matches, and $name into a kept one.
+func (s *script) point(target string) string {
+	s.t.Helper()
+	if ref := s.refs[strings.TrimPrefix(target, "$")]; ref != "" {
+		return ref
+	}
+	if !strings.HasPrefix(target, "/") {
+		return target
+	}
+	found := regexp.MustCompile(`(?s)` + strings.Trim(target, "/") + `.*?\[ref=(e\d+)\]`).FindStringSubmatch(s.must(s.t, "snapshot", nil))
+	if found == nil {
+		s.t.Fatalf("no snapshot line matches %s", target)
+	}
+	return found[1]
+}
+
+func (s *script) arguments(verb, rest string) (string, args) {
+	s.t.Helper()
+	arguments := args{}
+	if at := strings.Index(" "+rest, ` {"`); at >= 0 && verb != "edit" {
+		s.decode(rest[at:], &arguments)
+		rest = strings.TrimSpace(rest[:at])
+	}
+	first, second, hasSecond := strings.Cut(rest, " =>")
+	second = strings.TrimSpace(second)
+	switch {
+	case rest == "":
+	case verb == "navigate":
+		arguments["url"] = rest
+	case verb == "see":
+		verb, arguments["kind"], arguments["value"] = "expect", "text", rest
+	case verb == "press":
+		if arguments["key"] = first; hasSecond {
+			arguments["target"] = s.point(second)
+		}
+	case verb == "edit":
+		var edits []any
+		if err := json.Unmarshal([]byte(second), &edits); err != nil {
+			s.t.Fatalf("%s: %v", second, err)
+		}
+		verb, arguments["name"], arguments["edits"] = "edit_scenario", first, edits
+	default:
+		if arguments["target"] = s.point(first); hasSecond && verb == "drag" {
+			arguments["to"] = s.point(second)
+		} else if hasSecond {
+			arguments["value"] = second
+		}
+	}
+	return verb, arguments
+}

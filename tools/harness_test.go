@@ -1,0 +1,213 @@
+package tools_test
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.uber.org/goleak"
+
+	"edgepilot/scenarios"
+	"edgepilot/tools"
+)
+
+var update = flag.Bool("update", false, "rewrite the files that the tests compare with")
+
+// source is this package's folder. The tests run in an empty one, which is their project.
+var source string
+
+// patience is a step's wait where it should succeed. It is long, as the machine may be busy.
+const patience = 10 * time.Second
+
+// idle holds servers whose Chrome is already running. Each test still gets a fresh context.
+var idle = make(chan *server, 8)
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	source, _ = os.Getwd()
+	project, err := os.MkdirTemp("", "edgepilot-test-")
+	if err == nil {
+		err = os.Chdir(project)
+	}
+	if err == nil {
+		// Profiles go where a leak shows.
+		err = os.Mkdir("tmp", 0o755)
+		_ = os.Setenv("TMPDIR", filepath.Join(project, "tmp"))
+	}
+	if err != nil {
+		panic(err)
+	}
+	code := m.Run()
+	for len(idle) > 0 {
+		(<-idle).close()
+	}
+	profiles, _ := filepath.Glob("tmp/edgepilot-profile-*")
+	if err := goleak.Find(); code == 0 && (err != nil || len(profiles) > 0) {
+		fmt.Println("leaked:", profiles, err)
+		code = 1
+	}
+	_ = os.RemoveAll(project)
+	os.Exit(code)
+}
+
+// server is a real MCP client's connection to a workbench with a real Chrome.
+type server struct {
+	*mcp.ClientSession
+	dir      string
+	progress chan string
+	close    func()
+}
+
+func start(t testing.TB, config scenarios.Config) *server {
+	t.Helper()
+	if config.Dir == "" {
+		dir, err := os.MkdirTemp(".", "store-")
+		if err != nil {
+			t.Fatal(err)
+		}
+		config.Dir = dir
+	}
+	if config.Timeout == 0 {
+		config.Timeout = patience
+	}
+	if config.Headless == nil {
+		config.Headless = new(true)
+	}
+	if config.Browser.ExecutablePath == "" {
+		config.Browser.ExecutablePath = os.Getenv("EDGEPILOT_EXECUTABLE_PATH")
+	}
+	workbench := scenarios.New(config)
+	serverEnd, clientEnd := mcp.NewInMemoryTransports()
+	served, err := tools.NewServer(workbench, "test").Connect(context.Background(), serverEnd, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &server{dir: config.Dir, progress: make(chan string, 1000)}
+	s.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { s.progress <- r.Params.Message },
+	}).Connect(context.Background(), clientEnd, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.close = func() {
+		_ = s.Close()
+		_ = served.Wait()
+		workbench.Close()
+	}
+	return s
+}
+
+// own starts a server for one test.
+func own(t testing.TB, config scenarios.Config) *server {
+	t.Helper()
+	s := start(t, config)
+	t.Cleanup(s.close)
+	return s
+}
+
+// shared borrows a server with the default configuration, on an empty draft and an empty store.
+func shared(t testing.TB) *server {
+	t.Helper()
+	var s *server
+	select {
+	case s = <-idle:
+	default:
+		s = start(t, scenarios.Config{})
+	}
+	t.Cleanup(func() {
+		select {
+		case idle <- s:
+		default:
+			s.close()
+		}
+	})
+	s.must(t, "new_scenario", nil)
+	for _, folder := range []string{"scenarios", "runs", "drafts"} {
+		if err := os.RemoveAll(filepath.Join(s.dir, folder)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return s
+}
+
+type args = map[string]any
+
+func (s *server) callWith(ctx context.Context, tool string, arguments any) (*mcp.CallToolResult, error) {
+	if arguments == nil {
+		arguments = args{}
+	}
+	return s.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
+}
+
+func (s *server) call(t testing.TB, tool string, arguments any) (text string, failed bool) {
+	t.Helper()
+	result, err := s.callWith(t.Context(), tool, arguments)
+	if err != nil {
+		t.Fatalf("%s: %v", tool, err)
+	}
+	text = result.Content[0].(*mcp.TextContent).Text
+	if _, isTest := t.(*testing.T); isTest {
+		sent, _ := json.Marshal(arguments)
+		t.Logf("%s %.300s\n%.3000s", tool, sent, text)
+	}
+	return text, result.IsError
+}
+
+// must calls a tool that has to succeed, with a reply that has each of the wanted texts.
+func (s *server) must(t testing.TB, tool string, arguments any, wanted ...string) string {
+	t.Helper()
+	text, failed := s.call(t, tool, arguments)
+	if failed {
+		t.Fatalf("%s failed: %s", tool, text)
+	}
+	has(t, text, wanted...)
+	return text
+}
+
+// refuses is must for a call that has to fail.
+func (s *server) refuses(t testing.TB, tool string, arguments any, wanted ...string) string {
+	t.Helper()
+	text, failed := s.call(t, tool, arguments)
+	if !failed {
+		t.Fatalf("%s should have failed: %s", tool, text)
+	}
+	has(t, text, wanted...)
+	return text
+}
+
+func has(t testing.TB, text string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			t.Fatalf("%q is missing from:\n%s", want, text)
+		}
+	}
+}
+
+func write(t testing.TB, path, content string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func (s *server) file(name string) string { return filepath.Join(s.dir, "scenarios", name+".json") }
