@@ -48,6 +48,9 @@ func numbersOf(text string) []string {
 
 func (a Anchor) holdsAround(e *Element) hold {
 	around := slices.Concat(e.Row, e.Sections)
+	if a.In == inSection { // a title, not any text that happens to be near
+		around = slices.Concat(e.Row[:min(len(e.Row), 1)], e.Sections)
+	}
 	want := fold(a.Text)
 	if slices.ContainsFunc(around, func(text string) bool { return fold(text) == want }) {
 		return intact
@@ -149,7 +152,10 @@ func chooseAnchors(target *Element, alikes []*Element, made Made) ([]Anchor, []*
 	for _, text := range slices.Concat(target.Row, target.Sections) {
 		last = append(last, Anchor{inRow, text})
 	}
-	takeBest(append(last, Anchor{inWholeRow, strings.Join(target.Row, " ")}))
+	if len(target.Row) > 1 {
+		last = append(last, Anchor{inWholeRow, strings.Join(target.Row, " ")})
+	}
+	takeBest(last)
 	var keys []Anchor
 	for _, key := range target.Keys {
 		if _, value, _ := strings.Cut(key, "="); !generated(value) {

@@ -114,8 +114,8 @@ func (e Element) String() string {
 func (f Fingerprint) String() string {
 	var where []string
 	for _, anchor := range f.Anchors {
-		if anchor.In != inSelf {
-			where = append(where, fmt.Sprintf("%q", clip(anchor.Text, 40)))
+		if text := fmt.Sprintf("%q", clip(anchor.Text, 40)); anchor.In != inSelf && !slices.Contains(where, text) {
+			where = append(where, text)
 		}
 	}
 	name := f.Element.String()

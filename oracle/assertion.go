@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -164,8 +165,8 @@ func describeFields(fields []Field) string {
 }
 
 func (f Field) name() string {
-	if strings.HasPrefix(f.Path, "path.") {
-		return "{id}"
+	if index, err := strconv.Atoi(strings.TrimPrefix(f.Path, "path.")); err == nil && strings.HasPrefix(f.Path, "path.") {
+		return fmt.Sprint("path segment ", index+1)
 	}
 	return strings.ReplaceAll(strings.TrimPrefix(f.Path, "body."), `\`, "")
 }
@@ -181,6 +182,9 @@ func (f Field) describe() string {
 	case Quotes:
 		return name + " with " + f.Step
 	case From:
+		if strings.HasPrefix(f.Source, redirectPath) {
+			return name + is + "the id that " + f.Of + " redirected to"
+		}
 		return name + is + f.Of + "." + f.Source
 	case Constant, Outcome, Offered:
 		return name + "=" + string(f.Value)

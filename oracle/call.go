@@ -155,6 +155,9 @@ func splitBatch(c *call, query url.Values, body gjson.Result) []part {
 			p.body, query = gjson.Parse(`{"variables":`+orNull(parseJSON(query.Get("variables")).Raw)+`}`), nil
 		}
 	}
+	if p.name == "" && c.Method == http.MethodGet && c.Kind == Fetch && c.Accept == "text/html" {
+		p.name = "as HTML" // one address may serve both data and markup
+	}
 	if p.name == "" && c.Method == http.MethodPost && c.Kind == Fetch && len(c.segments) > 0 {
 		p.reads = readVerb.MatchString(c.segments[len(c.segments)-1])
 	}

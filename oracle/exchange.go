@@ -4,6 +4,7 @@
 package oracle
 
 import (
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -41,6 +42,7 @@ type Exchange struct {
 	Method      string
 	URL         string
 	RequestType string
+	Accept      string // the first media type that it asks for
 	Request     []byte
 	RequestLost bool // it had a body that Chrome did not give
 
@@ -54,6 +56,11 @@ type Exchange struct {
 	Cancelled    bool   // by the page, or by leaving it
 	Blocked      bool   // by the write guard or the allowed origins
 	Local        bool   // a service worker answered, not the server
+}
+
+// MayWrite reports whether it may have changed data because of an action.
+func (e *Exchange) MayWrite() bool {
+	return e.Method != http.MethodGet && (e.Kind == Fetch || e.Kind == Document) && e.Timer != Interval && !e.Blocked
 }
 
 // Redirect is one hop.

@@ -124,7 +124,7 @@ func (m *matching) matchRead(a *Assertion, until int64) {
 	var last, fitting, waiting *call
 	for _, c := range m.all {
 		switch {
-		case c.Seq < since || c.Seq >= until || c.write || c.Cancelled || !c.is(a.Operation):
+		case c.Seq < since || c.Seq >= until || c.write || c.Kind != Fetch || c.Cancelled || !c.is(a.Operation):
 		case c.pending(): // a long poll always has one such
 			waiting = c
 		case len(a.Request) > 0 && len(m.checkRequest(a, c, false)) == 0:

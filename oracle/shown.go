@@ -23,7 +23,10 @@ func shows(page string, value gjson.Result, scale int, rounded bool) bool {
 		if containsToken(page, want) || (rounded && containsToken(strings.ToLower(page), strings.ToLower(want))) {
 			return true
 		}
-		if value = gjson.Parse(want); value.Type != gjson.Number || value.Raw != want || !strings.Contains(want, ".") {
+		if !gjson.Valid(want) || !strings.Contains(want, ".") { // a decimal may travel as a string
+			return false
+		}
+		if value = gjson.Parse(want); value.Type != gjson.Number {
 			return false
 		}
 	}

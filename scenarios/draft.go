@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
+	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay"
 	"edgepilot/scenarios/internal/report"
@@ -224,8 +226,16 @@ func describeAssertions(scenario *format.Scenario) []string {
 	if len(scenario.Assertions) == 0 {
 		lines[0] = "No API assertions: the flow made no call that can be checked, so only the page is."
 	}
+	var plainReads []string
 	for _, a := range scenario.Assertions {
-		lines = append(lines, fmt.Sprintf("%s (at %s) %s", a.ID, a.Deadline, a.Description))
+		if !a.Required && a.Status == http.StatusOK && !slices.ContainsFunc(a.Response, func(f oracle.Field) bool { return f.Rule != oracle.NoFailure && f.Rule != oracle.Present }) {
+			plainReads = append(plainReads, a.ID+" "+a.Operation.String())
+		} else {
+			lines = append(lines, fmt.Sprintf("%s (at %s) %s", a.ID, a.Deadline, a.Description))
+		}
+	}
+	if len(plainReads) > 0 {
+		lines = append(lines, "If called, these answer 200 with the same shape: "+strings.Join(plainReads, ", "))
 	}
 	if len(scenario.Unchecked) > 0 {
 		lines = append(lines, "Not checked: "+strings.Join(scenario.Unchecked, "; "))

@@ -134,7 +134,7 @@ func (e *editing) accept(id string) error {
 		e.acceptAPI(last, id)
 	}
 	if len(e.done) == before {
-		return fmt.Errorf("the last run (%s) has no heal or API change to accept", strings.TrimSpace(string(last.Verdict)+" "+id))
+		return fmt.Errorf("the last run (%s) has no heal or API change to accept: relax or remove the assertion instead", strings.TrimSpace(string(last.Verdict)+" "+id))
 	}
 	return nil
 }
@@ -157,6 +157,12 @@ func (e *editing) acceptHeal(at int, heal *report.Heal) {
 	e.did("%s is now: %s", step.ID, step.Description)
 }
 
+func sameJSON(a, b any) bool {
+	first, _ := json.Marshal(a) // plain data always encodes
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
+}
+
 func (e *editing) acceptAPI(last *report.Result, id string) {
 	revised := format.Scenario{Expectations: *last.Revised}
 	for _, finding := range last.Failure.Findings {
@@ -166,6 +172,7 @@ func (e *editing) acceptAPI(last *report.Result, id string) {
 		case now < 0:
 			e.RemoveAssertion(finding.Assertion, false)
 			e.did("%s is removed, as its call is no longer made", finding.Assertion)
+		case sameJSON(e.Assertions[at], revised.Assertions[now]): // that run gave nothing to infer from
 		default:
 			e.Assertions[at] = revised.Assertions[now]
 			e.did("%s is now: %s", finding.Assertion, e.Assertions[at].Description)

@@ -29,6 +29,9 @@ func (n Node) DragTo(ctx context.Context, to Node, timeout time.Duration) (reach
 	if err != nil {
 		return false, err
 	}
+	if source.scrolled { // the two are not on screen together
+		goal = aimed{}
+	}
 	unlock := tab.session.lock()
 	tab.drag = nil
 	unlock()
@@ -45,18 +48,23 @@ func (n Node) DragTo(ctx context.Context, to Node, timeout time.Duration) (reach
 		return reached, err
 	}
 
-	// Where the destination is now, before a dragged copy can lie over it.
-	if seen, err := to.aim(ctx, needs{}); err == nil {
-		goal = seen
+	toward := point{at.X + dragStart, at.Y + dragStart}
+	if goal.world != nil && goal.at != at {
+		toward = goal.at
 	}
-	if again, err := n.aim(ctx, needs{}); err == nil && again.at != source.at { // looking scrolled the page
-		goal.world = nil
-	}
-	distance := math.Max(math.Hypot(goal.at.X-at.X, goal.at.Y-at.Y), dragStart)
-	at = point{at.X + (goal.at.X-at.X)/distance*dragStart, at.Y + (goal.at.Y-at.Y)/distance*dragStart}
+	distance := math.Hypot(toward.X-at.X, toward.Y-at.Y)
+	at = point{at.X + (toward.X-at.X)/distance*dragStart, at.Y + (toward.Y-at.Y)/distance*dragStart}
 	data, err := n.beginDrag(ctx, source.at, at)
-	if err == nil && goal.world == nil {
-		err = tab.session.Retry(ctx, timeout, func() (err error) { goal, err = to.aim(ctx, needs{}); return err })
+	if err == nil {
+		err = tab.session.Retry(ctx, timeout, func() error {
+			now, err := to.aim(ctx, needs{})
+			if err == nil {
+				goal = now
+			} else if goal.world != nil {
+				return nil // the dragged copy lies over it, or it has made way
+			}
+			return err
+		})
 	}
 	if err != nil {
 		if data != nil {

@@ -121,7 +121,7 @@ func (f *filling) text(ctx context.Context, value string) error {
 		return shown(state) == value || (bare(value) != "" && strings.Contains(bare(shown(state)), bare(value)) && len(bare(shown(state))) <= len(bare(value))+4) ||
 			(bare(value) == "" && bare(shown(state)) == "" && strings.TrimSpace(value) == "") || f.state.Method == "editor"
 	}
-	for {
+	for began := Mark(); ; {
 		if err := f.enter(ctx, value, split); err != nil {
 			return err
 		}
@@ -133,6 +133,8 @@ func (f *filling) text(ctx context.Context, value string) error {
 				f.Shown = shown(after)
 			}
 			return nil
+		case value != "" && (after.Additions > f.state.Additions || f.tab.session.wroteSince(began)):
+			return nil // the page has reacted, so it used the value or wiped it; typing it again is not for us to decide
 		case f.Filled.Keys || value == "":
 			return fmt.Errorf("the field did not take the value, and shows %q", shown(after))
 		}
@@ -167,8 +169,8 @@ func (f *filling) enter(ctx context.Context, value string, split bool) error {
 			return f.tab.input(ctx, input.InsertText.Method, input.InsertTextParams{Text: value})
 		}
 		return f.tab.typeKeys(ctx, value, func() error {
-			if split { // the page may move the focus on with its next render
-				_ = f.world.call(ctx, nil, "nextFrame")
+			if split {
+				_ = f.world.call(ctx, nil, "nextBox", f.id) // with the last, the page may leave
 			}
 			return nil
 		})

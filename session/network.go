@@ -75,6 +75,7 @@ func header(headers map[string]any, name string) string {
 // exchange is the request so far. Its Kind is empty for one that is not kept, such as an image's.
 func (r *sentRequest) exchange(resource network.ResourceType) oracle.Exchange {
 	e := oracle.Exchange{At: time.Now(), Method: r.Method, URL: r.URL, RequestType: header(r.Headers, "content-type")}
+	e.Accept, _, _ = strings.Cut(header(r.Headers, "accept"), ",")
 	switch {
 	case !strings.HasPrefix(r.URL, "http") || resource == "Preflight":
 	case resource == "Document":

@@ -42,6 +42,7 @@ type fieldState struct {
 	Number      string // an ARIA slider's value
 	Boxes       int    // of a code that is split up, and Joined their values
 	Joined      string
+	Additions   int // how often elements have been added to its page
 	Select      int // the select of an option
 }
 

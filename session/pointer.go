@@ -29,8 +29,9 @@ type Press struct {
 // aimed is a point on the tab at which input reaches an element.
 type aimed struct {
 	Node
-	at     point
-	around []*world // the documents that its frame is in
+	at       point
+	scrolled bool     // to get there
+	around   []*world // the documents that its frame is in
 }
 
 type needs struct {
@@ -46,6 +47,7 @@ func (n Node) aim(ctx context.Context, need needs) (found aimed, err error) {
 		var local struct {
 			Wait          string
 			Point         point
+			Scrolled      bool
 			Width, Height float64
 		}
 		if err := n.world.call(ctx, &local, "aim", n.id, need); err != nil {
@@ -55,10 +57,10 @@ func (n Node) aim(ctx context.Context, need needs) (found aimed, err error) {
 			return aimed{}, Waiting("%s", local.Wait)
 		}
 		if n.world.frame == n.world.frame.tab.main {
-			return aimed{Node: n, at: local.Point}, nil
+			return aimed{Node: n, at: local.Point, scrolled: local.Scrolled}, nil
 		}
 		var notReady *NotReady
-		if found, err = n.throughFrames(ctx, local.Point.X/local.Width, local.Point.Y/local.Height, need.Attempt > 0); !errors.As(err, &notReady) || notReady.Gone {
+		if found, err = n.throughFrames(ctx, local.Point.X/local.Width, local.Point.Y/local.Height, need.Attempt > 0 || local.Scrolled); !errors.As(err, &notReady) || notReady.Gone {
 			break
 		}
 	}
@@ -81,7 +83,7 @@ func (n Node) throughFrames(ctx context.Context, u, v float64, scrolled bool) (a
 	if err != nil {
 		return aimed{}, err
 	}
-	found := aimed{Node: n, at: layers[len(layers)-1].quad.at(u, v)}
+	found := aimed{Node: n, scrolled: scrolled, at: layers[len(layers)-1].quad.at(u, v)}
 	for i, outer := range layers[:len(layers)-1] {
 		var cover string
 		u, v := outer.quad.fractions(found.at)

@@ -169,6 +169,10 @@ func (t *traffic) doubled() map[*request]bool {
 	return doubled
 }
 
+func (s *Session) wroteSince(since int64) bool {
+	return slices.ContainsFunc(s.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > since && e.MayWrite() })
+}
+
 // Drain waits until no call that began after a Mark is in flight. Writes get the timeout, and reads,
 // which may be long polls, the shorter limit. Streams, beacons and timers' reads are not waited for.
 func (s *Session) Drain(ctx context.Context, since int64, timeout, readLimit time.Duration) {

@@ -41,7 +41,7 @@ type app struct {
 }
 
 var (
-	variant      = regexp.MustCompile(`(?s)\[\[(.*?)\|\|(.*?)\]\]`)
+	variant      = regexp.MustCompile(`(?s)\[\[(.*?)\|\|(.*?\]*)\]\]`)
 	requestField = regexp.MustCompile(`\$\(([\w.]+)\)`)
 )
 

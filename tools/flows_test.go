@@ -126,7 +126,7 @@ func (s *script) step(line string) {
 		if s.reply, failed = s.call(s.t, tool, arguments); failed != fails {
 			s.t.Fatalf("%s: isError is %v:\n%s", line, failed, s.reply)
 		}
-		s.saved = s.saved || (tool == "save_scenario" && !failed)
+		s.saved = s.saved || (tool == "save_scenario" && !failed && arguments["name"] == "flow")
 		return
 	}
 	s.checked = true

@@ -68,6 +68,16 @@ func bounded(text string) string {
 	return fmt.Sprintf("%s\n(cut: %d more lines. Ask for less, by name or id)", strings.Join(kept, "\n"), len(all)-len(kept))
 }
 
+var quotedOrAddress = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|\S*/\S*`)
+
+// defused makes sure that nothing which came from a page, as all quoted text and addresses do, reads as a ref.
+func defused(text string) string {
+	if !strings.Contains(text, "[ref=") {
+		return text
+	}
+	return quotedOrAddress.ReplaceAllStringFunc(text, func(quoted string) string { return strings.ReplaceAll(quoted, "[ref=", `[ref\u003d`) })
+}
+
 func heading(page *scenarios.Page) string {
 	return fmt.Sprintf("Page %.300s %.120q", page.URL, page.Title)
 }

@@ -100,7 +100,7 @@ async function isMoving(el) {
  * Checks that an element can take input, and finds where.
  * @param {number} id
  * @param {{attempt: number, enabled: boolean, steady: boolean}} needs
- * @returns {Promise<{wait: string} | {point: Point, width: number, height: number}>}
+ * @returns {Promise<{wait: string} | {point: Point, scrolled: boolean, width: number, height: number}>}
  */
 async function aim(id, { attempt, enabled, steady }) {
   const el = elementOf(id);
@@ -118,7 +118,7 @@ async function aim(id, { attempt, enabled, steady }) {
     [point, cover] = [tried.point, cover ?? tried.cover];
     if (point) break;
   }
-  if (point) return { point, width: innerWidth, height: innerHeight };
+  if (point) return { point, scrolled: !clear, width: innerWidth, height: innerHeight };
   return { wait: cover ? `it is covered by ${describe(climb(cover, (e) => styleOf(e).position === 'fixed') ?? cover)}` : 'it cannot be scrolled into view' };
 }
 

@@ -64,6 +64,13 @@ function isRepeated(el) {
   return [el.previousElementSibling, el.nextElementSibling].some((sibling) => sibling && buildOf(sibling) === buildOf(el));
 }
 
+/** Whether an element is all of a card or panel, so that its parent would add another's text. @param {Element} el */
+function isWholeBlock(el) {
+  const parent = parentOf(el);
+  if (!parent || parent === document.body || parent.localName === 'main' || el.querySelector(TITLES) || (parent.textContent ?? '').length > 200) return true;
+  return el.childElementCount > 1 && [...parent.children].some((other) => other !== el && other.localName === el.localName && other.childElementCount > 1);
+}
+
 /**
  * How many of a group of look-alikes each ancestor holds. Nested members are one.
  * @param {Element[]} group
@@ -116,7 +123,7 @@ function rowOf(el, counts) {
     const repeated = bound.localName !== 'fieldset' && isRepeated(bound);
     return row.length ? { scope: bound, row, inList: repeated } : { scope: bound, row: flatRow(bound, el, counts), inList: false };
   }
-  const block = firstWithText(isRepeated) ?? firstWithText((e) => ['article', 'region', 'group'].includes(roleOf(e))) ?? firstWithText(() => true);
+  const block = firstWithText(isRepeated) ?? firstWithText((e) => ['article', 'region', 'group'].includes(roleOf(e))) ?? firstWithText(isWholeBlock) ?? firstWithText(() => true);
   return { scope: block?.scope ?? el, row: block?.row ?? [], inList: false };
 }
 

@@ -28,6 +28,13 @@ function boxesOf(el) {
   return boxes.slice(Math.max(boxes.indexOf(/** @type {HTMLInputElement} */ (el)), 0));
 }
 
+/** Waits for the page to move the focus to a split code's next box, and moves it if the page does not. @param {number} id */
+async function nextBox(id) {
+  const empty = () => boxesOf(elementOf(id)).find((box) => !box.value);
+  for (let frames = 0; frames < 6 && empty() && focusedElement() !== empty(); frames++) await nextFrame();
+  empty()?.focus();
+}
+
 /** @param {Element} el @returns {'' | 'true' | 'false' | 'mixed' | string} */
 function checkedOf(el) {
   if (isToggleInput(el)) return el.indeterminate ? 'mixed' : String(el.checked);
@@ -94,6 +101,7 @@ function stateOf(el, attribute = '') {
     radio: roleOf(el) === 'radio',
     select: select ? idOf(select) : 0,
     identity: identityOf(el),
+    additions: additionCount,
     description: describe(el),
   };
 }

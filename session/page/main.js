@@ -3,7 +3,7 @@
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const api = {
   aim, arm, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll, setValue, settle, snapshot, sweep, tookDrag,
-  watch, unwatch, startCapture, stopCapture, nextFrame,
+  watch, unwatch, startCapture, stopCapture, nextFrame, nextBox,
   disarm: () => (armed = null),
   survey: (wanted, id) => survey(wanted, id ? elementOf(id) : null),
   subject: (id, purpose) => idOf(subjectOf(elementOf(id), purpose)),

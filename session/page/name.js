@@ -122,7 +122,7 @@ function closestOf(el, bearers) {
 /** A field's labels. Where fields share an id, the browser gives all labels to the first; a person reads the nearest. @param {Element} el */
 function labelsOf(el) {
   const index = cached('labels', rootOf(el), (root) => Map.groupBy(root.querySelectorAll('label[for]'), (label) => attr(label, 'for')));
-  const pointing = index.get(attr(el, 'id')) ?? [];
+  const pointing = (attr(el, 'id') && index.get(attr(el, 'id'))) || [];
   const labels = hasSharedID(el) ? closestOf(el, pointing) : pointing;
   const wrapping = el.closest('label');
   return wrapping && !labels.includes(wrapping) ? [wrapping, ...labels] : labels;

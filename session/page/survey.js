@@ -49,6 +49,7 @@ function quickWords(el) {
   return cached('quick', el, () => {
     if (isField(el)) return labelOf(el) || placeholderOf(el);
     if (el.firstElementChild && !el.hasAttribute('aria-label')) {
+      if (el.childElementCount > 1 && isContainer(el)) return titleOf(el);
       const text = el.textContent ?? '';
       return text.length > 300 ? '' : tidy(text) || nameOf(el);
     }
@@ -65,6 +66,18 @@ function wrappedField(el) {
   const inner = elementsIn(el);
   const controls = inner.filter((e) => isControl(e) && attr(e, 'aria-hidden') !== 'true');
   return inner.length < 20 && controls.length === 1 && isField(controls[0]) && !isToggleInput(controls[0]) ? controls[0] : null;
+}
+
+/** Whether what is in an element is content that comes and goes, as in a list or a drop zone, and not its words. @param {Element} el */
+function isContainer(el) {
+  return el.childElementCount > 0 && !isControl(el) && !isClickable(el) && !ITEM_ROLES.has(roleOf(el)) &&
+    ([...el.children].filter((child) => !isInline(child)).length > 1 || Boolean(el.querySelector('li, tr, [draggable=true]')) || scrollsInside(el));
+}
+
+/** @param {Element} container */
+function titleOf(container) {
+  const title = container.querySelector(TITLES);
+  return title && (title.parentElement === container || title.parentElement === container.firstElementChild && !isRepeated(/** @type {Element} */ (title.parentElement))) ? contentOf(title) : '';
 }
 
 /** @param {Element} el */
@@ -107,7 +120,7 @@ function scrollsFar(el) {
 function ownFacts(el, borrow) {
   const field = isField(el) ? el : borrow ? wrappedField(el) : null;
   const given = field ? '' : givenName(el);
-  const shown = field || (!isControl(el) && given) ? '' : ownWords(el) || nameOf(el);
+  const shown = field || (!isControl(el) && given) ? '' : isContainer(el) ? titleOf(el) : ownWords(el) || nameOf(el);
   const box = rectsOf(el)[0] ?? new DOMRect();
   return {
     role: field ? roleOf(field) : isControl(el) || !isClickable(el) ? roleOf(el) || 'generic' : 'clickable',
@@ -117,7 +130,7 @@ function ownFacts(el, borrow) {
     text: clip(given && /\p{L}{3}/u.test(shown) && !given.toLowerCase().includes(shown.toLowerCase()) ? `${given} (${shown})` : given || shown, 120),
     label: field ? clip(labelOf(field), 120) : '',
     placeholder: field ? clip(placeholderOf(field), 80) : '',
-    icon: field || (!isControl(el) && shown) ? '' : iconOf(el),
+    icon: field || (!isControl(el) && (shown || isContainer(el))) ? '' : iconOf(el),
     testId: clip(testIDOf(el), 80),
     id: clip(attr(el, 'id'), 80),
     field: clip(attr(el, 'name'), 80),

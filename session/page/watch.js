@@ -5,7 +5,7 @@ function tell(message) {
   /** @type {any} */ (globalThis).edgepilotTell?.(JSON.stringify(message));
 }
 
-let changeCount = 0;
+let [changeCount, additionCount] = [0, 0];
 let changeWanted = false;
 /** @type {WeakMap<Node, number>} When a script last moved an element by its style. */
 const restyledAt = new WeakMap();
@@ -16,6 +16,7 @@ const watchedRoots = new WeakSet();
 
 const observer = new MutationObserver((records) => {
   changeCount++;
+  if (records.some((record) => [...record.addedNodes].some(isElement))) additionCount++;
   for (const record of records) if (record.attributeName === 'style') restyledAt.set(record.target, performance.now());
   for (const listener of [...changeListeners]) listener();
   if (changeWanted) tell({ kind: 'changed' });

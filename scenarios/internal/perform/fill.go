@@ -79,36 +79,53 @@ func Reworked(value, shown string) bool {
 	return shown != "" && !strings.Contains(bare(shown), bare(value))
 }
 
-// RestoreWiped enters again the values that the page has wiped, as hydration does, and says so.
-func (p *Performer) RestoreWiped(ctx context.Context) []string {
-	var notes []string
-	for i := range p.filled {
+// RestoreWiped enters again the values that the page has wiped, as hydration does, and says so. It
+// fails if the page goes on wiping one.
+func (p *Performer) RestoreWiped(ctx context.Context) (notes []string, err error) {
+	for i := 0; i < len(p.filled); i++ {
 		f := &p.filled[i]
-		state, err := f.node.State(ctx, "")
-		if err != nil && !p.tookValue(f) {
-			if f.node, err = f.locator.Again(ctx); err != nil {
-				p.filled = nil // the page has moved on
-				return notes
-			}
-			state, err = f.node.State(ctx, "")
-		}
-		if err != nil || (state.Value != "" && state.Value != f.before) || f.refills >= maxRefills || p.tookValue(f) {
+		if !p.wiped(ctx, f) {
 			continue
 		}
-		f.refills++
+		id := f.step.ID
+		if f.refills++; f.refills > maxRefills {
+			p.filled = nil
+			return notes, fmt.Errorf("the page keeps wiping the value of %s: the field may need keys: true", id)
+		}
 		entry := p.entry(&f.step)
 		entry.Timeout = 0
 		if _, err := f.node.Fill(ctx, entry); err == nil {
-			notes = append(notes, fmt.Sprintf("the page wiped the value of %s, so it was entered again", f.step.ID))
+			notes = append(notes, fmt.Sprintf("the page wiped the value of %s, so it was entered again", id))
+			i-- // and look at it again
 		}
 	}
-	return notes
+	return slices.Compact(notes), nil
+}
+
+func (p *Performer) wiped(ctx context.Context, f *filledField) bool {
+	if p.tookValue(f) {
+		return false
+	}
+	state, err := f.node.State(ctx, "")
+	if err != nil {
+		node, lost := f.locator.Again(ctx)
+		if lost != nil {
+			return false // the page has moved on
+		}
+		f.node = node
+		state, err = node.State(ctx, "")
+	}
+	if err != nil || !state.Visible || (state.Value != "" && state.Value != f.before) {
+		return false
+	}
+	// A value that has become a tag or a line of the page was used, not wiped.
+	text, err := p.Session.Text(ctx, false)
+	return err == nil && (len(f.step.Text()) < 3 || !contains(text, foldSpace(f.step.Text())))
 }
 
 // tookValue reports whether the page has sent a write or moved on since a field was filled: a field
 // that is empty after that was emptied on purpose, and filling it again could repeat the write.
 func (p *Performer) tookValue(f *filledField) bool {
-	return slices.ContainsFunc(p.Session.Exchanges(), func(e *oracle.Exchange) bool {
-		return e.Seq > f.seq && e.Method != "GET" && e.Kind != oracle.Beacon && e.Timer != oracle.Interval
-	}) || slices.ContainsFunc(p.Session.Events(f.seq), func(e session.Event) bool { return e.Kind == session.Navigated })
+	return slices.ContainsFunc(p.Session.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > f.seq && e.MayWrite() }) ||
+		slices.ContainsFunc(p.Session.Events(f.seq), func(e session.Event) bool { return e.Kind == session.Navigated })
 }

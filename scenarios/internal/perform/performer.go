@@ -133,7 +133,7 @@ func (p *Performer) LastAction() int64 { return max(p.lastAction, p.started) }
 // Made tells a fingerprint what the flow itself has put on the page.
 func (p *Performer) Made() fingerprint.Made {
 	flow := p.Flow()
-	made := fingerprint.Made{Wrote: slices.ContainsFunc(flow.Exchanges, func(e *oracle.Exchange) bool { return e.Method != "GET" && e.Kind != oracle.Beacon })}
+	made := fingerprint.Made{Wrote: slices.ContainsFunc(flow.Exchanges, (*oracle.Exchange).MayWrite)}
 	for _, step := range flow.Steps {
 		made.Typed = append(made.Typed, step.Typed...)
 	}
@@ -183,7 +183,10 @@ func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) 
 	}
 	var done Done
 	if step.Action != format.Dialog && step.Action != format.Navigate && step.Action != format.Tabs {
-		done.Notes = p.RestoreWiped(ctx)
+		var err error
+		if done.Notes, err = p.RestoreWiped(ctx); err != nil {
+			return done, err
+		}
 	}
 	before := p.lastAction
 	err := p.Wait(ctx, p.TimeoutOf(step), func() error {

@@ -94,7 +94,11 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	journalErr := r.add(*step, tab)
 	if settle && step.Action != format.Expect && err == nil {
 		err = r.settle(ctx)
-		result.Notes = append(result.Notes, r.RestoreWiped(ctx)...)
+	}
+	if settle && step.Action == format.Fill && err == nil {
+		var notes []string
+		notes, err = r.RestoreWiped(ctx)
+		result.Notes = append(result.Notes, notes...)
 	}
 	if err == nil {
 		err = r.checkStanding(ctx, step.Action != format.Expect)

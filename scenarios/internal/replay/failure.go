@@ -75,6 +75,9 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 			err = findings(all)
 		}
 	}
+	if open := r.session.Dialog(); open != nil && at.step != nil && at.step.Outcome.Dialog == "" && at.step.Action != format.Dialog && !errors.As(err, &stopped) {
+		err = open // whatever is missing, the page is waiting for this
+	}
 	failure.Cause, failure.Changed = err.Error(), "page"
 	const repair = "replay with keep: true, edit_scenario retarget %s to the right element, then replay with resume: true."
 	switch {

@@ -39,7 +39,14 @@ func (r *Run) allow(held *oracle.Exchange) bool {
 	if len(flow.Steps) == 0 {
 		return true
 	}
+	// The page reports a write before it is held, so a later one may be known here that has not left yet.
+	flow.Exchanges = slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *oracle.Exchange) bool {
+		return e.Seq > held.Seq && held.Seq != 0 && e.EndSeq == 0 && !slices.Contains(r.passed, e.ID)
+	})
 	decision := r.performer.Ledger.Guard(r.expected, flow, held)
+	if !decision.Abort {
+		r.passed = append(r.passed, held.ID)
+	}
 	if decision.Finding != nil {
 		r.aborted = &aborted{*decision.Finding, held}
 		r.stopStep(r.aborted)

@@ -39,6 +39,7 @@ type Run struct {
 	expected oracle.Expectations
 	aborted  *aborted
 	stopStep context.CancelCauseFunc
+	passed   []int // the ids of the writes that the guard let through
 	quieted  []string
 }
 
@@ -112,9 +113,7 @@ func (r *Run) Resume(ctx context.Context, heal bool, timeout time.Duration) (*re
 }
 
 func (r *Run) wroteSince(seq int64) bool {
-	return slices.ContainsFunc(r.session.Exchanges(), func(e *oracle.Exchange) bool {
-		return e.Seq > seq && e.Method != "GET" && !e.Blocked && e.Kind != oracle.Beacon && e.Timer != oracle.Interval
-	})
+	return slices.ContainsFunc(r.session.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > seq && e.MayWrite() })
 }
 
 // Pause lifts the guard from a page that is kept for repair. Resume puts it back.
