@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"errors"
 	"fmt"
 
 	"edgepilot/scenarios/format"
@@ -27,5 +28,12 @@ type Exported struct {
 
 // Export writes a scenario, which is the last of chain and follows its setups, for "playwright", "cypress" or "testfly".
 func Export(chain []Source, tool string) (Exported, error) {
-	return Exported{}, fmt.Errorf("format %q is not one of playwright, cypress, testfly", tool)
+	write, known := map[string]func(*plan) Exported{"playwright": exportPlaywright, "cypress": exportCypress, "testfly": exportTestFly}[tool]
+	if !known {
+		return Exported{}, fmt.Errorf("format %q is not one of playwright, cypress, testfly", tool)
+	}
+	if len(chain) == 0 {
+		return Exported{}, errors.New("there is no scenario to export")
+	}
+	return write(planOf(chain)), nil
 }

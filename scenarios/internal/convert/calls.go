@@ -1,0 +1,173 @@
+package convert
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+)
+
+// request names an operation as the helpers read it, such as "POST /graphql AddItem".
+func (p *part) request(op oracle.Operation) string {
+	return strings.TrimSpace(op.Method + " " + p.address(op.Origin, strings.ReplaceAll(op.Path, " ", "%20")) + " " + format.Escape(op.Name))
+}
+
+// watched are the requests that the code checks, with a wildcard for what is not known at the start.
+func (p *plan) watched() []string {
+	var requests []string
+	add := func(request string) {
+		if !slices.Contains(requests, request) {
+			requests = append(requests, request)
+		}
+	}
+	for _, m := range p.moves {
+		for _, a := range m.calls {
+			op := a.Operation
+			op.Name = ""
+			add(m.part.request(op))
+		}
+		if m.Check != nil && m.Check.Kind == "api" {
+			pieces, _ := format.Parse(m.Check.Request)
+			request := ""
+			for _, piece := range pieces {
+				switch {
+				case strings.HasPrefix(piece.Name, "origin."):
+					request += "{{" + piece.Name + "}}"
+				default:
+					request += either(piece.Name == "", format.Escape(piece.Text), "*")
+				}
+			}
+			add(request)
+		}
+	}
+	return requests
+}
+
+// dueCalls writes the API assertions that are due by the end of a move.
+func (c *code) dueCalls(m *move) {
+	for _, a := range m.calls {
+		c.linef("%s%s%s(%s, %s, %s, %d, %s", c.await, c.helper, either(a.Required && !m.Optional, "expectCall", "expectCallIfMade"),
+			c.quote(m.part.key(a.ID)), c.text(m.part.request(a.Operation)), c.quote(m.part.key(a.Earliest)), m.waitMS()+a.DelayMS, c.lambda)
+		if a.Status != 0 {
+			c.do("expectStatus", "call", strconv.Itoa(a.Status))
+		}
+		if a.Redirect != nil && m.outcome.Page == nil {
+			c.cannot(a.ID, "where its redirect leads is not checked")
+		}
+		for _, field := range a.Request {
+			c.field(a, "call.request", field)
+		}
+		for _, field := range a.Response {
+			c.field(a, "call.response", field)
+		}
+		if shape, err := json.Marshal(a.Shape); a.Shape != nil && err == nil {
+			c.do("expectShape", "call.response", c.quote(string(shape)))
+		}
+		c.linef("});")
+	}
+}
+
+func (c *code) field(a *oracle.Assertion, document string, field oracle.Field) {
+	if field.Rule == oracle.Guarded || field.Rule == oracle.Date || field.Rule == oracle.Shown {
+		return // the first two only guard a heal, and the page is checked apart
+	}
+	if !isPlainPath(field.Path) || !isPlainPath(field.Source) {
+		c.cannot(a.ID, "the path "+field.Path+" needs gjson, so it is not checked")
+		return
+	}
+	at := c.quote(field.Path)
+	switch field.Rule {
+	case oracle.Typed, oracle.Quotes:
+		if values := c.entered(append([]string{field.Step}, field.Or...)); values != "" {
+			c.do(either(field.Rule == oracle.Typed, "expectField", "expectQuoted"), document, at, values)
+		} else {
+			c.cannot(a.ID, fmt.Sprintf("%s is not compared with the choice made in %s, whose value only the page knows", field.Path, field.Step))
+		}
+	case oracle.From:
+		if source := c.part.AssertionIndex(field.Of); source >= 0 && c.part.Assertions[source].Required {
+			c.do("expectField", document, at, c.call("answer", c.quote(c.part.key(field.Of)), c.quote(field.Source)))
+		}
+	case oracle.Echo:
+		c.do("expectField", document, at, c.call("valueAt", "call.request", c.quote(field.Source)))
+	case oracle.Constant, oracle.Outcome, oracle.Offered:
+		if value := gjson.ParseBytes(field.Value); value.Type != gjson.Null && value.Type != gjson.JSON {
+			c.do("expectField", document, at, c.quote(value.String()))
+		} else {
+			c.cannot(a.ID, field.Path+" is not compared with "+value.Raw)
+		}
+	case oracle.Present, oracle.Created:
+		c.do("expectPresent", document, at)
+	case oracle.NoFailure:
+		c.do("expectNoFailure", document)
+	default:
+		c.cannot(a.ID, fmt.Sprintf("the rule %s for %s is not checked", field.Rule, field.Path))
+	}
+}
+
+// entered lists the values that steps entered. It is empty if the page may send one of them in another form.
+func (c *code) entered(ids []string) string {
+	var values []string
+	for _, id := range ids {
+		at := c.part.StepIndex(id)
+		if at < 0 {
+			continue
+		}
+		switch step := &c.part.Steps[at]; {
+		case step.Action == format.Upload:
+			for _, file := range step.Files {
+				values = append(values, path.Base(file))
+			}
+		case step.Outcome.Reworks || step.Optional || controlOf(step) != textControl || step.Value == nil:
+			return ""
+		default:
+			values = append(values, step.Text())
+		}
+	}
+	return c.texts(values)
+}
+
+// shownValues are the patterns of the values from answers that the page must show after a move.
+func (c *code) shownValues(m *move) []string {
+	var patterns []string
+	for _, field := range m.shown {
+		switch {
+		case field.Path == "" && c.entered([]string{field.Step}) != "":
+			patterns = append(patterns, c.call("showing", c.text(c.part.Steps[c.part.StepIndex(field.Step)].Text())))
+		case field.Path == "" || field.Scale > 1 || !isPlainPath(field.Path) || strings.Contains(field.Path, "#") || m.Optional:
+			c.cannot(field.assertion, "that the page shows "+field.Path+field.Step+" is not checked")
+		default:
+			patterns = append(patterns, c.call("showing", c.call("answer", c.quote(m.part.key(field.assertion)), c.quote(field.Path))))
+		}
+	}
+	return patterns
+}
+
+// writeCounts checks, at the end, that no write was sent more often than recorded.
+func (c *code) writeCounts(p *plan) {
+	var requests []string
+	counts, open := map[string]int{}, map[string]bool{}
+	for _, part := range p.parts {
+		for _, op := range part.Ignored {
+			open[part.request(op)] = true
+		}
+		for _, a := range part.Assertions {
+			request := part.request(a.Operation)
+			if counts[request]++; counts[request] == 1 {
+				requests = append(requests, request)
+			}
+			open[request] = open[request] || !a.Write || a.Repeats
+		}
+	}
+	for _, request := range requests {
+		if !open[request] {
+			c.do("expectAtMost", strconv.Itoa(counts[request]), c.text(request))
+		}
+	}
+}

@@ -1,0 +1,110 @@
+function step(id: string, description: string, body: () => Promise<void>) {
+  run.callsBefore.set(id, run.calls.length);
+  return test.step(`${id} ${description}`, body);
+}
+
+function eventually(timeout: number, check: () => unknown) {
+  return expect(check).toPass({ timeout, intervals: [20, 50, 100] });
+}
+
+/** The elements that say just this, even if they hold a control as well. */
+function saying(root: Page | FrameLocator, text: string | RegExp): Locator {
+  const whole = root.getByText(text, { exact: true });
+  return typeof text === 'string' ? whole.or(root.locator(`text=${JSON.stringify(text)}`)) : whole;
+}
+
+/** Of several like elements, the one in the smallest container that has each text: its label, row or section. */
+function near(root: Page | FrameLocator, elements: Locator, ...texts: (string | RegExp)[]): Locator {
+  const beside = (text: string | RegExp) => {
+    const containers = root.locator('*').filter({ has: saying(root, text) }).or(root.getByLabel(text, { exact: true })).filter({ has: elements });
+    return containers.filter({ hasNot: containers }).locator(elements);
+  };
+  return texts.map(beside).reduce((found, next) => found.and(next));
+}
+
+/** Whether an optional element, such as a cookie banner, shows up. */
+function appears(element: Locator) {
+  return element.waitFor({ timeout: 2000 }).then(() => true, () => false);
+}
+
+/** A styled checkbox often hides under its label, which is then what a person clicks. */
+async function setChecked(box: Locator, checked: boolean) {
+  if ((await box.isChecked()) === checked) return;
+  const label = (await box.evaluateHandle((input: HTMLInputElement) => input.labels?.[0]?.querySelector('a') ? null : input.labels?.[0])).asElement();
+  await (label && (await label.isVisible()) ? label : box).click();
+  await expect(box).toBeChecked({ checked });
+}
+
+/** The labels and values of a select's chosen options. */
+function chosen(select: Locator) {
+  return select.evaluate((element: HTMLSelectElement) => Array.from(element.selectedOptions).flatMap((option) => [option.label, option.value]));
+}
+
+async function pageText(page: Page) {
+  const texts = page.frames().map((frame) => frame.locator('body').evaluate(visibleText, undefined, { timeout: 1000 }).catch(() => ''));
+  return (await Promise.all(texts)).join('\n');
+}
+
+/** Answers the next dialogs in turn. The result waits until all have come. */
+function answerDialogs(page: Page, ...replies: (boolean | string)[]) {
+  const answerNext = () => page.once('dialog', (dialog) => {
+    const reply = replies.shift();
+    if (replies.length) answerNext();
+    return reply === false ? dialog.dismiss() : dialog.accept(typeof reply === 'string' ? reply : dialog.defaultValue());
+  });
+  answerNext();
+  return () => expect.poll(() => replies, 'dialogs that did not open').toEqual([]);
+}
+
+async function openedTab(context: BrowserContext, known: Page[], index: number) {
+  const opened = () => context.pages().filter((tab) => !known.includes(tab))[index];
+  await eventually(5000, () => opened() ?? fail('No tab opened'));
+  return opened();
+}
+
+function watchErrors(context: BrowserContext) {
+  const errors: string[] = [];
+  context.on('weberror', (error) => errors.push(error.error().message));
+  context.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+  return errors;
+}
+
+/** The names of the files downloaded in any tab. */
+function watchDownloads(page: Page) {
+  const names: string[] = [];
+  const watch = (tab: Page) => tab.on('download', async (file) => (await file.failure().catch(String)) || names.push(file.suggestedFilename()));
+  watch(page).context().on('page', watch);
+  return names;
+}
+
+const heldAnswers = new WeakMap<object, string>();
+
+function watchCalls(context: BrowserContext, ...requests: string[]) {
+  context.on('request', async (request) => {
+    const seen = { method: request.method(), url: request.url(), sent: request.postData() ?? '' };
+    if (!requests.some((wanted) => isCall(seen, wanted))) return;
+    const call = newCall(seen.method, seen.url, seen.sent);
+    run.calls.push(call);
+    const response = await request.response().catch(() => null);
+    if (!response) return;
+    withAnswer(call, response.status(), heldAnswers.get(request) ?? (await response.text().catch(() => '')));
+  });
+}
+
+/** The browser forgets an answer when the page leaves, so this reads it on its way there. */
+function holdAnswers(context: BrowserContext, request: string) {
+  return context.route(parseRequest(request).url, async (route) => {
+    const response = await route.fetch({ maxRedirects: 0 });
+    heldAnswers.set(route.request(), await response.text());
+    await route.fulfill({ response });
+  });
+}
+
+/** Reads stored state with the browser's cookies. */
+function expectStored(context: BrowserContext, address: string, holds: boolean, timeout: number, check: Check) {
+  return eventually(timeout, async () => {
+    const response = await context.request.get(absolute(address));
+    const wrong = mismatch(withAnswer(newCall('GET', response.url(), ''), response.status(), await response.text()), holds, check);
+    if (wrong) throw wrong;
+  });
+}
