@@ -79,7 +79,7 @@ func (c *code) field(a *oracle.Assertion, document string, field oracle.Field) {
 		return // the first two only guard a heal, and the page is checked apart
 	}
 	if !isPlainPath(field.Path) || !isPlainPath(field.Source) {
-		c.cannot(a.ID, "the path "+field.Path+" needs gjson, so it is not checked")
+		c.cannot(a.ID, strings.TrimSuffix(field.Path+" from "+field.Source, " from ")+" needs gjson, so it is not checked")
 		return
 	}
 	at := c.quote(field.Path)

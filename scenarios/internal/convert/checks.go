@@ -62,18 +62,18 @@ func (c *code) canCheck(m *move, t *target) bool {
 	return t != nil || m.Query == ""
 }
 
-// isPlainPath reports whether a gjson path is only keys, indexes and #, which the helpers can follow.
+// isPlainPath reports whether a gjson path is only keys, indexes, # and #(key=="value"), which the helpers can follow.
 func isPlainPath(path string) bool {
-	return !strings.ContainsAny(escapedCharacter.ReplaceAllString(path, ""), "(|@*?[")
+	return !strings.ContainsAny(pathLiteral.ReplaceAllString(path, ""), "(|@*?[")
 }
 
-var escapedCharacter = regexp.MustCompile(`\\.`)
+var pathLiteral = regexp.MustCompile(`#\([\w.]+==(?:"(?:\\.|[^"\\])*"|[\d-]+)\)(?:\.|$)|\\.`)
 
 // callCheck writes an api or backend expectation. reader is what a backend's helper needs first, if anything.
 func (c *code) callCheck(m *move, reader string) {
 	check, wait := m.Check, strconv.Itoa(m.waitMS())
-	switch {
-	case check.Kind == "backend":
+	switch check.Kind {
+	case "backend":
 		address := strings.TrimSpace(check.Request)
 		if strings.HasPrefix(strings.ToUpper(address), "GET ") {
 			address = strings.TrimSpace(address[len("GET "):])

@@ -3,6 +3,7 @@ package convert
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func (w *testFly) pageOf(m *move) *pageObject {
 	word := "home"
 	for segment := range strings.SplitSeq(m.page, "/") {
 		if segment != "{id}" {
-			word = cmp.Or(strings.ToLower(strings.Join(pageWord.FindAllString(segment, 3), "")), word)
+			word = cmp.Or(strings.ToLower(strings.Join(pageWord.FindAllString(strings.TrimSuffix(segment, path.Ext(segment)), 3), "")), word)
 		}
 	}
 	if at := slices.IndexFunc(w.pages, func(p *pageObject) bool { return p.field == word+"Page" }); at >= 0 {

@@ -136,18 +136,18 @@ func (w *testFly) check(m *move, t *target) {
 	}
 	holds, wait, wanted := fmt.Sprint(!m.negated()), strconv.Itoa(m.waitMS()), w.wanted(m)
 	var found string
-	switch kind := m.Check.Kind; {
-	case kind == "download" || kind == "no_errors":
+	switch kind := m.Check.Kind; kind {
+	case "download", "no_errors":
 		w.cannot(m.ID, m.Description+": WebDriver does not report that")
 		return
-	case kind == "api" || kind == "backend":
+	case "api", "backend":
 		w.callCheck(m, "")
 		return
-	case kind == "count":
+	case "count":
 		operator, number := w.comparison(m, "Integer.parseInt")
 		found = w.call("count", w.by(m, t))
 		w.do("expectState", holds, wait, fmt.Sprintf("() -> %s %s %s", found, cmp.Or(operator, "=="), number))
-	case kind == "visible" || kind == "checked" || kind == "enabled":
+	case "visible", "checked", "enabled":
 		found = w.call("is"+capitalized(kind), w.by(m, t))
 		w.do("expectState", holds, wait, "() -> "+found)
 	default:

@@ -205,16 +205,19 @@ public class Traffic extends Values {
         return fallback.length > 0 && valuesAt(response, path).isEmpty() ? fallback[0] : valueAt(response, path);
     }
 
-    /** The values at a dotted path, in which # is each item of a list, or at the end its length. */
+    /** The values at a dotted path. In a list, # is each item, or at the end the length; #(name=="Tea") is the first such item. */
     private static List<Object> valuesAt(Object json, String path) {
         List<Object> found = Collections.singletonList(json);
-        for (Matcher keys = Pattern.compile("(?:\\\\.|[^.])+").matcher(path); keys.find(); ) {
+        for (Matcher keys = Pattern.compile("#\\((.+?)==(\"(?:\\\\.|[^\"\\\\])*\"|[^)]*)\\)|(?:\\\\.|[^.])+").matcher(path); keys.find(); ) {
             String key = keys.group().replaceAll("\\\\(.)", "$1");
             List<Object> inside = new ArrayList<>();
             for (Object value : found) {
                 if (value instanceof Map<?, ?> fields) inside.add(fields.get(key));
                 if (!(value instanceof List<?> items)) continue;
-                if (key.equals("#")) inside.addAll(keys.end() < path.length() ? items : List.of(items.size()));
+                if (keys.group(1) != null) {
+                    String field = keys.group(1), wanted = itemsAt(parse("[" + keys.group(2) + "]"), "0").get(0);
+                    items.stream().filter(item -> itemsAt(item, field).contains(wanted)).findFirst().ifPresent(inside::add);
+                } else if (key.equals("#")) inside.addAll(keys.end() < path.length() ? items : List.of(items.size()));
                 else if (key.matches("\\d{1,9}") && Integer.parseInt(key) < items.size()) inside.add(items.get(Integer.parseInt(key)));
             }
             found = inside;

@@ -181,13 +181,15 @@ function withAnswer(call: Call, status: number, text: string): Call {
   return Object.assign(call, { status, text, response: parseJSON(text) });
 }
 
-/** The values at a dotted path, in which # is each item of a list, or at the end its length. */
+/** The values at a dotted path. In a list, # is each item, or at the end the length; #(name=="Tea") is the first such item. */
 function valuesAt(json: unknown, path: string): unknown[] {
-  const keys = path.match(/(?:\\.|[^.])+/g) ?? [];
+  const keys = path.match(/#\((?:"(?:\\.|[^"\\])*"|[^")])*\)|(?:\\.|[^.])+/g) ?? [];
   let found: any[] = [json];
   keys.forEach((key, i) => {
     const inside = (value: any) => (key !== '#' ? [value?.[key.replace(/\\(.)/g, '$1')]] : !Array.isArray(value) ? [] : i < keys.length - 1 ? value : [value.length]);
-    found = ([] as unknown[]).concat(...found.map(inside));
+    const query = /^#\((.+?)==(.*)\)$/.exec(key);
+    const first = (list: any) => [Array.from(list ?? []).find((item) => asText(valuesAt(item, query![1])[0]) === asText(JSON.parse(query![2])))];
+    found = ([] as unknown[]).concat(...found.map(query ? first : inside));
   });
   return found.filter((value) => value !== undefined && value !== null);
 }
