@@ -50,7 +50,7 @@ func (c *call) saysNothing() bool {
 	}
 	nothing := true
 	walk(c.response, maxItems, func(l leaf) {
-		nothing = nothing && (l.value.IsBool() || statesOutcome(l) || clockValue.MatchString(text(l.value)) || (l.value.Type == gjson.Number && l.value.Num <= 1 && !isIDKey(l.key)))
+		nothing = nothing && (l.value.IsBool() || l.value.Type == gjson.Null || statesOutcome(l) || clockValue.MatchString(text(l.value)) || (l.value.Type == gjson.Number && l.value.Num <= 1 && !isIDKey(l.key)))
 	})
 	return nothing
 }

@@ -90,7 +90,7 @@ func (r *sentRequest) exchange(resource network.ResourceType) oracle.Exchange {
 	for _, entry := range r.Entries { // a file's entry has no bytes, which leaves its name
 		e.Request = append(e.Request, entry.Bytes...)
 	}
-	e.RequestLost = r.HasPostData && len(e.Request) == 0
+	e.RequestLost = r.HasPostData && len(e.Request) == 0 && !strings.Contains(e.RequestType, "urlencoded") // a form may have no fields
 	return e
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/accessibility"
 
@@ -39,10 +40,38 @@ func (s *Survey) add(found surveyed, v view) {
 	}
 }
 
-// SurveyFor lists the elements of every frame that may be a recorded one. With thorough, it first
-// looks for closed shadow roots.
-func (s *Session) SurveyFor(ctx context.Context, wanted *fingerprint.Fingerprint, thorough bool) (Survey, error) {
-	return s.survey(ctx, wanted, Node{}, thorough || wanted.Closed)
+// finalists is how many candidates Chrome's accessibility tree is asked about, where none is exact.
+const finalists = 3
+
+// Locate matches a fingerprint against the elements of every frame, whose texts first pass through
+// redact. With thorough, it looks for closed shadow roots even if the element was in none.
+func (s *Session) Locate(ctx context.Context, print fingerprint.Fingerprint, use fingerprint.Use, thorough bool, redact func(string) string) (Survey, fingerprint.Result, error) {
+	survey, err := s.survey(ctx, &print, Node{}, thorough || print.Closed)
+	if err != nil {
+		return Survey{}, fingerprint.Result{Index: -1}, err
+	}
+	survey.Redact(redact)
+	match := print.Match(survey.Elements, use)
+	exact, asked, changed := match.Index >= 0 && len(match.Changes) == 0, 0, false
+	for _, c := range match.Candidates {
+		if c.Index == match.Index || (!exact && c.Veto == "" && c.Score > 0.1 && asked < finalists) {
+			survey.refine(ctx, c.Index)
+			e := &survey.Elements[c.Index]
+			e.Name, asked = redact(e.Name), asked+1
+			changed = changed || !exact || e.Name != print.Name || e.Role != print.Role
+		}
+	}
+	if changed {
+		match = print.Match(survey.Elements, use)
+	}
+	return survey, match, nil
+}
+
+// Redact passes every text of the survey through redact, so that no fingerprint holds a secret.
+func (s Survey) Redact(redact func(string) string) {
+	for i, e := range s.Elements {
+		s.Elements[i] = fingerprint.Fingerprint{Element: e}.MapText(redact).Element
+	}
 }
 
 // SurveyAround lists an element with its look-alikes and its nearest rivals.
@@ -52,7 +81,7 @@ func (s *Session) SurveyAround(ctx context.Context, target Node) (Survey, error)
 		err = errGone
 	}
 	if err == nil {
-		survey.Refine(ctx, survey.Target)
+		survey.refine(ctx, survey.Target)
 	}
 	return survey, err
 }
@@ -86,21 +115,19 @@ func (s *Session) survey(ctx context.Context, wanted *fingerprint.Fingerprint, t
 // ariaRole tells ARIA's roles from Chrome's own, such as LabelText.
 var ariaRole = regexp.MustCompile(`^[a-z]+$`)
 
-// Refine replaces the estimated role and name of the finalists with those of Chrome's accessibility tree.
-func (s Survey) Refine(ctx context.Context, finalists ...int) {
-	for _, index := range finalists {
-		e := &s.Elements[index]
-		role, name, err := s.Nodes[index].accessible(ctx)
-		if err != nil {
-			continue // it has just gone, which acting on it will show
-		}
-		if ariaRole.MatchString(role) && !slices.Contains([]string{"generic", "none", "image"}, role) && e.Role != "clickable" && (e.Label == "" || e.Tag != "div") {
-			e.Role = role
-		}
-		// Chrome gives every label of a shared id to its first bearer, and the name of a drop-down may hold its value.
-		if runes := []rune(name); !e.SharedID && len(runes) <= 120 {
-			e.Name = name
-		}
+// refine replaces an element's estimated role and name with those of Chrome's accessibility tree.
+func (s Survey) refine(ctx context.Context, index int) {
+	e := &s.Elements[index]
+	role, name, err := s.Nodes[index].accessible(ctx)
+	if err != nil {
+		return // it has just gone, which acting on it will show
+	}
+	if ariaRole.MatchString(role) && !slices.Contains([]string{"generic", "none", "image"}, role) && e.Role != "clickable" && (e.Label == "" || e.Tag != "div") {
+		e.Role = role
+	}
+	// Chrome gives every label of a shared id to its first bearer, and names a container by all that is in it.
+	if !e.SharedID && utf8.RuneCountInString(name) <= 120 {
+		e.Name = name
 	}
 }
 

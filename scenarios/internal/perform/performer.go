@@ -149,13 +149,6 @@ func Words(e fingerprint.Element) []string {
 	return words
 }
 
-// Redact takes the secrets out of a survey, so that no fingerprint holds one.
-func (p *Performer) Redact(survey session.Survey) {
-	for i, e := range survey.Elements {
-		survey.Elements[i] = fingerprint.Fingerprint{Element: e}.MapText(p.Vault.Redact).Element
-	}
-}
-
 // TimeoutOf is how long a step may wait.
 func (p *Performer) TimeoutOf(step *format.Step) time.Duration {
 	if step.TimeoutMS > 0 {
@@ -232,12 +225,11 @@ func (t *TimedOut) Error() string { return fmt.Sprintf("%s (waited %s)", t.Reaso
 
 // FindExact returns the element of an expanded fingerprint, if it is on the page unchanged.
 func (p *Performer) FindExact(ctx context.Context, print fingerprint.Fingerprint) (session.Node, error) {
-	survey, err := p.Session.SurveyFor(ctx, &print, false)
+	survey, match, err := p.Session.Locate(ctx, print, fingerprint.Unprovable, false, p.Vault.Redact)
 	if err != nil {
 		return session.Node{}, err
 	}
-	p.Redact(survey)
-	if match := print.Match(survey.Elements, fingerprint.Unprovable); match.Index >= 0 && len(match.Changes) == 0 && !match.Elsewhere {
+	if match.Index >= 0 && len(match.Changes) == 0 && !match.Elsewhere {
 		return survey.Nodes[match.Index], nil
 	}
 	return session.Node{}, &session.NotReady{Reason: "it left the page", Gone: true}

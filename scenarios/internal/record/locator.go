@@ -132,7 +132,7 @@ func (r *Recorder) harden(ctx context.Context, node session.Node) (here, saved *
 }
 
 func (r *Recorder) fingerprintOf(survey session.Survey) (here, saved *fingerprint.Fingerprint) {
-	r.Redact(survey)
+	survey.Redact(r.Vault.Redact)
 	print := fingerprint.Record(survey.Elements, survey.Target, r.Made())
 	return &print, new(print.MapText(func(text string) string { return r.Scope.Template(text, r.fresh) }))
 }

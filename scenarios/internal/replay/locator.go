@@ -23,8 +23,6 @@ const (
 	shortGrace = 250 * time.Millisecond
 	// sweepLimit bounds the search of a list that has no end.
 	sweepLimit = 30 * time.Second
-	// finalists is how many candidates Chrome's accessibility tree is asked about.
-	finalists = 3
 )
 
 // locator finds a step's elements by their fingerprints, going down the ladder of misses: not there
@@ -127,10 +125,9 @@ func (l *locator) use() fingerprint.Use {
 	return fingerprint.Unprovable
 }
 
-// look surveys the page and matches, asking Chrome only about the finalists.
 func (l *locator) look(ctx context.Context, print fingerprint.Fingerprint) error {
 	thorough := !l.looking.IsZero() && time.Since(l.looking) >= shortGrace
-	survey, err := l.r.session.SurveyFor(ctx, &print, thorough)
+	survey, match, err := l.r.session.Locate(ctx, print, l.use(), thorough, l.r.Vault.Redact)
 	if err != nil {
 		l.looking = time.Time{}
 		return err
@@ -138,19 +135,7 @@ func (l *locator) look(ctx context.Context, print fingerprint.Fingerprint) error
 	if l.looking.IsZero() {
 		l.looking = time.Now()
 	}
-	l.r.performer.Redact(survey)
-	match := print.Match(survey.Elements, l.use())
-	var best []int
-	for _, c := range match.Candidates {
-		if exact := match.Index >= 0 && len(match.Changes) == 0; c.Index == match.Index || (!exact && c.Veto == "" && c.Score > 0.1 && len(best) < finalists) {
-			best = append(best, c.Index)
-		}
-	}
-	survey.Refine(ctx, best...)
-	for _, index := range best {
-		survey.Elements[index].Name = l.r.Vault.Redact(survey.Elements[index].Name)
-	}
-	l.survey, l.match = survey, print.Match(survey.Elements, l.use())
+	l.survey, l.match = survey, match
 	return nil
 }
 
@@ -228,7 +213,7 @@ func (l *locator) noteHeal(ctx context.Context, print fingerprint.Fingerprint, n
 	if err != nil {
 		return err
 	}
-	l.r.performer.Redact(around)
+	around.Redact(l.r.Vault.Redact)
 	now := fingerprint.Record(around.Elements, around.Target, l.r.performer.Made())
 	heal := cmp.Or(l.shown.Heal, &report.Heal{Before: print.String(), After: now.String(), Proof: l.proof()})
 	if l.step.Check != nil {

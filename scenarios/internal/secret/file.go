@@ -153,7 +153,9 @@ func (v *Vault) write() error {
 // dotenvLine picks the first quoting that reads back as the value.
 func dotenvLine(name, value string) (string, error) {
 	escaped, err := godotenv.Marshal(map[string]string{name: value})
-	for _, line := range []string{name + "='" + value + "'", escaped, name + "=" + strings.ReplaceAll(value, "$", `\$`)} {
+	// The parser loses a quote or backslash at the very end, so an empty variable may have to follow it.
+	padded := strings.TrimSuffix(escaped, `"`) + `${NOTHING}"`
+	for _, line := range []string{name + "='" + value + "'", escaped, padded} {
 		if read, _ := godotenv.Unmarshal(line + "\nNEXT='x'\n"); len(read) == 2 && read[name] == value {
 			return line + "\n", nil
 		}

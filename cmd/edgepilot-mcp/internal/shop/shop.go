@@ -42,8 +42,6 @@ var pageSource string
 // Shop is a running shop.
 type Shop struct {
 	URL string
-	// Delay, if set, says how long to keep each answer back.
-	Delay func() time.Duration
 
 	server *http.Server
 	page   *template.Template
@@ -68,12 +66,7 @@ func Open() (*Shop, error) {
 	routes.HandleFunc("GET /checkout", s.show)
 	routes.HandleFunc("POST /api/basket", s.addToBasket)
 	routes.HandleFunc("POST /order", s.order)
-	s.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.Delay != nil {
-			time.Sleep(s.Delay())
-		}
-		routes.ServeHTTP(w, r)
-	})}
+	s.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: routes}
 	go func() { _ = s.server.Serve(listener) }() // it ends with Close
 	return s, nil
 }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"edgepilot/cmd/edgepilot-mcp/internal/shop"
+)
+
+type client struct {
+	session *mcp.ClientSession
+	cmd     *exec.Cmd
+}
+
+func connect(cmd *exec.Cmd) *client {
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, nil)
+	check(err)
+	return &client{session, cmd}
+}
+
+func (r *rig) connect() *client { return connect(r.command()) }
+
+func (c *client) close() { _ = c.session.Close() }
+
+func (c *client) call(tool string, arguments map[string]any) string {
+	result := must(c.session.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: arguments}))
+	text := result.Content[0].(*mcp.TextContent).Text
+	if result.IsError {
+		log.Fatalf("%s: %s", tool, text)
+	}
+	return text
+}
+
+// drive makes the calls, and returns the time of those after the first page.
+func (c *client) drive(calls []shop.Call) time.Duration {
+	c.call(calls[0].Tool, calls[0].Arguments)
+	start := time.Now()
+	for _, call := range calls[1:] {
+		c.call(call.Tool, call.Arguments)
+	}
+	return time.Since(start)
+}
+
+// megabytes reads a figure of the server's own memory. It is 0 where there is no /proc.
+func (c *client) megabytes(field string) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.cmd.Process.Pid))
+	kilobytes := 0
+	if found := regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status); found != nil {
+		kilobytes, _ = strconv.Atoi(string(found[1]))
+	}
+	return kilobytes / 1024
+}

@@ -1,0 +1,175 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"edgepilot/cmd/edgepilot-mcp/internal/shop"
+)
+
+func TestTheDemoComesOutRightAndLeavesNothing(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	exits(t, p.command("demo"), 0, "PASS checkout", "HEALED checkout", "FAIL checkout", "orderId: expected a value")
+	if p.leftNothing(t); len(must(os.ReadDir(p.dir))) > 0 {
+		t.Error("it left files in the working directory")
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestASuiteRunsInShardsAgainstAnotherPort(t *testing.T) {
+	t.Parallel()
+	p, recorded, staging := newProject(t), openShop(t), openShop(t)
+	p.recordCheckout(t, recorded, "a", "b", "c")
+	junit := func() (suite struct {
+		Failures int `xml:"failures,attr"`
+		Cases    []struct {
+			Name string `xml:"name,attr"`
+		} `xml:"testcase"`
+	}) {
+		data := must(os.ReadFile(filepath.Join(p.dir, "out", "junit.xml")))
+		if err := xml.Unmarshal(data[bytes.Index(data, []byte("<testsuite ")):], &suite); err != nil {
+			t.Fatal(err)
+		}
+		return suite
+	}
+	ran := ""
+	for _, shard := range []string{"1/2", "2/2", "4/4"} {
+		cmd := p.command("replay", "--shard", shard, "--junit", "out/junit.xml")
+		cmd.Env = append(cmd.Env, "EDGEPILOT_BASE_URL="+staging.URL)
+		exits(t, cmd, 0, "PASS")
+		ran += fmt.Sprint(junit().Cases)
+	}
+	if ran != "[{a} {c}][{b}][]" || len(staging.Orders()) != 3 || len(recorded.Orders()) != 1 {
+		t.Errorf("ran %s, with %d orders on staging", ran, len(staging.Orders()))
+	}
+
+	recorded.Set(shop.Redesigned)
+	exits(t, p.command("replay", "--tag", "b"), 0, "HEALED b")
+	exits(t, p.command("replay", "a", "--heal=false", "--timeout", "2s"), 1, "FAIL a")
+	recorded.Set(shop.Broken)
+	if exits(t, p.command("replay", "a", "nope", "--workers=2", "--junit=out/junit.xml"), 1, "FAIL: 2 scenarios, 1 FAIL, 1 ERROR"); junit().Failures != 1 {
+		t.Error("the JUnit file should have one failure")
+	}
+	exits(t, p.command("replay", "nope"), 2, `ERROR nope: there is no scenario "nope"`)
+	exits(t, p.command("replay", "a", "--secrets", "none.env"), 2, "the secret CARD is missing")
+	p.leftNothing(t)
+}
+
+func TestFlagsAreExplained(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	exits(t, p.command("--help"), 0, "--cdp-endpoint URL", "--shard I/N", "EDGEPILOT_")
+	exits(t, p.command("--version"), 0, "edgepilot-mcp ")
+	for want, args := range map[string][]string{"no command": {"rerun"}, "I from 1 to N": {"replay", "--shard", "0/2"}, "belongs to the replay": {"--junit", "x"},
+		"1280x720": {"--viewport-size", "big"}, "NAME=VALUE": {"replay", "--var", "x"}, "no scenario in": {"replay"}} {
+		exits(t, p.command(args...), 2, want)
+	}
+}
+
+func TestBothHandshakesAndBadLines(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	server := startPeer(t, p.command()).initialize(t)
+	for _, line := range []string{"not JSON", `{"id":7}`, strings.Repeat("x", 20<<20)} {
+		if fmt.Fprintln(server.in, line); !server.receive(t).Get("error.code").Exists() {
+			t.Errorf("%.20s should get an error", line)
+		}
+	}
+	server.call(t, "scenarios", nil)
+
+	modern := startPeer(t, p.command())
+	meta := map[string]any{"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": struct{}{},
+		"io.modelcontextprotocol/clientInfo": map[string]string{"name": "test", "version": "1"}}
+	modern.send("server/discover", map[string]any{"_meta": meta})
+	if reply := modern.receive(t); !strings.Contains(reply.Get("result.instructions").Str, "save_scenario") {
+		t.Error(reply)
+	}
+	modern.send("tools/call", map[string]any{"_meta": meta, "name": "scenarios"})
+	if reply := modern.receive(t); !strings.Contains(reply.Get("result.content.0.text").Str, "No scenario") {
+		t.Error(reply)
+	}
+	if entries := must(os.ReadDir(p.temp)); len(entries) > 0 {
+		t.Error("Chrome should not start before a call needs it")
+	}
+}
+
+func TestAKilledServerLeavesNoChromeAndLosesNoStep(t *testing.T) {
+	t.Parallel()
+	p, spa := newProject(t), openShop(t)
+	server := startPeer(t, p.command()).initialize(t)
+	for _, step := range shop.Checkout(spa.URL) {
+		server.call(t, step.Tool, step.Arguments)
+	}
+	if err := server.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	server.stop()
+	p.noChromeIsLeft(t)
+
+	next := startPeer(t, p.command()).initialize(t)
+	left := regexp.MustCompile(`(draft-\w+): left unsaved, 9 steps`).FindStringSubmatch(next.call(t, "scenarios", nil))
+	if left == nil {
+		t.Fatal("the draft is not listed")
+	}
+	next.call(t, "edit_scenario", map[string]any{"name": left[1], "edits": []any{map[string]any{"op": "rename", "to": "rescued"}}})
+	if text := next.call(t, "replay", map[string]any{"name": "rescued"}); !strings.HasPrefix(text, "PASS rescued: 9 steps, 2 API checks") {
+		t.Error(text)
+	}
+	next.stop()
+	p.leftNothing(t) // the next server has swept the killed one's profile
+}
+
+func TestAReplayStopsWhenItsClientOrUserDoes(t *testing.T) {
+	t.Parallel()
+	p, spa := newProject(t), openShop(t)
+	p.recordCheckout(t, spa, "checkout")
+	file := filepath.Join(p.dir, ".edgepilot", "scenarios", "checkout.json")
+	if err := os.WriteFile(file, bytes.ReplaceAll(must(os.ReadFile(file)), []byte("Thank you"), []byte("Never")), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	waiting := func(orders int) {
+		eventually(t, "the replay is at its last step", func() bool { return len(spa.Orders()) == orders })
+	}
+	ends := func(wait func()) {
+		ended := make(chan struct{})
+		go func() { wait(); close(ended) }()
+		select {
+		case <-ended:
+		case <-time.After(time.Minute):
+			t.Fatal("it is still waiting out its step")
+		}
+		p.leftNothing(t)
+	}
+
+	server := startPeer(t, p.command()).initialize(t)
+	server.send("tools/call", map[string]any{"name": "replay", "arguments": map[string]any{"timeout_ms": 600000}})
+	waiting(2)
+	ends(server.stop)
+
+	var out bytes.Buffer
+	cmd := p.command("replay", "--timeout", "10m")
+	if cmd.Stdout = &out; cmd.Start() != nil {
+		t.Fatal("it did not start")
+	}
+	waiting(3)
+	_ = cmd.Process.Signal(os.Interrupt)
+	if ends(func() { _ = cmd.Wait() }); cmd.ProcessState.ExitCode() != exitError || !strings.Contains(out.String(), "cancelled") {
+		t.Errorf("exit code %d: %s", cmd.ProcessState.ExitCode(), &out)
+	}
+}

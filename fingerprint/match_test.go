@@ -1,0 +1,134 @@
+package fingerprint
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.nofailfile", "true")
+	os.Exit(m.Run())
+}
+
+// button is the n-th of a bar, as a page would report it.
+func button(text string, n int) Element {
+	return Element{Role: "button", Tag: "button", Text: text, Before: "(none)", After: "(none)",
+		Path: fmt.Sprintf("body/div/button[%d]", n+1), Box: Box{X: 100 * n, Y: 50, W: 90, H: 30}}
+}
+
+func rows(texts ...string) []Element {
+	page := make([]Element, len(texts))
+	for i, text := range texts {
+		page[i] = button("Remove", 0)
+		page[i].Row, page[i].InList, page[i].Box.Y, page[i].Path = strings.Split(text, "|"), true, 40*i, fmt.Sprintf("body/ul/li[%d]/button", i+1)
+	}
+	return page
+}
+
+func TestRowsAreKnownByWhatLasts(t *testing.T) {
+	for _, c := range []struct {
+		name          string
+		before, after []Element
+		want          int
+	}{
+		{"prices swap", rows("Kettle|$34.00", "Toaster|$29.00"), rows("Toaster|$34.00", "Kettle|$27.50"), 1},
+		{"row numbers stay behind", rows("1|Ann", "2|Bob"), rows("1|Bob", "2|Ann"), 1},
+		{"times pass", rows("Ann|2 min ago", "Bob|5 min ago"), rows("Bob|2 min ago", "Ann|1 hour ago"), 1},
+		{"a text is joined with its price", rows("Kettle|$34", "Pan|$9"), rows("Pan – $9", "Kettle – $34"), 1},
+		{"a text is split", rows("Order 1041", "Order 1047"), rows("Order|1047", "Order|1041"), 1},
+		{"only the date differs", rows("Yoga|3 June", "Yoga|4 June"), rows("Yoga|4 June", "Yoga|3 June"), 1},
+		{"only the order differs", rows("Ann|Bob", "Bob|Ann"), rows("Bob|Ann", "Ann|Bob"), 1},
+		{"a namesake has another number", rows("Tom|Order 1041", "Ida|Order 1052"), rows("Tom|Order 1099", "Ida|Order 1052"), -1},
+		{"a namesake has another address", rows("Tom|tom@a.example", "Ida|ida@a.example"), rows("Tom|tom@b.example"), -1},
+		{"a longer number", rows("Order 1041", "Order 1052"), rows("Order 10410", "Order 1052"), -1},
+		{"a near name", rows("Ann Lee", "Bob"), rows("Anna Lee", "Bob"), -1},
+		{"it is doubled", rows("Laptop", "Server"), rows("Laptop", "Laptop"), -1},
+	} {
+		if got := Record(c.before, 0, Made{}).Match(c.after, Provable); got.Index != c.want {
+			t.Errorf("%s: matched %d (%s), want %d", c.name, got.Index, got.Refusal, c.want)
+		}
+	}
+}
+
+func TestRewordingsHealAndOppositesDoNot(t *testing.T) {
+	for pair, heals := range map[string]bool{
+		"Save>Save changes": true, "Log in>Sign in": true, "Add to cart>Add to basket": true, "Next>Continue": true, "注文を確定する>注文を確定": true,
+		"Save>Delete": false, "Follow>Unfollow": false, "Accept>Decline": false, "Delete>Delete all": false, "Save>Don't save": false,
+		"Enable alerts>Disable alerts": false, "Sign in>Sign out": false, "Next page>Previous page": false,
+	} {
+		before, after, _ := strings.Cut(pair, ">")
+		got := Record([]Element{button(before, 0)}, 0, Made{}).Match([]Element{button(after, 0)}, Unprovable)
+		if (got.Index == 0) != heals || (heals && len(got.Changes) != 1) {
+			t.Errorf("%s: matched %d with changes %q: %s", pair, got.Index, got.Changes, got.Refusal)
+		}
+	}
+}
+
+func TestNewMarkupAloneIsNoHeal(t *testing.T) {
+	moved := button("Pay", 7)
+	moved.ID, moved.Classes, moved.Path, moved.Box.Y = ":r4:", "css-1x9k2fa", "body/main/div/div/button", 900
+	if got := Record([]Element{button("Pay", 0)}, 0, Made{}).Match([]Element{button("Help", 0), moved}, Unprovable); got.Index != 1 || got.Changes != nil {
+		t.Errorf("got %d with changes %q: %s", got.Index, got.Changes, got.Refusal)
+	}
+}
+
+func TestGeneratedNamesAreToldFromChosenOnes(t *testing.T) {
+	for name, want := range map[string]bool{"checkout-submit": true, "firstName": true, ":r4:": false, "mui-48213": false, "ember482": false, "a8f3k2x9": false, "field-2": false} {
+		if dependable(name) != want {
+			t.Errorf("dependable(%q) is %v", name, !want)
+		}
+	}
+}
+
+func drawRows(t *rapid.T) (texts []string, target int) {
+	names := rapid.SliceOfNDistinct(rapid.StringMatching(`[A-C][a-c]{2,4}( [A-C][a-c]{2})?( \d{3,4})?`), 2, 12, strings.ToLower).Draw(t, "names")
+	for _, name := range names {
+		texts = append(texts, name+rapid.SampledFrom([]string{"", "|Open", "|$5.00", "|Closed|3 items"}).Draw(t, "rest"))
+	}
+	return texts, rapid.IntRange(0, len(texts)-1).Draw(t, "target")
+}
+
+func TestShufflingNeverChangesTheWinner(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		texts, target := drawRows(t)
+		shuffled := rapid.Permutation(texts).Draw(t, "order")
+		got := Record(rows(texts...), target, Made{}).Match(rows(shuffled...), Unprovable)
+		if got.Index < 0 || shuffled[got.Index] != texts[target] || got.Changes != nil {
+			t.Fatalf("got %d with changes %q: %s", got.Index, got.Changes, got.Refusal)
+		}
+	})
+}
+
+func TestRemovingTheTargetNeverPromotesALookAlike(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		texts, target := drawRows(t)
+		left := rapid.Permutation(slices.Delete(slices.Clone(texts), target, target+1)).Draw(t, "order")
+		if got := Record(rows(texts...), target, Made{}).Match(rows(left...), Provable); got.Index >= 0 {
+			t.Fatalf("%q was taken for %q", left[got.Index], texts[target])
+		}
+	})
+}
+
+func TestARemovedButtonsNeighbourNeverInheritsItsPlace(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		texts := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"Save", "Save draft", "Send", "Send later", "Copy", "Copy link", "Share", "Print"}), 2, 8, strings.ToLower).Draw(t, "texts")
+		target := rapid.IntRange(0, len(texts)-1).Draw(t, "target")
+		bar := func(texts []string) (page []Element) {
+			for i, text := range texts {
+				page = append(page, button(text, i))
+				page[i].TestID = "action-" + string(rune('a'+i)) // it goes with the place
+			}
+			return page
+		}
+		if got := Record(bar(texts), target, Made{}).Match(bar(slices.Delete(slices.Clone(texts), target, target+1)), Provable); got.Index >= 0 {
+			t.Fatalf("matched %d", got.Index)
+		}
+	})
+}

@@ -1,0 +1,155 @@
+package tools_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"image/png"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"edgepilot/scenarios"
+	"edgepilot/session"
+)
+
+func filesWith(t *testing.T, dir, text string) (found []string) {
+	t.Helper()
+	if err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.Contains(read(t, path), text) {
+			found = append(found, entry.Name())
+		}
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+func TestSecretsStayInTheSecretsFile(t *testing.T) {
+	t.Parallel()
+	const password, cookie, card = "p@ss w0rd&<1>", "5e551f0c00k1e9a7b3c2d", "4242424242424242"
+	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{
+		"/": `<form method="post" action="/login"><input name="p" type="password" aria-label="Password" oninput="e.textContent = value; console.error(value, btoa('x' + value))">
+			<input name="c" aria-label="Number"><button>Sign in</button></form><p id="e" style="font-size:40px"></p>`,
+		"POST /login": "[[200||500]] Content-Type=text/html Set-Cookie=sid=" + cookie + "\n<p>Session " + cookie + "</p>",
+	})
+	replies := s.must(t, "navigate", args{"url": app.URL}) + s.must(t, "fill", args{"target": "label=Password", "value": password}, "{{secret.PASSWORD}}") +
+		s.must(t, "fill", args{"target": "label=Number", "value": card}, "{{secret.CARD}}") + s.must(t, "snapshot", nil) + s.must(t, "console", nil)
+
+	shot, err := s.callWith(t.Context(), "screenshot", args{"target": "css=#e"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	picture, err := png.Decode(bytes.NewReader(shot.Content[1].(*mcp.ImageContent).Data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for x := range 200 {
+		if picture.At(x, picture.Bounds().Dy()/2) != picture.At(0, 1) {
+			t.Fatal("the password can be seen in the screenshot")
+		}
+	}
+
+	replies += s.must(t, "click", args{"target": "text=Sign in"}) + s.must(t, "network", args{"id": 2}) + s.must(t, "expect", args{"kind": "text", "value": "Session"})
+	if journals := filesWith(t, filepath.Join(s.dir, "drafts"), "secret.PASSWORD"); len(journals) != 1 {
+		t.Fatalf("the journal should name the secret: %v", journals)
+	}
+	replies += s.must(t, "save_scenario", args{"name": "login"})
+	app.setLater(true)
+	replies += s.refuses(t, "replay", args{"name": "login"}, "FAIL", "status 200, got 500")
+	for _, secret := range []string{password, url.QueryEscape(password), "w0rd", base64.StdEncoding.EncodeToString([]byte("x" + password))[4:16], card, cookie} {
+		found := strings.Join(filesWith(t, s.dir, secret), " ")
+		if strings.Contains(replies, secret) || (found != "" && (found != "secrets.env" || secret == cookie)) {
+			t.Errorf("%q is in a reply (%v) or in %q", secret, strings.Contains(replies, secret), found)
+		}
+	}
+	has(t, read(t, filepath.Join(s.dir, ".gitignore")), "secrets.env", "runs", "drafts")
+
+	// Another password never replaces the first.
+	s.must(t, "navigate", args{"url": app.URL})
+	s.must(t, "fill", args{"target": "label=Password", "value": "an'other\"$one\\"}, "{{secret.PASSWORD_2}}")
+	has(t, read(t, filepath.Join(s.dir, "secrets.env")), password)
+}
+
+func TestNamesAndPathsStayInsideTheProject(t *testing.T) {
+	t.Parallel()
+	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<input type="file" aria-label="File" onchange="did(files[0].name)">`})
+	outside := filepath.Join(source, "server.go")
+	for link, target := range map[string]string{"link.txt": outside, "linked": source} {
+		if err := os.Symlink(target, link); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(t, "inside.txt", "x")
+	s.must(t, "navigate", args{"url": app.URL})
+	s.must(t, "upload", args{"target": "label=File", "files": []string{"inside.txt"}})
+	s.must(t, "save_scenario", args{"name": "up"})
+	app.did(t, "inside.txt")
+
+	for _, file := range []string{outside, "../x", "link.txt", "linked/server.go", s.file("up")} {
+		s.refuses(t, "upload", args{"target": "label=File", "files": []string{file}}, file, "not recorded")
+		s.refuses(t, "import_scenario", args{"path": file, "name": "x"}, file)
+		write(t, s.file("theirs"), strings.ReplaceAll(read(t, s.file("up")), `["inside.txt"]`, `["`+file+`"]`))
+		s.refuses(t, "replay", args{"name": "theirs"}, "ERROR", file)
+	}
+	for _, name := range []string{"../x", "a/b", `a\b`, ".hidden", "", "draft"} {
+		s.refuses(t, "save_scenario", args{"name": name}, "name")
+		s.refuses(t, "edit_scenario", args{"name": "up", "edits": []args{{"op": "rename", "to": name}}}, "name")
+	}
+	for _, dir := range []string{"..", "linked/out"} {
+		s.refuses(t, "export_scenario", args{"name": "up", "format": "playwright", "dir": dir}, "outside the working directory")
+	}
+	write(t, s.file("theirs"), strings.Replace(read(t, s.file("up")), `"url": "{{origin.app}}"`, `"url": "javascript:fetch('/did')"`, 1))
+	s.refuses(t, "replay", args{"name": "theirs"}, "must start with http")
+	app.did(t, "")
+}
+
+func TestAllowedOriginsHoldEverywhere(t *testing.T) {
+	t.Parallel()
+	app := serve(t, map[string]string{
+		"/": `<iframe src="$OTHER/get-does-frame"></iframe><img src="$OTHER/get-does-image"><button onclick="window.open('$OTHER/get-does-popup')">Pop</button>
+			<button onclick="fetch('$OTHER/fetch', { method: 'POST', mode: 'no-cors' }).catch(() => did('refused'))">Call</button>`,
+		"GET /away": "302 Location=$OTHER/get-does-redirect\n",
+	})
+	s := own(t, scenarios.Config{Browser: session.Options{AllowedOrigins: []string{app.URL}}})
+	s.refuses(t, "navigate", args{"url": app.fill("$OTHER/get-does-direct")}, "outside --allowed-origins")
+	s.refuses(t, "navigate", args{"url": app.URL + "/away"}, "outside --allowed-origins")
+	s.must(t, "navigate", args{"url": app.URL}, "blocked, as outside --allowed-origins")
+	s.must(t, "click", args{"target": "text=Pop"})
+	s.refuses(t, "expect", args{"kind": "backend", "request": app.fill("GET $OTHER/get-does-read")}, "outside --allowed-origins")
+	s.must(t, "click", args{"target": "text=Call"})
+	app.did(t, "refused")
+}
+
+func TestAPageReachesNeitherTheDebuggerNorOurWorld(t *testing.T) {
+	s := own(t, scenarios.Config{})
+	before, _ := filepath.Glob("tmp/edgepilot-profile-*/DevToolsActivePort")
+	s.must(t, "new_scenario", nil)
+	port, path, _ := strings.Cut(read(t, newFile(t, before, "tmp/edgepilot-profile-*/DevToolsActivePort")), "\n")
+	app := serve(t, map[string]string{"/": `<script>
+		const socket = new WebSocket('ws://127.0.0.1:` + port + strings.TrimSpace(path) + `');
+		Promise.all([new Promise((done) => { socket.onopen = () => done('open'); socket.onerror = () => done('closed') }),
+			fetch('http://localhost:` + port + `/json/version', { mode: 'no-cors' }).then(() => 'reached', () => 'blocked'),
+			typeof edgepilot, typeof edgepilotTell]).then(did)</script>`})
+	s.must(t, "navigate", args{"url": app.URL})
+	app.did(t, "closed,blocked,undefined,undefined")
+	s.refuses(t, "navigate", args{"url": "http://127.0.0.1:" + port + "/json/list"}, "debugging port")
+}
+
+// newFile returns the one match of a pattern that is not among the earlier ones. Its test must not run in parallel.
+func newFile(t *testing.T, before []string, pattern string) string {
+	t.Helper()
+	after, _ := filepath.Glob(pattern)
+	for _, path := range after {
+		if !strings.Contains(strings.Join(before, "\n"), path) {
+			return path
+		}
+	}
+	t.Fatalf("nothing new matches %s", pattern)
+	return ""
+}

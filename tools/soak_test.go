@@ -1,0 +1,71 @@
+package tools_test
+
+import (
+	"flag"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+var soak = flag.Int("soak", 8, "how many replays the flake test makes, over all the flows that replay unchanged")
+
+// TestReplaysDoNotFlake records flows once and replays them over and over. Every third replay has all
+// cores busy and a backend that answers late at random.
+func TestReplaysDoNotFlake(t *testing.T) {
+	write(t, "files/letter.txt", "Dear team")
+	write(t, "files/photo.txt", "A photo")
+	var flows []flow
+	for _, group := range loadFlows(t) {
+		for _, f := range group {
+			if again := slices.Index(f.script, "again"); again >= 0 {
+				f.script = f.script[:again]
+				flows = append(flows, f)
+			}
+		}
+	}
+	slices.SortFunc(flows, func(a, b flow) int { return strings.Compare(a.name, b.name) })
+	flows = flows[:min(len(flows), max(*soak/4, 1))]
+	for i, f := range flows {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			s := &script{t: t, server: shared(t), app: serve(t, f.routes)}
+			s.run(f.script)
+			for round := i; round < *soak; round += len(flows) {
+				func() {
+					if (round/len(flows))%3 == 2 {
+						defer s.app.strain()()
+					}
+					s.step("again")
+				}()
+			}
+		})
+	}
+}
+
+// strain keeps every core busy and the answers late, until its result is called.
+func (a *app) strain() func() {
+	setJitter := func(jitter time.Duration) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.jitter = jitter
+	}
+	setJitter(150 * time.Millisecond)
+	done := make(chan struct{})
+	for range runtime.NumCPU() {
+		go func() {
+			for {
+				select {
+				case <-done:
+					return
+				default:
+				}
+			}
+		}()
+	}
+	return func() {
+		close(done)
+		setJitter(0)
+	}
+}
