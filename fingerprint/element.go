@@ -67,6 +67,8 @@ type Fingerprint struct {
 	Twins   int `json:"twins,omitempty"`
 	// LookAlikes counts the elements that said the same.
 	LookAlikes int `json:"lookAlikes,omitempty"`
+	// NewIDs is set where the flow had made something, so that an id in its address may differ at each run.
+	NewIDs bool `json:"newIds,omitempty"`
 	// Others are the words of the recorded page's most similar elements, none of which is this one.
 	Others []string `json:"others,omitempty"`
 }

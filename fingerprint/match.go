@@ -54,11 +54,16 @@ type Result struct {
 	Elsewhere bool
 	// Refusal says why nothing matched.
 	Refusal string
+	// Doubt is set for a refusal because an element may be it, and Ambiguous because several may. Otherwise it is gone.
+	Doubt, Ambiguous bool
 	// Hidden is set when the recorded element seems to be on the page, but not shown.
 	Hidden bool
 	// Candidates are the visible elements, best first.
 	Candidates []Candidate
 }
+
+// The starts of the refusals.
+const gone, ambiguous = "it is gone", "it is ambiguous: "
 
 type search struct {
 	print    *Fingerprint
@@ -92,7 +97,8 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 	standing := slices.DeleteFunc(slices.Clone(result.Candidates), func(c Candidate) bool { return c.Veto != "" })
 	winner, refusal := s.decide(standing)
 	if refusal != "" {
-		result.Refusal = refusal
+		result.Refusal, result.Ambiguous = refusal, strings.HasPrefix(refusal, ambiguous)
+		result.Doubt = !strings.HasPrefix(refusal, gone)
 		return result
 	}
 	result.Index, result.Changes, result.Displaced = winner.Index, s.changes(winner), s.displaced(winner)
@@ -125,7 +131,7 @@ func (s *search) judge(index int) Candidate {
 
 func (s *search) decide(standing []Candidate) (*Candidate, string) {
 	if len(standing) == 0 {
-		return nil, "it is gone"
+		return nil, gone
 	}
 	if s.print.Twins > 0 {
 		return s.decideTwins(standing)
@@ -134,12 +140,12 @@ func (s *search) decide(standing []Candidate) (*Candidate, string) {
 	exact := len(s.changes(best)) == 0
 	unmoved := exact && s.old.Before != "" && best.values[sigSamePath] == 1
 	if best.odds < minOdds && !unmoved && !s.namedForReading(best) {
-		return nil, "it is gone: nothing on the page is similar enough"
+		return nil, gone + ": nothing on the page is similar enough"
 	}
 	for i := range standing {
 		rival := &standing[i]
 		if rival != best && s.contests(rival, best, exact) {
-			return nil, fmt.Sprintf("it is ambiguous: %s and %s cannot be told apart", best.profile.Element, rival.profile.Element)
+			return nil, ambiguous + fmt.Sprintf("%s and %s cannot be told apart", best.profile.Element, rival.profile.Element)
 		}
 	}
 	if !exact && s.use == Unprovable && (best.odds < minOddsUnproven || s.saysSomethingElse(best)) {
@@ -201,7 +207,7 @@ func (s *search) decideTwins(standing []Candidate) (*Candidate, string) {
 		}
 	}
 	if len(twins) != s.print.Twins {
-		return nil, fmt.Sprintf("it is ambiguous: only its position told it from its twins, and there are now %d of them, not %d", len(twins), s.print.Twins)
+		return nil, ambiguous + fmt.Sprintf("only its position told it from its twins, and there are now %d of them, not %d", len(twins), s.print.Twins)
 	}
 	slices.SortFunc(twins, func(a, b *Candidate) int { return a.Index - b.Index })
 	// A generated key may or may not last. One that did is better than position.
@@ -244,7 +250,11 @@ func (s *search) changes(c *Candidate) []string {
 	differs("tag", old.Tag, now.Tag)
 	if old.Tag == now.Tag {
 		differs("type", old.Type, now.Type)
-		differs("address", route(old.Href), route(now.Href))
+		if s.print.NewIDs || len(s.print.Anchors) > 0 || generated(old.address) || old.Before == "" {
+			differs("address", route(old.Href), route(now.Href))
+		} else {
+			differs("address", old.address, now.address)
+		}
 		guessed := old.Role == "clickable" || now.Role == "clickable" // from the cursor, which may depend on hover
 		if !guessed && (old.kind() != now.kind() || (old.Name != "" && now.Name != "")) {
 			differs("role", old.Role, now.Role)

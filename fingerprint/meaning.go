@@ -68,7 +68,8 @@ var opposites = phraseSets(
 )
 
 var (
-	negations = []string{"not", "don", "never", "without"}
+	destructive = opposites[1]
+	negations   = []string{"not", "don", "never", "without"}
 	// A word of scope that comes or goes makes another action: "Delete" is not "Delete all".
 	scopes = []string{"all", "everyone", "everything", "permanently", "forever"}
 )
@@ -118,7 +119,7 @@ func opposite(a, b string) bool {
 			return true
 		}
 	}
-	if textSimilarity(a, b) > 0 && (mentions(a, negations) != mentions(b, negations) || (mentions(a, scopes) != mentions(b, scopes) && mentions(a, opposites[1]))) {
+	if textSimilarity(a, b) > 0 && (mentions(a, negations) != mentions(b, negations) || (mentions(a, scopes) != mentions(b, scopes) && mentions(a, destructive))) {
 		return true
 	}
 	return undoes(a, b) || undoes(b, a)

@@ -46,7 +46,7 @@ func Record(page []Element, target int, made Made) Fingerprint {
 		}
 	}
 
-	print := Fingerprint{Element: *self, LookAlikes: len(alikes)}
+	print := Fingerprint{Element: *self, LookAlikes: len(alikes), NewIDs: made.Wrote && hasDigit(address(self.Href))}
 	print.Disabled = false
 	var twins []*Element
 	print.Anchors, twins = chooseAnchors(self, alikes, made)

@@ -3,6 +3,7 @@ package fingerprint
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // veto returns the evidence that a candidate is something else. Mere difference is none.
@@ -17,6 +18,10 @@ func (s *search) veto(c *Candidate) string {
 	if len(old.Sections) > 0 && len(now.Sections) > 0 && old.isField() && c.values[sigSection] < 0.5 &&
 		opposite(fold(old.Sections[0]), fold(now.Sections[0])) {
 		return fmt.Sprintf("it is in %q, not in %q", now.Sections[0], old.Sections[0])
+	}
+	if title := fold(firstTitle(now.Sections)); c.values[sigSection] < 0.5 && mentions(title, destructive) && len(old.Sections) > 0 &&
+		!mentions(old.says+" "+fold(strings.Join(old.Sections, " ")), destructive) {
+		return fmt.Sprintf("it is under %q, not under %q", now.Sections[0], old.Sections[0])
 	}
 	if shape(known(old.Element)) == shape(known(now.Element)) {
 		return ""

@@ -159,15 +159,16 @@ func splitBatch(c *call, query url.Values, body gjson.Result) []part {
 		p.name = "as HTML" // one address may serve both data and markup
 	}
 	if p.name == "" && c.Method == http.MethodPost && c.Kind == Fetch && len(c.segments) > 0 {
-		p.reads = readVerb.MatchString(c.segments[len(c.segments)-1])
+		p.reads = readSegment.MatchString(c.segments[len(c.segments)-1]) && c.Status != http.StatusCreated
 	}
 	p.query, p.response = query, c.response
 	return []part{p}
 }
 
 var (
-	graphQL  = regexp.MustCompile(`^(?:\s|#.*\n)*(?:fragment\b[\s\S]*?\}\s*)??(query|mutation|subscription|\{)\s*(\w*)[^{]*\{?\s*(\w*)`)
-	readVerb = regexp.MustCompile(`(?:^|[./_:])(?:(?i:search|query|suggest|suggestions|autocomplete|typeahead|lookup|preview|validate)$|(?:[gG]et|[lL]ist|[fF]ind|[fF]etch|[sS]earch)(?:$|[A-Z_]))`)
+	graphQL     = regexp.MustCompile(`^(?:\s|#.*\n)*(?:fragment\b[\s\S]*?\}\s*)??(query|mutation|subscription|\{)\s*(\w*)[^{]*\{?\s*(\w*)`)
+	readSegment = regexp.MustCompile(`^_?(?:search|query|suggest|suggestions|autocomplete|typeahead|lookup|preview|validate)$|(?:^|\.)(?:[gG]et|[lL]ist|[fF]ind|[sS]earch)[A-Z]`)
+	readVerb    = regexp.MustCompile(`(?:^|[./:]|^[a-z]{3}_)(?:(?i:search|query|suggest|suggestions|autocomplete|typeahead|lookup|preview|validate)$|(?:[gG]et|[lL]ist|[fF]ind|[fF]etch|[sS]earch)(?:$|[A-Z_]))`)
 )
 
 // rpcPart names a GraphQL or JSON-RPC request, and keeps of its body what is not protocol.

@@ -176,7 +176,8 @@ func (m *matching) strayWrites() []Finding {
 			if m.harmless(c) || c.onlyRenews() || m.flow.autosaves(c) || m.flow.incidental(c) && !c.pending() {
 				continue
 			}
-			finding.Expected, finding.Seen, finding.Open = "no such write", "one that the recording does not have", c.pending()
+			_, mayRenew := m.renewals[c]
+			finding.Expected, finding.Seen, finding.Open = "no such write", "one that the recording does not have", c.pending() || mayRenew
 		}
 		findings = append(findings, finding)
 	}

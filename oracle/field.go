@@ -2,7 +2,9 @@ package oracle
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -82,7 +84,7 @@ func (m *matching) keepsValue(a *Assertion, field Field, c *call, strict bool) b
 	if !seen.Exists() && !strict && field.Rule == Constant && recorded.Type != gjson.True {
 		return true // a default that is no longer spelled out
 	}
-	if follows, decided := m.followsChoice(a, recorded, value); decided {
+	if follows, decided := m.followsChoice(a, field, value); decided {
 		return follows
 	}
 	switch {
@@ -102,10 +104,13 @@ func (m *matching) keepsValue(a *Assertion, field Field, c *call, strict bool) b
 	return false
 }
 
+var choiceKey = regexp.MustCompile(`(?i)slot|time|date|day|hour|start|end|seat|option|choice|variant|appointment|session`)
+
 // followsChoice decides a field once replay has taken another member of a group. A field that said the
 // recorded member must say the new one. If none did, the member travels as an id or a time that the
 // page does not show, and such fields are free.
-func (m *matching) followsChoice(a *Assertion, recorded gjson.Result, value string) (follows, decided bool) {
+func (m *matching) followsChoice(a *Assertion, field Field, value string) (follows, decided bool) {
+	recorded := gjson.ParseBytes(field.Value)
 	says := func(words []string, value string) bool {
 		return slices.ContainsFunc(words, func(word string) bool {
 			return word != "" && (sameValue(word, value) || slug(word) == slug(value) || (len(word) >= 4 && strings.Contains(value, word)))
@@ -121,7 +126,14 @@ func (m *matching) followsChoice(a *Assertion, recorded gjson.Result, value stri
 		named := slices.ContainsFunc(a.Request, func(f Field) bool {
 			return f.Step == step.ID || (f.Value != nil && says(step.Instead, text(gjson.ParseBytes(f.Value))))
 		})
-		if value != "" && digitsOf(text(recorded)) != "" && (!named || dateValue.MatchString(text(recorded))) {
+		// In a path, the segment before an id says what it is the id of.
+		name := field.Path
+		if index, err := strconv.Atoi(strings.TrimPrefix(name, "path.")); err == nil && index > 0 && index < len(templateSegments(a.Operation.Path)) {
+			name = templateSegments(a.Operation.Path)[index-1]
+		}
+		isID := name != field.Path || isIDKey(name[strings.LastIndex(name, ".")+1:])
+		standsForIt := choiceKey.MatchString(name) || (isID && a.Earliest == step.ID) || (field.Rule == Offered && name == field.Path)
+		if value != "" && digitsOf(text(recorded)) != "" && (field.Rule == Date || (standsForIt && !named)) {
 			return true, true
 		}
 	}

@@ -63,8 +63,12 @@ func (m *matching) guard(c *call) (finding *Finding, abort bool) {
 		}
 		return &Finding{Assertion: a.ID, Expected: "it as often as recorded", Seen: "it once more"}, true
 	}
-	if m.harmless(c) {
+	if _, mayRenew := m.renewals[c]; mayRenew || m.ignored(c) {
 		return nil, false
+	}
+	if m.harmless(c) {
+		// An action's own write may come late, as after an "Undo" toast.
+		return nil, c.Timer == Timeout && c.Kind == Fetch && !m.flow.foreign(c) && m.flow.Steps[m.flow.causeAt(c.Seq)].Deed != Loads
 	}
 	if (m.flow.incidental(c) || m.flow.autosaves(c)) && !m.awaitsWriteLike(c) {
 		return nil, true

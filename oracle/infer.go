@@ -202,8 +202,8 @@ const (
 
 func (in *inference) complete(p *planned, expected *Expectations) {
 	c, steps := p.c, in.flow.Steps
-	p.Deadline = steps[len(steps)-1].ID
-	if !c.pending() {
+	p.Deadline = steps[in.flow.stepAt(c.Seq)].ID // one that got no answer need only be sent
+	if !c.pending() && c.Failure == "" {
 		p.Deadline = steps[in.flow.stepAt(c.EndSeq)].ID
 	}
 	if delay := c.At.Sub(steps[in.flow.causeAt(c.Seq)].At); delay > longDelay && c.Timer != "" {

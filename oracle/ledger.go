@@ -57,7 +57,8 @@ func (c *call) refused() bool {
 }
 
 // withoutRetried drops each refused call that the page itself tried again, and returns apart the
-// writes that were made between the two, which renewed the credentials.
+// writes that followed it: true for those before a retry, which renewed the credentials, and false
+// for those that may yet turn out to.
 func withoutRetried(flow *Flow, calls []*call) (kept []*call, renewals map[*call]bool) {
 	renewals = map[*call]bool{}
 	for i, c := range calls {
@@ -75,7 +76,7 @@ func withoutRetried(flow *Flow, calls []*call) (kept []*call, renewals map[*call
 			}
 			for _, between := range later {
 				if flow.causeAt(between.Seq) == flow.causeAt(c.Seq) && between.Method == http.MethodPost && between.URL != c.URL && !flow.carriesTyped(between) {
-					renewals[between] = true
+					renewals[between] = renewals[between] || retried
 				}
 			}
 		}

@@ -148,7 +148,7 @@ func (in *inference) ownFields(p *planned, l leaf, own bool) []Field {
 	case !own && l.value.Type == gjson.String && l.path == l.key && outcomeKey.MatchString(l.key) && (value == "ok" || value == "success"):
 		return []Field{{Path: l.path, Rule: Outcome, Value: json.RawMessage(l.value.Raw)}}
 	case l.value.IsBool(), l.path == "id" && p.c.name != "": // the latter is JSON-RPC's own
-	case own && isIDKey(l.key), strings.EqualFold(l.key, "id") && p.c.name == "":
+	case own && (isIDKey(l.key) || l.key == "code" && l.value.Type == gjson.String), strings.EqualFold(l.key, "id") && p.c.name == "":
 		return []Field{{Path: l.path, Rule: Present}}
 	case p.Write && l.value.Type == gjson.Number && l.value.Num == 1 && participle.MatchString(l.key) && !countKey.MatchString(l.key) && !incidentally.MatchString(l.key):
 		return []Field{{Path: l.path, Rule: Present}} // rows affected

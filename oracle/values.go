@@ -219,7 +219,11 @@ var (
 func statesOutcome(l leaf) bool {
 	switch l.value.Type {
 	case gjson.String:
-		return goodWords[strings.ToLower(l.value.Str)] || (outcomeKey.MatchString(l.key) && plainWords.MatchString(l.value.Str) && len(l.value.Str) <= 24)
+		word := strings.ToLower(l.value.Str)
+		if key := strings.ToLower(l.key); (key == "code" || key == "result") && !strings.Contains(word, "_") {
+			return goodWords[word] || failureWords[word] // otherwise it may be a voucher or a text
+		}
+		return goodWords[word] || (outcomeKey.MatchString(l.key) && plainWords.MatchString(l.value.Str) && len(l.value.Str) <= 24)
 	case gjson.True:
 		return outcomeKey.MatchString(l.key) || (participle.MatchString(l.key) && !incidentally.MatchString(l.key))
 	case gjson.False:

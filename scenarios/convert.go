@@ -61,11 +61,12 @@ func (w *Workbench) Import(ctx context.Context, path, baseURL string, save Save)
 	if err := w.checkVacant(save.Name, save.Overwrite); err != nil {
 		return "", err
 	}
-	if _, err := w.projectPath(path); err != nil {
+	real, err := w.projectPath(path)
+	if err != nil {
 		return "", err
 	}
 	var recording convert.Recording
-	if err := format.ReadJSON(path, &recording); err != nil {
+	if err := format.ReadJSON(real, &recording); err != nil {
 		return "", err
 	}
 	imported, err := recording.Import(baseURL)

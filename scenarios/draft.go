@@ -151,7 +151,7 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	if err := w.checkSetup(save.Name, scenario); err != nil {
 		return "", err
 	}
-	if err := w.store.Locked(func() error {
+	if err := w.store.Locked("scenarios", func() error {
 		if err := w.checkVacant(save.Name, save.Overwrite); err != nil {
 			return err
 		}
@@ -215,7 +215,7 @@ func (w *Workbench) verify(ctx context.Context, name string, scenario *format.Sc
 		scenario.Assertions[scenario.AssertionIndex(lesson.Assertion)].Loosen(lesson)
 		relaxed = append(relaxed, fmt.Sprintf("Relaxed %s, %s: it was %s, and then %s.", lesson.Assertion, lesson.Path, lesson.Expected, lesson.Seen))
 	}
-	if err := w.store.Locked(func() error { return w.store.Write(name, scenario) }); err != nil {
+	if err := w.store.Locked("scenarios", func() error { return w.store.Write(name, scenario) }); err != nil {
 		return result, []string{"warning: what the second run taught was not saved: " + err.Error()}
 	}
 	return result, relaxed

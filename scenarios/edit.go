@@ -71,7 +71,7 @@ func (w *Workbench) Edit(ctx context.Context, name string, edits []Edit) ([]stri
 	if name == format.Draft {
 		err = change()
 	} else {
-		err = w.store.Locked(change)
+		err = w.store.Locked("scenarios", change)
 	}
 	return e.done, err
 }

@@ -53,10 +53,20 @@ func (w *Workbench) pump(ctx context.Context, s *session.Session, f *following) 
 		if err != nil {
 			return
 		}
-		f.Take(gestures)
+		f.takeRecovering(gestures)
 		gestures = nil
 		unlock()
 	}
+}
+
+// takeRecovering keeps a fault of our own, on the pump's goroutine, from ending the server.
+func (f *following) takeRecovering(gestures []*session.Gesture) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			f.Lost = append(f.Lost, fmt.Sprint("because of an internal error: ", cause))
+		}
+	}()
+	f.Take(gestures)
 }
 
 // endFollowing records the last gestures, and takes the listeners out of the pages. The turn is held.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
@@ -208,6 +209,11 @@ func (b *Browser) background(limit time.Duration, work func(context.Context)) {
 	b.workers.Go(func() {
 		ctx, cancel := context.WithTimeout(b.ctx, limit)
 		defer cancel()
+		defer func() {
+			if cause := recover(); cause != nil {
+				slog.Error("work for an event from Chrome failed", "cause", cause)
+			}
+		}()
 		work(ctx)
 	})
 }

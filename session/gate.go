@@ -104,10 +104,15 @@ func (b *Browser) onHeld(_ *attached, e *heldEvent) {
 		}
 	}
 	s := b.sessionOf(e.FrameID)
-	for _, candidate := range b.sessions {
-		// A request that names no frame is the session's that has seen it, or else, to be safe, a guarded one's.
-		if s == nil && (candidate.traffic.isOpen(e.NetworkID) || (b.process != nil && len(b.sessions) == 1)) {
-			s = candidate
+	// A request that names no frame of ours is the session's that has seen it, or else, to be safe, a guarded one's.
+	for _, owns := range []func(*Session) bool{
+		func(candidate *Session) bool { return candidate.traffic.isOpen(e.NetworkID) },
+		func(candidate *Session) bool { return candidate.guard != nil && b.process != nil },
+	} {
+		for _, candidate := range b.sessions {
+			if s == nil && owns(candidate) {
+				s = candidate
+			}
 		}
 	}
 	switch method := e.Request.Method; {
@@ -132,7 +137,9 @@ func (b *Browser) onHeld(_ *attached, e *heldEvent) {
 			if turn != nil {
 				<-turn
 			}
-			release(s.judge(ctx, e, allow))
+			allowed := false // also if the guard itself fails
+			defer func() { release(allowed) }()
+			allowed = s.judge(ctx, e, allow)
 		})
 	}
 }

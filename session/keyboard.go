@@ -108,7 +108,7 @@ func (s *Session) Press(ctx context.Context, n Node, chord string) (reached bool
 		return false, err
 	}
 	// An open menu may lie over the field that has the focus already.
-	current, _ := s.Focused(ctx)
+	current, _ := s.focusedNode(ctx)
 	target, err := n.focused(ctx, false, state.Method != "editor" && current != n)
 	if err != nil {
 		return false, err
@@ -116,8 +116,8 @@ func (s *Session) Press(ctx context.Context, n Node, chord string) (reached bool
 	return target.deliver(ctx, true, func() error { return n.world.frame.tab.press(ctx, chord) })
 }
 
-// Focused returns the element that has the focus, or none.
-func (s *Session) Focused(ctx context.Context) (Node, error) {
+// focusedNode returns the element that has the focus, or none.
+func (s *Session) focusedNode(ctx context.Context) (Node, error) {
 	worlds, err := s.documents()
 	var focused Node
 	for _, w := range worlds { // an inner frame's element comes after the frame's own

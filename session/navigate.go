@@ -116,7 +116,7 @@ func (s *Session) Navigate(ctx context.Context, address string, timeout time.Dur
 	}
 	since := Mark()
 	unlock = s.lock()
-	tab.load.requested = time.Now()
+	tab.load.requested, tab.crashed = time.Now(), false // a navigation gives it a new process
 	unlock()
 	var result page.NavigateResult
 	limit := max(timeout, loadLimit)

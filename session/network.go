@@ -185,7 +185,7 @@ func (s *Session) readSent(r *request) {
 		err := pending.Wait(ctx, &body)
 		defer s.lock()()
 		s.traffic.reading--
-		if data := body.bytes(); err == nil && len(data) > len(r.Request) && len(data) <= MaxBody {
+		if data := body.bytes(); err == nil && len(data) > len(r.Request) && len(data) <= maxBody {
 			r.Request, r.RequestLost = data, false
 			s.traffic.touch(r)
 		}
@@ -262,8 +262,8 @@ func isText(mimeType string) bool {
 func (s *Session) collect(r *request) {
 	delete(s.traffic.open, r.chromeID)
 	switch {
-	case max(r.received, r.length) > MaxBody:
-		r.Oversize, r.Unread = true, fmt.Sprintf("it is over the limit of %d MB", MaxBody>>20)
+	case max(r.received, r.length) > maxBody:
+		r.Oversize, r.Unread = true, fmt.Sprintf("it is over the limit of %d MB", maxBody>>20)
 	case r.length == 0 || r.Method == http.MethodHead || !isText(r.ResponseType):
 	default:
 		pending := r.from.wire.Start(network.GetResponseBody.Method, network.GetResponseBodyParams{RequestID: network.RequestID(r.chromeID)})
@@ -292,7 +292,7 @@ func (s *Session) collectUnread(ctx context.Context, r *request) {
 			return
 		}
 		var body chromeBody
-		if length > MaxBody || wire.Start(network.GetResponseBody.Method, network.GetResponseBodyParams{RequestID: network.RequestID(id)}).Wait(ctx, &body) != nil {
+		if length > maxBody || wire.Start(network.GetResponseBody.Method, network.GetResponseBodyParams{RequestID: network.RequestID(id)}).Wait(ctx, &body) != nil {
 			continue
 		}
 		data := body.bytes()

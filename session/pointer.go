@@ -186,6 +186,9 @@ func mouseEvent(kind input.DispatchMouseEventType, at point, button string, coun
 // Click clicks an element once it is visible, enabled, still and uncovered; until then it is NotReady.
 func (n Node) Click(ctx context.Context, press Press) (reached bool, err error) {
 	if state, err := n.fieldState(ctx); err == nil && state.Select != 0 {
+		if !state.Enabled {
+			return false, Waiting("it is disabled")
+		}
 		return true, n.world.call(ctx, nil, "choose", state.Select, []int{n.id})
 	}
 	target, err := n.aim(ctx, needs{Enabled: true, Steady: true})

@@ -45,13 +45,13 @@ func (s *Session) Ref(ctx context.Context, node Node) (string, error) {
 	return s.refOf(pointed{node, state.Identity}), nil
 }
 
-// ContinueRefs makes the refs of an earlier session stale in this one, rather than names of other elements.
+// ContinueRefs makes the refs and call ids of an earlier session stale in this one, rather than names of other things.
 func (s *Session) ContinueRefs(earlier *Session) {
 	unlock := earlier.lock()
-	last := earlier.refs.last
+	last, lastCall := earlier.refs.last, earlier.traffic.lastID
 	unlock()
 	defer s.lock()()
-	s.refs = refs{last: max(last, s.refs.last)}
+	s.refs, s.traffic.lastID = refs{last: last}, lastCall
 }
 
 // forgetRefs lets go of the refs of documents that have gone.
@@ -161,11 +161,6 @@ func (m *matches) add(found matches, v view) {
 	m.VisibleCount, m.HiddenCount = m.VisibleCount+found.VisibleCount, m.HiddenCount+found.HiddenCount
 }
 
-// Ambiguous is the failure of a target that fits several elements.
-type Ambiguous struct{ message string }
-
-func (e *Ambiguous) Error() string { return e.message }
-
 // Find returns the one element of a target: a ref or a selector. Visible elements come before hidden ones.
 func (s *Session) Find(ctx context.Context, target string) (Node, error) {
 	parsed, err := parseSelector(target)
@@ -198,7 +193,7 @@ func (s *Session) Find(ctx context.Context, target string) (Node, error) {
 			message += " in " + quote(e.Context)
 		}
 	}
-	return Node{}, &Ambiguous{message}
+	return Node{}, errors.New(message)
 }
 
 // FindAll returns the visible elements of a selector, up to 500 for each frame, and how many there are.

@@ -45,6 +45,8 @@ func init() {
 	on("Inspector.targetCrashed", func(t *attached, _ *inspector.EventTargetCrashed) {
 		if t.kind == "page" {
 			t.tab.crashed = true
+			t.leaveDocuments(func(*world) bool { return true })
+			t.session.abandonRequests(func(r *request) bool { return r.from == t })
 			t.tab.interrupt()
 		}
 	})
@@ -85,9 +87,9 @@ func (t *attached) hasDocuments() bool { return t.kind == "page" || t.kind == "i
 func (t *attached) setUp() {
 	s, wire := t.session, t.wire
 	options := s.browser.options
-	cdp.Send(wire, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(bufferSize)), MaxResourceBufferSize: new(int64(MaxBody))})
+	cdp.Send(wire, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(bufferSize)), MaxResourceBufferSize: new(int64(maxBody))})
 	// Durable bodies outlive the navigation that follows them.
-	cdp.Send(wire, network.ConfigureDurableMessages, network.ConfigureDurableMessagesParams{MaxTotalBufferSize: new(int64(bufferSize)), MaxResourceBufferSize: new(int64(MaxBody))})
+	cdp.Send(wire, network.ConfigureDurableMessages, network.ConfigureDurableMessagesParams{MaxTotalBufferSize: new(int64(bufferSize)), MaxResourceBufferSize: new(int64(maxBody))})
 	cdp.Send(wire, runtime.Enable, proto.Empty{})
 	wire.Send("Runtime.setAsyncCallStackDepth", map[string]int{"maxDepth": 4}) // shows which calls come from timers
 	cdp.Send(wire, target.SetAutoAttach, autoAttach("iframe", "worker"))

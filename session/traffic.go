@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxBody is the size up to which a body is kept and checked.
-	MaxBody = 64 << 20
+	// maxBody is the size up to which a body is kept and checked.
+	maxBody = 64 << 20
 	// bufferSize is what Chrome keeps of a target's bodies until they are read, and what a session keeps of them after.
 	bufferSize = 256 << 20
 	// maxRequests bounds the calls that a session remembers. The oldest reads go first.

@@ -141,9 +141,12 @@ func TestNoReplyIsOver8000Tokens(t *testing.T) {
 	for _, c := range []struct {
 		tool      string
 		arguments args
-	}{{"navigate", args{"url": app.URL}}, {"snapshot", nil}, {"snapshot", args{"part": 2}}, {"snapshot", args{"find": "a"}}, {"console", nil}, {"network", args{"id": 2}}} {
+	}{{"navigate", args{"url": app.URL}}, {"snapshot", nil}, {"snapshot", args{"part": 2}}, {"snapshot", args{"find": "a"}}, {"console", nil}} {
 		if tokens := countTokens(t, s.must(t, c.tool, c.arguments)); tokens > 8000 {
 			t.Errorf("%s takes %d tokens", c.tool, tokens)
 		}
+	}
+	if tokens := countTokens(t, s.shownCall(t, "POST /noise")); tokens > 8000 {
+		t.Errorf("a call takes %d tokens", tokens)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -18,8 +19,8 @@ import (
 	"edgepilot/session"
 )
 
-// killable returns a configuration whose Chrome can be killed, and the function that kills it.
-func killable(t *testing.T) (scenarios.Config, func()) {
+// killable returns a configuration whose Chrome can be killed, and the function that kills its processes of a kind, or all.
+func killable(t *testing.T) (scenarios.Config, func(kind string)) {
 	t.Helper()
 	dir := t.TempDir()
 	script, pidFile := filepath.Join(dir, "chrome"), filepath.Join(dir, "pid")
@@ -27,10 +28,16 @@ func killable(t *testing.T) (scenarios.Config, func()) {
 	if err := os.Chmod(script, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	return scenarios.Config{Browser: session.Options{ExecutablePath: script}}, func() {
-		pid, _ := strconv.Atoi(strings.TrimSpace(read(t, pidFile)))
-		if pid <= 1 || syscall.Kill(-pid, syscall.SIGKILL) != nil {
-			t.Errorf("could not kill Chrome %d", pid)
+	return scenarios.Config{Browser: session.Options{ExecutablePath: script}}, func(kind string) {
+		// Only processes of the group that this test started.
+		members, _ := exec.Command("pgrep", "-g", strings.TrimSpace(read(t, pidFile)), "-f", "chrom.*"+kind).Output()
+		if len(members) == 0 {
+			t.Errorf("no %s process of Chrome was found", kind)
+		}
+		for member := range strings.FieldsSeq(string(members)) {
+			if pid, err := strconv.Atoi(member); err == nil {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
 		}
 	}
 }
@@ -38,17 +45,17 @@ func killable(t *testing.T) (scenarios.Config, func()) {
 func TestChromeKilledInMidStepLosesNothing(t *testing.T) {
 	config, kill := killable(t)
 	t.Parallel()
-	s, app := own(t, config), serve(t, map[string]string{"/": `<button onclick="post('/order')">Order</button>`, "POST /order": "[[0 hang||200]]\n{}"})
+	s, app := own(t, config), serve(t, map[string]string{"/": `<button onclick="post('/order'); setTimeout(get, 200, '/get-does-wait')">Order</button>`, "POST /order": "[[0 hang||200]]\n{}"})
 	s.must(t, "navigate", args{"url": app.URL})
 	var killing sync.WaitGroup
-	killing.Go(func() { app.did(t, "/order"); kill() })
+	killing.Go(func() { app.did(t, "/order; /get-does-wait"); kill("") })
 	s.refuses(t, "click", args{"target": "text=Order"}, "the browser has gone", "so it is recorded")
 	killing.Wait()
 	s.must(t, "navigate", args{"url": app.URL}, "a new one was started", "s3 navigate")
 	s.must(t, "save_scenario", args{"name": "order"}, "3 steps")
 
 	s.must(t, "edit_scenario", args{"name": "order", "edits": []args{{"op": "set", "id": "a1", "field": "status", "value": 200}}})
-	killing.Go(func() { app.did(t, "/order"); kill() })
+	killing.Go(func() { app.did(t, "/order; /get-does-wait"); kill("") })
 	s.refuses(t, "replay", args{"name": "order"}, "ERROR", "the browser has gone")
 	killing.Wait()
 	app.setLater(true)
@@ -56,11 +63,14 @@ func TestChromeKilledInMidStepLosesNothing(t *testing.T) {
 }
 
 func TestACrashedTabIsReportedAsSuch(t *testing.T) {
+	config, kill := killable(t)
 	t.Parallel()
-	// A string table that outgrows the heap ends the renderer.
-	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<button onclick="const all = []; for (;;) all.push(new Array(3e7).fill(1.5))">Grow</button>`})
+	s, app := own(t, config), serve(t, map[string]string{"/": `<button onclick="navigator.sendBeacon('/busy'); for (;;);">Grow</button>`})
 	s.must(t, "navigate", args{"url": app.URL})
+	var killing sync.WaitGroup
+	killing.Go(func() { app.did(t, "/busy"); kill("type=renderer") })
 	s.refuses(t, "click", args{"target": "text=Grow"}, "the tab crashed", "so it is recorded")
+	killing.Wait()
 	s.must(t, "navigate", args{"url": app.URL}, "s3 navigate", `button "Grow"`)
 }
 
@@ -147,7 +157,7 @@ func TestTwoServersShareAFolder(t *testing.T) {
 		})
 	}
 	both.Wait()
-	if <-refused == <-refused {
+	if one, other := <-refused, <-refused; one == other {
 		t.Error("exactly one save should have been refused")
 	}
 	has(t, read(t, filepath.Join(first.dir, "secrets.env")), "PASSWORD=", "PASSWORD_2=", "password-0", "password-1")

@@ -102,6 +102,8 @@ func (s *script) step(line string) {
 		s.app.did(s.t, rest)
 	case "file":
 		s.reply = read(s.t, s.file("flow"))
+	case "call":
+		s.reply = s.shownCall(s.t, "POST "+rest)
 	case "ref":
 		name, pattern, _ := strings.Cut(rest, " ")
 		s.refs[name] = s.point(pattern)

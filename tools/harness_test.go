@@ -182,6 +182,13 @@ func (s *server) refuses(t testing.TB, tool string, arguments any, wanted ...str
 	return text
 }
 
+// shownCall shows in full the first call of the network list that has this text.
+func (s *server) shownCall(t testing.TB, text string) string {
+	t.Helper()
+	before, _, _ := strings.Cut(s.must(t, "network", nil, ": "+text), ": "+text)
+	return s.must(t, "network", args{"id": before[strings.LastIndex(before, "\n")+1:]})
+}
+
 func has(t testing.TB, text string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {

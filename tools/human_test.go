@@ -72,8 +72,11 @@ func TestAPersonsFlowIsRecordedWhole(t *testing.T) {
 	app.routes["/c"] = app.routes["/b"]
 	s := own(t, scenarios.Config{Headless: new(false)})
 	x := func(command string) {
-		if out, err := exec.Command("xdotool", strings.Fields(command)...).CombinedOutput(); err != nil {
-			t.Fatalf("xdotool %s: %v %s", command, err, out)
+		// Chained after a move, keys would be posted to a window, not pressed.
+		for part := range strings.SplitSeq(strings.Replace(command, " type ", "\ntype ", 1), "\n") {
+			if out, err := exec.Command("xdotool", strings.Fields(part)...).CombinedOutput(); err != nil {
+				t.Fatalf("xdotool %s: %v %s", part, err, out)
+			}
 		}
 		time.Sleep(150 * time.Millisecond) // the person's pace
 	}
@@ -85,6 +88,9 @@ func TestAPersonsFlowIsRecordedWhole(t *testing.T) {
 			x(fmt.Sprintf("mousemove %d 800", 900+i))
 			origin = regexp.MustCompile(`Origin (\d+) (\d+)`).FindStringSubmatch(s.must(t, "snapshot", args{"find": "Origin"}))
 		}
+		location, _ := exec.Command("xdotool", "getmouselocation").Output()
+		_, window, _ := strings.Cut(string(location), "window:")
+		x("windowfocus " + strings.TrimSpace(window)) // there is no window manager to do it
 		left, _ := strconv.Atoi(origin[1])
 		top, _ := strconv.Atoi(origin[2])
 		at := func(cell int) string { return fmt.Sprintf("mousemove %d %d", left+cell%4*200+60, top+cell/4*50+12) }

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -52,20 +53,16 @@ func (a *app) strain() func() {
 		a.jitter = jitter
 	}
 	setJitter(150 * time.Millisecond)
-	done := make(chan struct{})
+	var done atomic.Bool
 	for range runtime.NumCPU() {
 		go func() {
-			for {
-				select {
-				case <-done:
-					return
-				default:
-				}
+			for !done.Load() {
+				runtime.Gosched()
 			}
 		}()
 	}
 	return func() {
-		close(done)
+		done.Store(true)
 		setJitter(0)
 	}
 }

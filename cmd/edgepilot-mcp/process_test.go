@@ -49,7 +49,7 @@ func (p project) command(args ...string) *exec.Cmd {
 }
 
 // exits runs a command to its end, and checks its exit code and output.
-func exits(t testing.TB, cmd *exec.Cmd, code int, wanted ...string) string {
+func exits(t testing.TB, cmd *exec.Cmd, code int, wanted ...string) {
 	t.Helper()
 	out, err := cmd.CombinedOutput()
 	if exit := (*exec.ExitError)(nil); (err != nil && !errors.As(err, &exit)) || cmd.ProcessState.ExitCode() != code {
@@ -60,7 +60,6 @@ func exits(t testing.TB, cmd *exec.Cmd, code int, wanted ...string) string {
 			t.Fatalf("%v: %q is missing from:\n%s", cmd.Args[1:], want, out)
 		}
 	}
-	return string(out)
 }
 
 func eventually(t testing.TB, what string, holds func() bool) {

@@ -22,7 +22,7 @@ type Store struct{ Dir string }
 // Draft is the name of the recording under way.
 const Draft = "draft"
 
-const gitignore = "# Only scenarios/ is meant to be committed.\n/secrets.env*\n/drafts/\n/runs/\n/.lock\n"
+const gitignore = "# Only scenarios/ is meant to be committed.\n/secrets.env*\n/drafts/\n/runs/\n/*.lock\n"
 
 var (
 	nameForm    = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._()-]{0,99}$`)
@@ -106,9 +106,10 @@ func (s Store) Path(parts ...string) (string, error) {
 	return Confine(s.Dir, filepath.Join(parts...))
 }
 
-// Locked runs change while no other server changes the store.
-func (s Store) Locked(change func() error) error {
-	path, err := s.Path(".lock")
+// Locked runs change while no other server changes that part of the store: "scenarios" or "secrets".
+// The lock of the secrets may be taken inside that of the scenarios, never the other way round.
+func (s Store) Locked(part string, change func() error) error {
+	path, err := s.Path(part + ".lock")
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,7 @@ async function aim(id, { attempt, enabled, steady }) {
   if (!isReachable(el)) return { wait: 'it is not visible' };
   if (enabled && isDisabled(el)) return { wait: 'it is disabled' };
   if (steady && await isMoving(el)) return { wait: 'it is still moving' };
-  caches = new Map();
+  memos = new Map();
   elementOf(id);
   // In a frame, the page around it may have to scroll even though the frame need not.
   if (attempt > 0 && window !== top) reveal(el, ALIGNMENTS[(attempt - 1) % ALIGNMENTS.length]);
@@ -147,7 +147,7 @@ function arm(id, token, keys) {
 /** @param {Event} event */
 function checkInput(event) {
   if (!armed?.types.includes(event.type) || !event.isTrusted) return;
-  caches = new Map();
+  memos = new Map();
   const { target } = armed;
   const first = /** @type {Element} */ (event.composedPath()[0]);
   const hit = !(first instanceof Element) ? null : !closedRoots.has(first) ? first

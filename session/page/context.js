@@ -115,7 +115,9 @@ function rowOf(el, counts) {
   const item = firstWithText((e) => ITEM_ROLES.has(roleOf(e)));
   if (item) {
     // Alone, a link or labelled field is known by its own words. "Remove" means nothing without its row.
-    const selfNamed = isField(el) ? Boolean(labelOf(el)) : roleOf(el) === 'link' && !/^(#|javascript:)/.test(attr(el, 'href'));
+    const leadsRow = tidy(item.scope.textContent).startsWith(tidy(el.textContent)) || Boolean(el.closest(TITLES));
+    const selfNamed = isField(el) ? Boolean(labelOf(el))
+      : roleOf(el) === 'link' && !/^(#|javascript:)/.test(attr(el, 'href')) && ((leadsRow && tidy(el.textContent) !== '') || !/[\d?]/.test(hrefOf(el)));
     return { ...item, inList: Boolean(bound) || (!selfNamed && !item.scope.querySelector('h1')) };
   }
   if (bound) {

@@ -4,7 +4,7 @@
 const closedRoots = new WeakMap();
 
 /** @type {Map<string, Map<any, any>>} What has been computed during this call from Go. */
-let caches = new Map();
+let memos = new Map();
 
 /**
  * @template K, V
@@ -14,8 +14,8 @@ let caches = new Map();
  * @returns {V}
  */
 function cached(name, key, compute) {
-  let cache = caches.get(name);
-  if (!cache) caches.set(name, (cache = new Map()));
+  let cache = memos.get(name);
+  if (!cache) memos.set(name, (cache = new Map()));
   let value = cache.get(key);
   if (value === undefined) cache.set(key, (value = compute(key)));
   return value;

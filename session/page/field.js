@@ -42,7 +42,7 @@ function checkedOf(el) {
 }
 
 /** @param {Element} el */
-function valueOf(el) {
+function heldValue(el) {
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => tidy(option.label)).join(', ');
   if (el instanceof HTMLInputElement && el.type === 'file') return [...(el.files ?? [])].map((file) => file.name).join(', ');
   if (isEditorInput(el)) return visibleText(housingOf(el));
@@ -88,8 +88,8 @@ function stateOf(el, attribute = '') {
     visible: isReachable(el) && (isField(el) || !isTransparent(el)),
     enabled: !isDisabled(el),
     readOnly: el.hasAttribute('readonly') || attr(el, 'aria-readonly') === 'true',
-    texts: isField(el) && checkedOf(el) === '' ? [valueOf(el)] : [visibleText(el), visibleText(el, true)],
-    value: valueOf(el),
+    texts: isField(el) && checkedOf(el) === '' ? [heldValue(el)] : [visibleText(el), visibleText(el, true)],
+    value: heldValue(el),
     values: el instanceof HTMLSelectElement ? [...el.selectedOptions].map((option) => option.value) : [],
     joined: boxes.length > 1 ? boxes.map((box) => box.value).join('') : '',
     boxes: boxes.length,

@@ -10,7 +10,7 @@ let capturing = null;
 
 /** @param {Event} event */
 function actorOf(event) {
-  caches = new Map();
+  memos = new Map();
   const first = event.composedPath()[0];
   if (!(first instanceof Element)) return document.documentElement;
   if (event instanceof MouseEvent && shadowOf(first)) return elementAtPoint(event.clientX, event.clientY) ?? first;
@@ -33,7 +33,7 @@ function trackHovers() {
     return Math.max(p.left - q.right, q.left - p.right, 0) < 200 && Math.max(p.top - q.bottom, q.top - p.bottom, 0) < 400;
   };
   const sample = () => {
-    caches = new Map();
+    memos = new Map();
     const now = shownControls();
     if (hovered && performance.now() - hovered.at < HOVER_REVEALS_MS) {
       for (const el of now) if (!shown.has(el) && isBeside(el, hovered.el) && !holds(el, hovered.el)) revealedBy.set(el, hovered.el);
@@ -50,6 +50,7 @@ function trackHovers() {
     },
     /** The hovers that lead to an element, outermost first. They are then spent. @param {Element} el */
     take(el) {
+      /** @type {Element[]} */
       const chain = [];
       const opener = (/** @type {Element} */ e) => revealedBy.get(e) ?? elementsIn(e).map((inner) => revealedBy.get(inner)).find((by) => by && !holds(e, by));
       for (let by = opener(el); by?.isConnected && chain.length < 4 && !chain.includes(by); by = opener(by)) chain.unshift(by);
@@ -97,7 +98,7 @@ function startCapture() {
   const sendValue = (el, keys) => {
     if (editing?.el !== el) editing = { el, value: '', sent: false, key: '', typed: false };
     const values = el instanceof HTMLSelectElement && el.multiple ? [...el.selectedOptions].map((option) => tidy(option.label)) : undefined;
-    const more = { value: (editing.value = valueOf(el)), values, keys, secret: secretKindOf(el) };
+    const more = { value: (editing.value = heldValue(el)), values, keys, secret: secretKindOf(el) };
     if (editing.sent) return send('refill', null, more);
     act('fill', el, more);
     editing.sent = true;
@@ -152,7 +153,7 @@ function startCapture() {
     const shortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState('AltGraph');
     const printable = [...event.key].length === 1;
     if (['text', 'rich', 'editor'].includes(method)) {
-      if (editing?.el !== el) editing = { el, value: valueOf(el), sent: false, key: '', typed: false };
+      if (editing?.el !== el) editing = { el, value: heldValue(el), sent: false, key: '', typed: false };
       Object.assign(editing, { key: printable && !shortcut ? event.key : '', typed: false });
       if (EDITING_KEYS.test(event.key) || (printable && (!shortcut || /^[acvxyz]$/i.test(event.key)))) return void (lastWasPress = false);
     } else if (['select', 'set'].includes(method) && !['Tab', 'Enter', 'Escape'].includes(event.key)) {
@@ -179,7 +180,7 @@ function startCapture() {
   });
   on('keyup', (_, el) => {
     // A mask may take the keys itself, or rewrite the value after the input event.
-    if (editing?.el === el && editing.key && valueOf(el) !== editing.value && (valueOf(el) || !editing.typed)) sendValue(el, !editing.typed);
+    if (editing?.el === el && editing.key && heldValue(el) !== editing.value && (heldValue(el) || !editing.typed)) sendValue(el, !editing.typed);
   });
   on('change', (_, el) => {
     if (el instanceof HTMLInputElement && el.type === 'file' && el.files?.length) send('upload', el, { files: el.files.length });

@@ -37,7 +37,7 @@ const api = {
 /** @type {any} */ (globalThis).edgepilot = {
   /** @param {string} name @param {unknown[]} args */
   async call(name, args) {
-    caches = new Map();
+    memos = new Map();
     watchRoot(document);
     changeWanted = true;
     try {
@@ -45,7 +45,7 @@ const api = {
     } catch (error) {
       return JSON.stringify(error instanceof Gone ? { gone: true } : { error: error instanceof Error ? error.message : String(error) });
     } finally {
-      caches = new Map();
+      memos = new Map();
     }
   },
   /** @param {number} id */

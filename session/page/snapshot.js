@@ -84,7 +84,7 @@ function snapshot(scope) {
   const visitControl = (el, role, depth) => {
     const name = nameOf(el) || (isField(el) ? '' : iconOf(el).replace(/#.*/, ''));
     const line = open(depth, role, clip(name, 300), el);
-    if (isField(el) && checkedOf(el) === '') Object.assign(line, { value: clip(valueOf(el), 300), secret: secretKindOf(el) !== '' });
+    if (isField(el) && checkedOf(el) === '') Object.assign(line, { value: clip(heldValue(el), 300), secret: secretKindOf(el) !== '' });
     else if (givenName(el) && !isField(el)) line.value = clip([visibleText(el)].find((text) => /[\p{L}\p{N}]/u.test(text) && !name.includes(text)) ?? '', 300);
     if (el instanceof HTMLSelectElement) {
       const options = [...el.options].filter((option) => !option.hidden).map((option) => tidy(option.label) + (option.disabled ? ' (disabled)' : ''));
@@ -158,6 +158,7 @@ function snapshot(scope) {
 
 /** Every text and field value on screen with its place, so that Go can paint over the secret ones. */
 function placedTexts() {
+  /** @type {object[]} */
   const found = [];
   const add = (/** @type {string} */ text, /** @type {DOMRect[]} */ rects, /** @type {boolean} */ secret) => {
     for (const { x, y, width: w, height: h } of rects) found.push({ text, secret, x, y, w, h });

@@ -70,7 +70,7 @@ function watch(token, { parts, node, attribute }) {
   if (watches.has(token)) return;
   let last = '';
   const look = () => {
-    caches = new Map();
+    memos = new Map();
     allElements(); // finds new shadow roots, and so watches them
     const pinned = node ? elements.get(node)?.deref() : null;
     const subjects = parts ? select(parts, document, true).found.filter(isReachable) : pinned?.isConnected ? [pinned] : node || !document.body ? [] : [document.body];

@@ -54,6 +54,8 @@ func (p *Performer) expect(ctx context.Context, step *format.Step, locator Locat
 	}
 	if err != nil {
 		p.Forget(step.ID)
+	} else if SavesQuery(step) && negated(step) || step.Check.Kind == "no_errors" {
+		p.absences = append(p.absences, c)
 	}
 	return Done{Reached: err == nil}, err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -46,6 +47,7 @@ type Performer struct {
 	lastAction int64
 	filled     []filledField
 	standing   []*standing
+	absences   []*check // the expectations since the last action that something is not there
 
 	mu    sync.Mutex // the write guard reads steps from its own goroutine
 	steps []oracle.Step
@@ -142,7 +144,10 @@ func (p *Performer) Made() fingerprint.Made {
 
 // Words are those by which the oracle may recognise an element in a request, in a fixed order.
 func Words(e fingerprint.Element) []string {
-	words := []string{e.Says(), e.Value}
+	words := []string{e.Says(), e.Value, ""}
+	if at := slices.IndexFunc(e.Keys, func(key string) bool { return strings.HasPrefix(key, "data-") }); at >= 0 {
+		_, words[2], _ = strings.Cut(e.Keys[at], "=")
+	}
 	if e.InList {
 		words = append(words, e.Row...)
 	}
@@ -175,6 +180,7 @@ func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) 
 		return p.expect(ctx, step, locator)
 	}
 	var done Done
+	p.absences = nil
 	if step.Action != format.Dialog && step.Action != format.Navigate && step.Action != format.Tabs {
 		var err error
 		if done.Notes, err = p.RestoreWiped(ctx); err != nil {

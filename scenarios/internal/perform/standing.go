@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"edgepilot/session"
 )
@@ -104,4 +105,31 @@ func (p *Performer) Release() {
 	for len(p.standing) > 0 {
 		p.Drop(p.standing[0].step.ID)
 	}
+}
+
+// RecheckAbsences looks again at what should not be there: an error may show a moment after its check has passed.
+func (p *Performer) RecheckAbsences(ctx context.Context) error {
+	for _, c := range p.absences {
+		if err := c.await(ctx); err != nil {
+			return &Broken{c.step.ID, err}
+		}
+	}
+	return nil
+}
+
+// Linger waits until the last action, if it wrote or anything is expected to be absent, is so long ago.
+// No event says that a page has set a timer, so only time can show what one does.
+func (p *Performer) Linger(ctx context.Context, wait time.Duration) {
+	var last time.Time
+	for _, step := range p.Flow().Steps {
+		if step.Seq == p.LastAction() && len(p.absences)+len(p.standing) > 0 {
+			last = step.At
+		}
+	}
+	for _, e := range p.Session.Exchanges() {
+		if e.Seq > p.LastAction() && e.MayWrite() && e.Timer == "" {
+			last = e.At
+		}
+	}
+	_ = p.Session.Retry(ctx, max(time.Until(last.Add(wait)), 0), func() error { return session.Waiting("the page may not be done") })
 }

@@ -204,8 +204,12 @@ func (r *Recorder) Adopt(edited *format.Scenario, relaxed []string) error {
 	return r.WriteJournal()
 }
 
-// debounceLimit is how long a save waits for what the last typing may still send.
-const debounceLimit = 700 * time.Millisecond
+// How long after the last typing, or another last action, a save waits for what that may still send.
+// Both are longer than a replay goes on, so that a replay meets no call that the recording missed.
+const (
+	debounceLimit = 700 * time.Millisecond
+	lateLimit     = 400 * time.Millisecond
+)
 
 // Finish lets pending traffic end, and says what keeps the draft from being saved.
 func (r *Recorder) Finish(ctx context.Context) error {
@@ -231,8 +235,13 @@ func (r *Recorder) drain(ctx context.Context) {
 	if len(flow.Steps) == 0 {
 		return
 	}
-	if last := flow.Steps[len(flow.Steps)-1]; last.Deed == oracle.Types {
-		_ = r.Session.Retry(ctx, debounceLimit-time.Since(last.At), func() error { // most often nothing comes
+	// What the last action's timers send belongs to the flow. Only a script saves so soon after it.
+	actions := slices.DeleteFunc(slices.Clone(flow.Steps), func(s oracle.Step) bool { return s.Deed == oracle.Watches })
+	if len(actions) > 0 {
+		last := actions[len(actions)-1]
+		r.Linger(ctx, lateLimit)
+		wait := map[oracle.Deed]time.Duration{oracle.Types: debounceLimit, oracle.Acts: lateLimit}[last.Deed]
+		_ = r.Session.Retry(ctx, wait-time.Since(last.At), func() error { // most often nothing comes
 			if !slices.ContainsFunc(r.Session.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > last.Seq }) {
 				return session.Waiting("no call yet")
 			}

@@ -51,7 +51,7 @@ func (r *Run) allow(held *oracle.Exchange) bool {
 		r.aborted = &aborted{*decision.Finding, held}
 		r.stopStep(r.aborted)
 	} else if _, rest := oracle.SplitURL(nil, held.URL); decision.Abort {
-		if note := "the write guard stopped " + held.Method + " " + rest + ", which was not recorded and looks like telemetry or an autosave"; !slices.Contains(r.quieted, note) {
+		if note := "the write guard stopped " + held.Method + " " + rest + ", which was not recorded and looks like background traffic"; !slices.Contains(r.quieted, note) {
 			r.quieted = append(r.quieted, note)
 		}
 	}

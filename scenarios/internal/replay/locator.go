@@ -37,7 +37,6 @@ type locator struct {
 	looking  time.Time // since when the page has been there to look at
 	swept    bool
 	wired    bool
-	found    bool
 	survey   session.Survey
 	match    fingerprint.Result
 	refused  bool
@@ -46,7 +45,7 @@ type locator struct {
 }
 
 func (r *Run) newLocator(step *format.Step) *locator {
-	return &locator{r: r, step: step, at: -1, began: time.Now(),
+	return &locator{r: r, step: step, at: -1, match: fingerprint.Result{Index: -1}, began: time.Now(),
 		shown: report.Step{Setup: r.setupName(), ID: step.ID, Description: step.Description, Status: report.Done}}
 }
 
@@ -177,7 +176,7 @@ func (l *locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 		if match.Hidden {
 			reason = "it is on the page, but hidden"
 		}
-		return session.Node{}, &session.NotReady{Reason: reason, Gone: !strings.Contains(reason, "ambiguous")}
+		return session.Node{}, &session.NotReady{Reason: reason, Gone: !match.Doubt}
 	}
 	switch {
 	case !l.exact() && !l.r.Heal:
@@ -194,8 +193,13 @@ func (l *locator) take(ctx context.Context, print fingerprint.Fingerprint, isTar
 	match := l.match
 	node, element := l.survey.Nodes[match.Index], l.survey.Elements[match.Index]
 	if isTarget {
-		l.found, l.element, l.recorded, l.shown.Heal, l.shown.Matched = true, element, nil, nil, element.String()
+		l.element, l.recorded, l.shown.Heal, l.shown.Matched = element, nil, nil, element.String()
 		l.shown.Score = match.Candidates[slices.IndexFunc(match.Candidates, func(c fingerprint.Candidate) bool { return c.Index == match.Index })].Score
+	}
+	if l.exact() && match.Elsewhere && isTarget && len(element.Sections) > 0 && len(print.Sections) > 0 {
+		if note := fmt.Sprintf("it now stands under %q, not %q", element.Sections[0], print.Sections[0]); !slices.Contains(l.shown.Notes, note) {
+			l.shown.Notes = append(l.shown.Notes, note)
+		}
 	}
 	if !l.exact() {
 		if err := l.noteHeal(ctx, print, node, isTarget); err != nil {
@@ -234,7 +238,7 @@ func (l *locator) noteHeal(ctx context.Context, print fingerprint.Fingerprint, n
 
 // takeOther takes another member of the recorded element's group.
 func (l *locator) takeOther(ctx context.Context, print fingerprint.Fingerprint, index int) (session.Node, error) {
-	l.found, l.element, l.shown.Heal = true, l.survey.Elements[index], nil
+	l.element, l.shown.Heal = l.survey.Elements[index], nil
 	l.shown.Matched = l.element.String()
 	if l.recorded == nil {
 		l.recorded = perform.Words(print.Element)
@@ -250,7 +254,7 @@ func (r *Run) chose(l *locator, recorded, taken []string) {
 		if word == "" || word == taken[i] {
 			continue
 		}
-		if len(word) >= 2 {
+		if len(word) >= 2 && (i != 1 && i != 2 || len(word) >= 4) { // a short attribute is not in the page's text
 			r.choices = append(r.choices, [2]string{word, taken[i]})
 		}
 		if !said {

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -230,13 +231,13 @@ func (r *Run) playPart(ctx context.Context) error {
 	return nil
 }
 
-// lastQuiet is how long the page must rest after the last step, so that a write which trails it is seen.
-const lastQuiet = 20 * time.Millisecond
+// aftermath is how long a run goes on after its last action's write, for a repeat or an error that trails it.
+const aftermath = 200 * time.Millisecond
 
 // conclude drains the traffic, and checks all that was left open.
 func (r *Run) conclude(ctx context.Context) error {
 	p := r.performer
-	_ = r.session.Settle(ctx, lastQuiet, 3*lastQuiet) // a page that cannot answer sends nothing either
+	p.Linger(ctx, aftermath)
 	r.session.Drain(ctx, p.LastAction(), readLimit, readLimit)
 	if err := r.awaitCalls(ctx, nil, func() error { return nil }); err != nil {
 		return err
@@ -244,7 +245,7 @@ func (r *Run) conclude(ctx context.Context) error {
 	if id := p.Awaiting(); id != "" {
 		return fmt.Errorf("%s is to hold after the next action, and there is none", id)
 	}
-	if err := p.CheckStanding(ctx, false); err != nil {
+	if err := cmp.Or(p.CheckStanding(ctx, false), p.RecheckAbsences(ctx)); err != nil {
 		return err
 	}
 	return context.Cause(ctx)

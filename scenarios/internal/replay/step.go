@@ -115,11 +115,11 @@ func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
 	done, err := p.Do(ctx, &expanded, l)
 	l.shown.Notes = append(l.shown.Notes, done.Notes...)
 	if timedOut := (*perform.TimedOut)(nil); !done.Reached && errors.As(err, &timedOut) && step.Optional {
-		if l.found {
+		if l.match.Index >= 0 || l.match.Ambiguous {
 			expanded.TimeoutMS = 0 // it is there, so it gets the time of any other step
 			done, err = p.Do(ctx, &expanded, l)
 		} else {
-			l.shown.Status, l.shown.Notes = report.Skipped, append(l.shown.Notes, "skipped: it is optional, and not there")
+			l.shown.Status, l.shown.Notes = report.Skipped, append(l.shown.Notes, "skipped, being optional: "+timedOut.Reason)
 			r.excuse(step.ID)
 			return nil
 		}
@@ -169,8 +169,11 @@ func (r *Run) checkDialog(ctx context.Context, step *format.Step, l *locator) er
 	}
 	recorded, err := r.scope.Expand(steps[at-1].Outcome.Message)
 	now := r.Vault.Redact(dialog.Message)
-	if err != nil || digits.ReplaceAllString(r.followChoices(recorded), "0") == digits.ReplaceAllString(now, "0") {
+	if recorded = r.followChoices(recorded); err != nil || recorded == now {
 		return err
+	}
+	if digits.ReplaceAllString(recorded, "0") == digits.ReplaceAllString(now, "0") {
+		return r.guard(ctx) // another number may be another record
 	}
 	proof := l.proof()
 	if !r.Heal || (proof == "" && step.Accept && dialog.Type == "confirm") {

@@ -42,7 +42,7 @@ func HTML(results []*Result) ([]byte, error) {
 			picture, _ = os.ReadFile(filepath.Join(r.Folder, "screenshot.png")) // there may be none
 		}
 		if size, err := png.DecodeConfig(bytes.NewReader(picture)); err == nil {
-			run.Picture = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(picture)) //nolint:gosec // Base64 of our own
+			run.Picture = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(picture)) // Base64 of our own
 			run.Width, run.Height = size.Width, size.Height
 		}
 		runs = append(runs, run)

@@ -87,7 +87,7 @@ func (v *Vault) Keep(kind, value string) string {
 	name := ""
 	choose := func() {
 		for _, known := range slices.Sorted(maps.Keys(v.named)) {
-			if v.named[known] == value {
+			if v.named[known] == value && strings.HasPrefix(known, wordKind) == (kind == wordKind) {
 				name = known
 				return
 			}
@@ -99,7 +99,7 @@ func (v *Vault) Keep(kind, value string) string {
 		v.named[name], v.unwritten[name], v.forms = value, value, nil
 	}
 	// The name is chosen under the lock, or two servers could give one name to two values.
-	_ = v.store.Locked(func() error {
+	_ = v.store.Locked("secrets", func() error {
 		v.reload()
 		choose()
 		return v.write()
@@ -117,7 +117,7 @@ func (v *Vault) Flush() error {
 	if len(v.unwritten) == 0 {
 		return nil
 	}
-	return v.store.Locked(v.write)
+	return v.store.Locked("secrets", v.write)
 }
 
 // write appends to the file, so that a person's comments and order stay.
@@ -155,7 +155,7 @@ func dotenvLine(name, value string) (string, error) {
 	escaped, err := godotenv.Marshal(map[string]string{name: value})
 	// The parser loses a quote or backslash at the very end, so an empty variable may have to follow it.
 	padded := strings.TrimSuffix(escaped, `"`) + `${NOTHING}"`
-	for _, line := range []string{name + "='" + value + "'", escaped, padded} {
+	for _, line := range []string{name + "='" + value + "'", escaped, padded, name + "=" + strings.ReplaceAll(value, "$", `\$`)} {
 		if read, _ := godotenv.Unmarshal(line + "\nNEXT='x'\n"); len(read) == 2 && read[name] == value {
 			return line + "\n", nil
 		}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"edgepilot/scenarios/format"
 )
@@ -24,6 +25,8 @@ const (
 	// minEncoded is the length from which a value is hidden inside words and encodings. A shorter one
 	// would be found everywhere, so it is hidden only where it stands alone.
 	minEncoded = 6
+	// minCut is how much of a secret is too much to show.
+	minCut = 12
 	// maxCredentials bounds what a page that makes a token for each call can have us remember.
 	maxCredentials = 2000
 )
@@ -82,8 +85,28 @@ func (v *Vault) Redact(text string) string {
 		if len(form) <= len(text) && strings.Contains(text, form) {
 			text = strings.Join(format.SplitAt(text, form, len(form) < minEncoded), Mask)
 		}
+		if len(form) > minCut {
+			text = maskCut(text, form)
+		}
 	}
 	return text
+}
+
+// maskCut masks the start of a long secret, which is all that is left of it in a text that was cut short.
+func maskCut(text, secret string) string {
+	before, after, found := strings.Cut(text, secret[:minCut])
+	if !found {
+		return text
+	}
+	rest := secret[minCut:]
+	shared := 0
+	for shared < min(len(after), len(rest)) && after[shared] == rest[shared] {
+		shared++
+	}
+	if after[shared:] != "" && !strings.HasPrefix(after[shared:], "…") {
+		return before + secret[:minCut] + maskCut(after, secret)
+	}
+	return before + Mask + maskCut(after[shared:], secret)
 }
 
 // Holds reports whether a text has a secret in it.
@@ -141,6 +164,10 @@ func IsCardNumber(value string) bool {
 	return sum%10 == 0
 }
 
+// wordKind names a plain word that is also a password, as "admin" may be. Elsewhere it is hidden under
+// a name of its own, so that a new password does not end up in an address or a user name.
+const wordKind = "WORD"
+
 // Bind replaces the secrets in a text of a scenario by references to them. A credential in it becomes a secret.
 func (v *Vault) Bind(text string) string {
 	v.mu.Lock()
@@ -152,15 +179,18 @@ func (v *Vault) Bind(text string) string {
 		}
 	}
 	v.mu.Lock()
-	defer v.mu.Unlock()
-	names := slices.SortedFunc(maps.Keys(v.named), func(a, b string) int {
-		return cmp.Or(len(v.named[b])-len(v.named[a]), strings.Compare(a, b))
-	})
-	for _, name := range names {
+	named := maps.Clone(v.named)
+	v.mu.Unlock()
+	for _, name := range slices.SortedFunc(maps.Keys(named), func(a, b string) int { return cmp.Or(len(named[b])-len(named[a]), strings.Compare(a, b)) }) {
+		value, whole := named[name], len(named[name]) < minEncoded
 		// A short secret, such as a card's code, may be any other field's whole value by chance.
-		if value := v.named[name]; len(value) > 3 {
-			text = format.Bind(text, value, "{{secret."+name+"}}", len(value) < minEncoded)
+		if len(value) <= 3 || format.Bind(text, value, "", whole) == format.Bind(text, value, value, whole) {
+			continue
 		}
+		if !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) }) {
+			name = v.Keep(wordKind, value)
+		}
+		text = format.Bind(text, value, "{{secret."+name+"}}", whole)
 	}
 	return text
 }

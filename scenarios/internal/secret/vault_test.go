@@ -48,7 +48,7 @@ func TestSecretsAreMaskedInEveryEncoding(t *testing.T) {
 	vault.Keep("PASSWORD", password)
 	vault.Keep("CARD", "4242 4242 4242 4242")
 	vault.Keep("CARD_CODE", "123")
-	for _, text := range []string{password, url.QueryEscape(password), `p@ss \"w0rd\"\u0026\u003cé\u003e`, "4242424242424242", "cvc=123&",
+	for _, text := range []string{password, url.QueryEscape(password), `p@ss \"w0rd\"\u0026\u003cé\u003e`, "4242424242424242", "cvc=123&", password[:13] + "…",
 		base64.StdEncoding.EncodeToString([]byte("a:" + password)), base64.URLEncoding.EncodeToString([]byte("ada:" + password + "!"))} {
 		if !strings.Contains(vault.Redact(text), Mask) {
 			t.Errorf("%q is not masked", text)

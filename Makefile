@@ -1,0 +1,61 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+RIVALS ?= $(or $(TMPDIR),/tmp)/edgepilot-rivals
+BROWSER ?= $(shell .ci/install chrome)
+SERVER = ./cmd/edgepilot-mcp
+
+.PHONY: build demo test test-node lint generate bench soak fuzz dist
+
+build:
+	CGO_ENABLED=0 go build -trimpath $(SERVER)
+
+demo: build
+	@.ci/install chrome >/dev/null
+	./edgepilot-mcp demo
+
+test:
+	@.ci/install chrome display >/dev/null
+	go test $(TESTFLAGS) -parallel 3 ./...
+
+# The exports in their real tools, and the official TypeScript client.
+test-node: .ci/node_modules .ci/exports/node_modules
+	@.ci/install chrome java >/dev/null
+	go test -tags exports ./scenarios/internal/convert
+	go test -tags exports -run TypeScript $(SERVER)
+
+lint: .ci/node_modules
+	go vet -tags exports ./...
+	GOOS=windows go vet ./session/... $(SERVER)
+	golangci-lint run
+	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/page
+	.ci/node_modules/.bin/tsc --project .ci/tsconfig.json
+
+%/node_modules: %/package-lock.json
+	CYPRESS_INSTALL_BINARY=0 npm ci --prefix $* --no-audit --no-fund --loglevel=error
+	@touch $@
+
+# The scenario schema, the tool reference and the exports' expected files.
+generate:
+	go test ./scenarios/format -run Schema -update
+	go test ./tools -run ToolReference -update
+	go test ./scenarios/internal/convert -update
+
+bench: build
+	npm install --prefix $(RIVALS) --no-audit --no-fund --loglevel=error @playwright/test@1.66.1 @playwright/mcp@0.0.86
+	go run $(SERVER)/internal/bench -browser "$(BROWSER)" -rivals $(RIVALS) compare startup suite
+	go test -p 1 -run '^$$' -bench . ./session ./oracle
+
+soak:
+	go test ./tools -timeout 60m -parallel 2 -run 'Flake|PersonsFlow' -soak 1000 -human-rounds 20
+
+fuzz:
+	for package in ./session ./scenarios/format ./oracle; do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime 20s $$package || exit 1; done; \
+	done
+
+dist:
+	rm -rf dist
+	for os in linux darwin windows; do for arch in amd64 arm64; do \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' \
+			-o dist/edgepilot-mcp-$$os-$$arch$$([ $$os = windows ] && echo .exe) $(SERVER) || exit 1; \
+	done; done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) edgepilot-mcp-* > SHA256SUMS
