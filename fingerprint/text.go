@@ -53,6 +53,9 @@ var (
 )
 
 func withoutAmounts(text string) string {
+	if !hasDigit(text) && !strings.Contains(text, " ago") && !strings.Contains(text, "ust now") {
+		return text // most texts, and the pattern is slow
+	}
 	return amounts.ReplaceAllString(text, "\x00")
 }
 

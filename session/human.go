@@ -45,6 +45,7 @@ type human struct {
 	session  *Session
 	gestures []*Gesture
 	last     time.Time
+	pressed  bool // the last gesture was a key, which may be the browser's own shortcut
 	history  map[*Tab]*history
 	pending  int // gestures whose details are still being fetched
 }
@@ -118,7 +119,7 @@ func (s *Session) EndCapture(ctx context.Context) []*Gesture {
 }
 
 func (h *human) add(g *Gesture) *Gesture {
-	g.Seq, g.At = Mark(), time.Now()
+	g.Seq, g.At, h.pressed = Mark(), time.Now(), g.Action == "press"
 	if len(g.Survey.Nodes) == 0 {
 		g.Survey.Target = -1
 	}
@@ -196,7 +197,7 @@ func (h *human) opened(tab *Tab) {
 		return
 	}
 	h.history[tab] = &history{entries: []string{tab.main.url}}
-	if tab.opener == nil && time.Since(h.last) > causeWindow {
+	if tab.opener == nil && (h.pressed || time.Since(h.last) > causeWindow) {
 		h.add(&Gesture{Tab: tab, Action: "new"})
 	} else {
 		tab.load.requested = time.Now() // its first address is the gesture's doing
@@ -205,7 +206,7 @@ func (h *human) opened(tab *Tab) {
 
 func (h *human) closed(tab *Tab) {
 	// A popup that closes is taken to have closed itself.
-	if h != nil && tab.opener == nil && time.Since(h.last) > causeWindow {
+	if h != nil && tab.opener == nil && (h.pressed || time.Since(h.last) > causeWindow) {
 		h.add(&Gesture{Tab: tab, Action: "close"})
 	}
 }
@@ -219,7 +220,7 @@ func (h *human) navigating(tab *Tab, e *page.EventFrameStartedNavigating) {
 	past.moving = strings.HasPrefix(kind, "history") || strings.HasPrefix(kind, "reload")
 	byPage := time.Since(tab.load.requested) < requestLimit || tab.opener != nil && tab.main.url == "about:blank"
 	// A page's own history.back() is not announced, but it follows a click at once.
-	clicked := time.Since(h.last) < causeWindow/4 && strings.HasPrefix(kind, "history")
+	clicked := time.Since(h.last) < causeWindow/4 && !h.pressed && strings.HasPrefix(kind, "history")
 	switch {
 	case byPage || clicked || !strings.HasPrefix(e.URL, "http"):
 	case strings.HasPrefix(kind, "reload"):

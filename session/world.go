@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
@@ -22,6 +23,8 @@ const (
 	bindingName = "edgepilotTell"
 	// worldURL marks our own scripts in a stack trace.
 	worldURL = "edgepilot://world"
+	// searchedLately spares the several looks of one call a search each for closed shadow roots.
+	searchedLately = 20 * time.Millisecond
 	// objectGroup holds the handles of one operation, which are released together.
 	objectGroup = "edgepilot"
 )
@@ -59,11 +62,12 @@ func encode(value any) string {
 
 // world is our isolated world in one document.
 type world struct {
-	frame  *frame
-	target *attached
-	id     runtime.ExecutionContextID
-	unique string
-	gone   bool
+	frame    *frame
+	target   *attached
+	id       runtime.ExecutionContextID
+	unique   string
+	gone     bool
+	searched atomic.Int64 // when its closed shadow roots were last looked for
 }
 
 // Node is an element of a live page. The zero Node is none.
@@ -269,6 +273,10 @@ func (w *world) pass(ctx context.Context, node proto.BackendNodeID, function str
 // findClosedRoots hands the document's closed shadow roots to our world. Serialising the document is
 // a cheap way to learn that it has none, or none that are new.
 func (w *world) findClosedRoots(ctx context.Context) error {
+	if last := w.searched.Load(); time.Since(time.Unix(0, last)) < searchedLately {
+		return nil
+	}
+	defer func() { w.searched.Store(time.Now().UnixNano()) }()
 	document, err := w.object(ctx, "document")
 	if err != nil {
 		return err

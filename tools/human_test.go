@@ -32,7 +32,7 @@ const humanPage = `<style>body > * { position: absolute; box-sizing: border-box;
 <div style="z-index: 1"><span style="display: block; height: 40px">Reports</span><div class="menu"><button style="width: 180px; height: 40px" onclick="did('csv')">As CSV</button></div></div>
 <textarea id="t" aria-label="Note"></textarea>
 <button onclick="did([p.value.length, JSON.stringify(t.value)])">Check</button>
-<div style="cursor: grab" onpointerdown="onpointerup = (e) => { onpointerup = null; did('onto ' + e.target.id) }; return false">Card</div>
+<div style="cursor: grab" onpointerdown="window.onpointerup = (e) => { window.onpointerup = null; did('onto ' + e.target.id) }; return false">Card</div>
 <div id="zone">Drop zone</div>
 <iframe src="$OTHER/f" style="border: 0"></iframe>
 <div id="h"></div>
@@ -45,7 +45,7 @@ const humanPage = `<style>body > * { position: absolute; box-sizing: border-box;
 <script>h.attachShadow({ mode: 'open' }).innerHTML = '<button style="width: 180px; height: 40px" onclick="did(\'shadow\')">Shadow</button>';
 [...document.body.children].filter((el) => !el.matches('style, script')).forEach((el, i) => Object.assign(el.style, { left: i % 4 * 200 + 'px', top: Math.floor(i / 4) * 50 + 'px' }));
 onmousemove = (e) => tell.textContent ||= 'Origin ' + (e.screenX - e.clientX) + ' ' + (e.screenY - e.clientY);
-onkeydown = (e) => e.key === 'Escape' && did('escape');
+onkeydown = (e) => { if (e.key === 'Escape') did('escape') };
 a.click(); n.dispatchEvent(new Event('input', { bubbles: true })); setInterval(() => zone.click(), 500)</script>`
 
 func display(t *testing.T) string {

@@ -33,6 +33,7 @@
 /** @typedef {Facts & {anchors?: {text: string}[], others?: string[], twins?: number}} Wanted */
 
 const SHORTLIST = 16;
+const RIVALS_OF_LIKELY = 4;
 const ALIKES_AT_REPLAY = 12;
 const ALIKES_AT_RECORDING = 60;
 const MOST_TWINS = 400;
@@ -205,20 +206,23 @@ function shortlist(wanted, target, pool, countsFor) {
     if (alike && text === says) score += 3;
     (alike ? alikes : rest).push([score, el]);
   }
-  const best = (/** @type {[number, Element][]} */ scored, /** @type {number} */ most) => {
-    if (scored.length > most && clues.length) {
-      for (const entry of scored.length > 600 && scored === rest ? scored.sort((a, b) => b[0] - a[0]).slice(0, 600) : scored) {
-        const scope = soleScope(entry[1], countsFor(entry[1])) ?? entry[1];
-        const lead = scope === entry[1] ? `${scope.previousSibling?.textContent} ${scope.previousElementSibling?.textContent}` : '';
-        const around = `${lead} ${scope.textContent} ${shadowOf(scope)?.textContent ?? ''}`.toLowerCase();
-        entry[0] += 8 * clues.filter((clue) => clue.every((word) => around.includes(word))).length;
-      }
-    }
-    for (const [, el] of scored.sort((a, b) => b[0] - a[0]).slice(0, most)) kept.add(el);
-  };
-  const few = (/** @type {number} */ most) => (wanted.twins || (!clues.length && target) ? MOST_TWINS : most);
-  best(alikes, few(target ? ALIKES_AT_RECORDING : ALIKES_AT_REPLAY));
-  best(rest, SHORTLIST);
+  /** Favours those whose row has the recorded texts, and returns how many have them all. @param {[number, Element][]} scored */
+  const followClues = (scored) => scored.filter((entry) => {
+    const scope = soleScope(entry[1], countsFor(entry[1])) ?? entry[1];
+    const lead = scope === entry[1] ? `${scope.previousSibling?.textContent} ${scope.previousElementSibling?.textContent}` : '';
+    const around = `${lead} ${scope.textContent} ${shadowOf(scope)?.textContent ?? ''}`.toLowerCase();
+    const held = clues.filter((clue) => clue.every((word) => around.includes(word))).length;
+    entry[0] += 8 * held;
+    return held === clues.length && quickWords(entry[1]) === says && entry[1].checkVisibility();
+  }).length;
+  const best = (/** @type {[number, Element][]} */ scored, /** @type {number} */ most) => scored.sort((a, b) => b[0] - a[0]).slice(0, most);
+  const likely = clues.length || alikes.length < ALIKES_AT_REPLAY ? followClues(alikes) : 0;
+  // Where an element says the same in the same row, few others need a close look.
+  const easy = !target && likely > 0;
+  if (!easy && clues.length && rest.length > SHORTLIST) followClues(best(rest, MOST_TWINS));
+  const mostAlikes = wanted.twins || (target && !clues.length) ? MOST_TWINS : target ? ALIKES_AT_RECORDING
+    : easy ? Math.min(likely + RIVALS_OF_LIKELY, ALIKES_AT_RECORDING) : ALIKES_AT_REPLAY;
+  for (const [, el] of [...best(alikes, mostAlikes), ...best(rest, easy ? RIVALS_OF_LIKELY : SHORTLIST)]) kept.add(el);
   return kept;
 }
 

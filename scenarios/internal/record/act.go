@@ -17,7 +17,7 @@ import (
 
 // After an action, recording waits for the page to come to rest, so that the reply shows what it did.
 const (
-	quiet       = 25 * time.Millisecond
+	quiet       = 20 * time.Millisecond
 	settleLimit = 400 * time.Millisecond
 	// readLimit is the wait for a read, which may be a long poll.
 	readLimit = 1500 * time.Millisecond

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
@@ -105,10 +106,15 @@ func (f *Follower) retract() format.Step {
 	return step
 }
 
+var browserShortcut = regexp.MustCompile(`^(?:Alt\+Arrow(?:Left|Right)|Alt\+d|(?:Control\+)?F[56]|(?:Control|Meta)\+(?:Shift\+)?(?i:[lrtw\[\]])|Browser\w+)$`)
+
 func (f *Follower) take(g *session.Gesture) {
 	last := f.last()
 	lastIs := func(action string) bool { return last != nil && last.Action == action }
 	step := format.Step{Action: format.Action(g.Action)}
+	if lastIs("press") && browserShortcut.MatchString(last.Key) && (g.Action == "navigate" || g.Action == "new" || g.Action == "close") {
+		f.retract() // the key was for the browser, and this is what it did
+	}
 	switch g.Action {
 	case "lost":
 		f.lose(g.Value)

@@ -30,7 +30,7 @@ var quiet = []string{
 	"--disable-back-forward-cache", "--disable-smooth-scrolling", "--disable-dev-shm-usage", "--disable-search-engine-choice-screen",
 	"--password-store=basic", "--use-mock-keychain", "--force-color-profile=srgb", "--site-per-process",
 	"--disable-features=Translate,OptimizationHints,MediaRouter,DialMediaRouteProvider,AutofillServerCommunication,HttpsUpgrades," +
-		"PaintHolding,Prerender2,NetworkTimeServiceQuerying,CertificateTransparencyComponentUpdater,LensOverlay,GlobalMediaControls," +
+		"SpareRendererForSitePerProcess,RenderDocument,PaintHolding,Prerender2,NetworkTimeServiceQuerying,CertificateTransparencyComponentUpdater,LensOverlay,GlobalMediaControls," +
 		"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton",
 }
 
@@ -67,7 +67,7 @@ func (p *Process) start(ctx context.Context, executable string, headless bool) e
 	}
 	args := append([]string{"--user-data-dir=" + p.Profile}, quiet...)
 	if headless {
-		args = append(args, "--headless", "--hide-scrollbars", "--mute-audio")
+		args = append(args, "--headless", "--disable-gpu-compositing", "--hide-scrollbars", "--mute-audio")
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chrome refuses to run as root with it
