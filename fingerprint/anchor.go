@@ -133,14 +133,15 @@ func chooseAnchors(target *Element, alikes []*Element, made Made) ([]Anchor, []*
 		return anchors, left
 	}
 	if target.InList && len(anchors) == 0 && len(row) > 0 {
-		// Its title must hold even where it is the only row, or another column happens to be unique.
-		if len(left) == 0 || ruledOut(row[0], left) > 0 {
-			take(row[0])
-		}
+		// A number or address that names the record says more than any other column.
 		for _, anchor := range row {
 			if len(identifiers(anchor.Text)) > 0 && len(anchor.Text) <= 40 && ruledOut(anchor, alikes) == len(alikes) && (len(alikes) > 0 || !made.Wrote) {
 				take(anchor)
 			}
+		}
+		// Its title must hold even where it is the only row. Beside such a number, only a title that is the row's alone.
+		if named := len(anchors) > 0; len(alikes) == 0 || (!named && ruledOut(row[0], left) > 0) || ruledOut(row[0], alikes) == len(alikes) {
+			take(row[0])
 		}
 	}
 	if target.InList {
@@ -171,7 +172,7 @@ func anchorsIn(where string, texts []string) []Anchor {
 	var anchors []Anchor
 	for _, text := range texts {
 		switch stays := lasting(text); {
-		case stays == "":
+		case stays == "" || isState(stays):
 		case stays == fold(text):
 			anchors = append(anchors, Anchor{where, text})
 		default:

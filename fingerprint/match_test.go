@@ -42,6 +42,8 @@ func TestRowsAreKnownByWhatLasts(t *testing.T) {
 		{"row numbers stay behind", rows("1|Ann", "2|Bob"), rows("1|Bob", "2|Ann"), 1},
 		{"times pass", rows("Ann|2 min ago", "Bob|5 min ago"), rows("Bob|2 min ago", "Ann|1 hour ago"), 1},
 		{"a text is joined with its price", rows("Kettle|$34", "Pan|$9"), rows("Pan – $9", "Kettle – $34"), 1},
+		{"its state moves on", rows("Paid|Order 1041", "Open|Order 1052"), rows("Paid|Order 1052", "Shipped|Order 1041"), 1},
+		{"a badge moves", rows("Sale|Kettle", "Toaster"), rows("Sale|Toaster", "Kettle"), 1},
 		{"a text is split", rows("Order 1041", "Order 1047"), rows("Order|1047", "Order|1041"), 1},
 		{"only the date differs", rows("Yoga|3 June", "Yoga|4 June"), rows("Yoga|4 June", "Yoga|3 June"), 1},
 		{"only the order differs", rows("Ann|Bob", "Bob|Ann"), rows("Bob|Ann", "Ann|Bob"), 1},

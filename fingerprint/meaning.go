@@ -105,6 +105,11 @@ func short(a, b string) bool {
 	return a != "" && b != "" && a != b && len(a) <= 48 && len(b) <= 48
 }
 
+var states = strings.Split("new|open|closed|paid|unpaid|pending|draft|active|inactive|shipped|sent|done|failed|overdue|sale|in stock|sold out", "|")
+
+// isState reports whether a text is a record's state, which changes, rather than its name.
+func isState(text string) bool { return slices.Contains(states, fold(text)) }
+
 func synonymous(a, b string) bool {
 	return short(a, b) && slices.ContainsFunc(synonyms, func(set []string) bool { return mentions(a, set) && mentions(b, set) })
 }

@@ -93,7 +93,7 @@ func (m *matching) checkRedirect(a *Assertion, c *call) *Finding {
 		return nil
 	case !a.Redirect.Matches(m.flow, c.landing()):
 		_, rest := SplitURL(m.flow.Origins, c.landing())
-		return &Finding{Expected: "a redirect to " + a.Redirect.Path, Seen: "one to " + joinSegments(routeOf(rest))}
+		return &Finding{Expected: "a redirect to " + a.Redirect.Path, Seen: "one to " + rest}
 	case c.Status >= http.StatusBadRequest:
 		return &Finding{Expected: "a page at " + a.Redirect.Path, Seen: fmt.Sprint("status ", c.Status)}
 	}

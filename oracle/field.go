@@ -96,13 +96,16 @@ func (m *matching) keepsValue(a *Assertion, field Field, c *call, strict bool) b
 		return err == nil && m.flow.DaysLater > 0 && slices.ContainsFunc([]int{-1, 0, 1}, func(slack int) bool {
 			return strings.HasPrefix(value, day.AddDate(0, 0, m.flow.DaysLater+slack).Format(time.DateOnly))
 		})
-	case field.Rule == Offered && !strict:
-		// Another database has other ids for the same things.
-		gone := firstOffer(m.all, c, needle(c, field.Path, want)) == nil
-		return gone && value != "" && firstOffer(m.all, c, needle(c, field.Path, value)) != nil
+	case field.Rule == Offered && (!strict || looksRandom(want)):
+		// Another database has other ids for the same things. But a plain value in a script is code, which has changed.
+		offer := firstOffer(m.all, c, needle(c, field.Path, value))
+		return offer != nil && firstOffer(m.all, c, needle(c, field.Path, want)) == nil &&
+			(offer.Kind == Fetch || looksRandom(want) || len(digitsOf(want)) >= 5 || containsToken(scripts.ReplaceAllString(offer.body(), ""), needle(c, field.Path, value)))
 	}
 	return false
 }
+
+var scripts = regexp.MustCompile(`(?is)<script.*?</script>`)
 
 var choiceKey = regexp.MustCompile(`(?i)slot|time|date|day|hour|start|end|seat|option|choice|variant|appointment|session`)
 

@@ -17,6 +17,8 @@ const anything = "{*}"
 type Place struct {
 	Origin string `json:"origin"`
 	Path   string `json:"path"`
+	// Failed is set where its query states a failure, as ?error=declined does.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // PlaceOf masks what may differ between runs.
@@ -33,7 +35,22 @@ func PlaceOf(flow *Flow, address string) Place {
 			parts[i] = anything
 		}
 	}
-	return Place{origin, joinSegments(parts)}
+	return Place{origin, joinSegments(parts), statesFailure(address)}
+}
+
+func statesFailure(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	for key, values := range parsed.Query() {
+		key, value := strings.ToLower(key), strings.ToLower(values[0])
+		off := value == "0" || value == "false"
+		if (failureWords[key] && key != "timeout" && !off) || (outcomeKey.MatchString(key) && failureWords[value]) || ((key == "success" || key == "ok") && off) {
+			return true
+		}
+	}
+	return false
 }
 
 var (
@@ -45,7 +62,7 @@ var (
 // Matches reports whether an address of a flow is this place.
 func (p Place) Matches(flow *Flow, address string) bool {
 	origin, rest := SplitURL(flow.Origins, address)
-	return origin == p.Origin && slices.EqualFunc(templateSegments(p.Path), routeOf(rest), func(want, part string) bool {
+	return origin == p.Origin && (p.Failed || !statesFailure(address)) && slices.EqualFunc(templateSegments(p.Path), routeOf(rest), func(want, part string) bool {
 		if step := typedSegment.FindStringSubmatch(want); step != nil {
 			at := flow.stepIndex(step[1])
 			// A second record of the same name gets a suffix.

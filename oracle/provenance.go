@@ -137,6 +137,8 @@ func (in *inference) classify(c *call, l leaf, inPath bool) []Field {
 		return keep(Date)
 	case looksRandom(value) || clockValue.MatchString(value) || measureKey.MatchString(l.key) || tracingKey.MatchString(l.key) || strings.Contains(value, "://"):
 		return nil
+	case !in.chosen(value, c.Seq) && plainWords.MatchString(value) && in.firstOffer(c, value) != nil && in.firstOffer(c, value).Kind == Fetch:
+		return keep(Offered) // such as a variant that the backend has dealt
 	case in.chosen(value, c.Seq) || (plainWords.MatchString(value) && in.firstOffer(c, value) != nil) ||
 		(l.value.Type == gjson.Number && (l.key == "qty" || l.key == "quantity")):
 		return keep(Constant)

@@ -207,7 +207,7 @@ func wordSet(words string) map[string]bool {
 }
 
 var (
-	outcomeKey   = regexp.MustCompile(`(?i)^(?:ok|success|result|outcome|code|valid|paid|sent|done|error)$|(?:status|state|succeeded|successful)$`)
+	outcomeKey   = regexp.MustCompile(`(?i)^(?:__typename|ok|success|result|outcome|code|valid|paid|sent|done|error)$|(?:status|state|succeeded|successful)$`)
 	participle   = regexp.MustCompile(`(?i)(?:[a-z]{3}ed|count|rows)$`)
 	incidentally = regexp.MustCompile(`(?i)cache|compress|truncat|elapsed|deprecat|sampled|speed|seed|feed|retr|view`)
 	goodWords    = wordSet("ok success successful succeeded paid confirmed approved accepted completed complete done created saved sent issued booked captured authorized submitted updated deleted")

@@ -134,6 +134,7 @@ func (s *Session) Navigate(ctx context.Context, address string, timeout time.Dur
 	}
 	if errors.Is(err, errHung) || errors.Is(err, errLoading) {
 		cdp.Send(tab.target.wire, page.StopLoading, proto.Empty{})
+		tab.stopScripts()
 		return fmt.Errorf("%s did not load in %s", address, limit)
 	}
 	if err != nil {

@@ -155,13 +155,7 @@ func (t *Tab) input(ctx context.Context, method string, events ...any) error {
 	case errors.As(err, &refusal) && t.session.until(ctx, verdictLimit, func() bool { return t.closed }):
 		return nil
 	case errors.Is(err, errHung):
-		unlock := t.session.lock()
-		defer unlock()
-		for _, target := range t.session.browser.targets {
-			if target.tab == t && target.hasDocuments() {
-				target.wire.Send("Runtime.terminateExecution", nil)
-			}
-		}
+		t.stopScripts()
 	}
 	return err
 }

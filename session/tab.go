@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
 	"edgepilot/session/internal/cdp"
@@ -171,6 +172,16 @@ func (t *Tab) closeDialog(accepted bool) {
 		t.load.requested = time.Now()
 	}
 	t.dialog = nil
+}
+
+// stopScripts ends whatever script is running in the tab, so that a page in an endless loop can be left.
+func (t *Tab) stopScripts() {
+	defer t.session.lock()()
+	for _, attached := range t.session.browser.targets {
+		if attached.tab == t && attached.hasDocuments() {
+			cdp.Send(attached.wire, runtime.TerminateExecution, proto.Empty{})
+		}
+	}
 }
 
 // URL is the tab's address.

@@ -186,7 +186,7 @@ func (w *world) finish(ctx context.Context, pending *cdp.Pending, result any) er
 		return errGone
 	})
 	if errors.Is(err, errHung) {
-		cdp.Send(w.target.wire, runtime.TerminateExecution, proto.Empty{})
+		tab.stopScripts()
 	}
 	if refusal := (*cdp.Error)(nil); errors.As(err, &refusal) {
 		return &NotReady{Reason: "the page changed under the call (" + refusal.Message + ")", Gone: true}

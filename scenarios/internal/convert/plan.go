@@ -2,6 +2,7 @@ package convert
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -188,10 +189,13 @@ func (p *part) address(origin, path string) string {
 	return format.Escape(origin + path)
 }
 
+// varyingSegment is one that was typed or is secret. The helpers know only {id}.
+var varyingSegment = regexp.MustCompile(`\{(?:s\d+|\*)\}`)
+
 // arrival is the address at which the move must end, or empty.
 func (m *move) arrival() string {
 	if page := m.outcome.Page; page != nil && page.Origin != "" && m.URL == "" && !m.Optional {
-		return m.part.address(page.Origin, page.Path)
+		return m.part.address(page.Origin, varyingSegment.ReplaceAllString(page.Path, "{id}"))
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package perform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,13 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 	if step.Action == format.Drag {
 		if destination, err = locator.Destination(ctx); err != nil {
 			return err
+		}
+	}
+	// Last of all, since the page may have hydrated while the element was waited for.
+	if step.Action != format.Dialog && step.Action != format.Navigate && step.Action != format.Tabs {
+		notes, err := p.RestoreWiped(ctx)
+		if done.Notes = append(done.Notes, notes...); err != nil || len(notes) > 0 {
+			return cmp.Or(err, session.Waiting("a value had to be entered again"))
 		}
 	}
 	began := session.Mark()

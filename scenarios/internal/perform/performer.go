@@ -181,12 +181,6 @@ func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) 
 	}
 	var done Done
 	p.absences = nil
-	if step.Action != format.Dialog && step.Action != format.Navigate && step.Action != format.Tabs {
-		var err error
-		if done.Notes, err = p.RestoreWiped(ctx); err != nil {
-			return done, err
-		}
-	}
 	before := p.lastAction
 	err := p.Wait(ctx, p.TimeoutOf(step), func() error {
 		err := p.attempt(ctx, step, locator, &done)

@@ -103,6 +103,9 @@ func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
 			*text = r.followChoices(*text)
 		}
 	}
+	if p.TimeoutOf(step) < r.Timeout {
+		expanded.TimeoutMS = 0 // a short wait was for the recording; on a slower machine it would be a flake
+	}
 	if step.Optional {
 		expanded.TimeoutMS = int(min(grace+grace/5, r.Timeout).Milliseconds())
 	}
