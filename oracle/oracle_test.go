@@ -80,8 +80,8 @@ func TestNumbersAreFoundAsPagesWriteThem(t *testing.T) {
 			t.Errorf("%q: want %v", page, want)
 		}
 	}
-	if shows("0 items", gjson.Parse(`"3.1.15"`), 0, false) {
-		t.Error("a version is not a number")
+	if shows("0 items", gjson.Parse(`"3.1.15"`), 0, false) || shows("Paper A3", gjson.Parse("3"), 0, false) {
+		t.Error("neither a version nor part of a name is a number")
 	}
 }
 

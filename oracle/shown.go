@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -34,7 +36,11 @@ func shows(page string, value gjson.Result, scale int, rounded bool) bool {
 	if want >= 1e15 {
 		return containsToken(page, value.Raw)
 	}
-	for _, written := range writtenNumber.FindAllString(page, -1) {
+	for _, at := range writtenNumber.FindAllStringIndex(page, -1) {
+		written := page[at[0]:at[1]]
+		if len(written) < 3 && at[0] > 0 && page[at[0]-1] < utf8.RuneSelf && unicode.IsLetter(rune(page[at[0]-1])) {
+			continue // part of a name, such as A3
+		}
 		for _, reading := range readings(strings.TrimRight(written, ".,'’")) {
 			tolerance := 1e-9
 			if _, decimals, _ := strings.Cut(reading, "."); rounded && decimals != "" {
@@ -66,14 +72,15 @@ func readings(written string) []string {
 	return forms
 }
 
-// distinctive reports whether seeing a value on a page is evidence that it came from this field.
-func distinctive(l leaf) bool {
+// distinctive reports whether seeing a value on a page is evidence that it came from this field. A
+// small count is so only in the answer to a write: among other people's data, it is there by chance.
+func distinctive(l leaf, write bool) bool {
 	value := text(l.value)
 	if secretKey.MatchString(l.key) || clockValue.MatchString(value) || len(value) > 200 {
 		return false
 	}
 	if l.value.Type == gjson.Number {
-		return len(digitsOf(value)) >= 3 || (l.value.Num != 0 && countKey.MatchString(l.key))
+		return len(digitsOf(value)) >= 3 || (write && l.value.Num != 0 && countKey.MatchString(l.key))
 	}
 	return l.value.Type == gjson.String && len(value) >= 4 && !statesOutcome(l) && (digitsOf(value) != "" || value != strings.ToLower(value))
 }
@@ -87,7 +94,7 @@ func (in *inference) shownFields(c *call) []Field {
 	var values []string
 	tried := 0
 	walk(c.response, 1, func(l leaf) {
-		if l.inList() || !distinctive(l) || tried >= maxShown {
+		if l.inList() || !distinctive(l, c.write) || tried >= maxShown {
 			return
 		}
 		if typed, _ := in.flow.typedBy(text(l.value), c.Seq); len(typed) > 0 {
