@@ -87,7 +87,7 @@ var weights = [signalCount]struct {
 	sigAncestors:      {"ancestors", 0.1},
 	sigSamePath:       {"same place in the tree", 2.7},
 
-	sigSameControl: {"same words on the same kind of control", 5},
+	sigSameControl: {"same kind of control", 5},
 	sigSynonym:     {"same meaning", 3.5},
 	sigSameTestID:  {"same test id", 7},
 	sigOtherTestID: {"other test id", -1.5},
@@ -97,7 +97,7 @@ var weights = [signalCount]struct {
 	sigNeighbours:  {"same neighbours", 4},
 	sigSection:     {"same section", 1.5},
 	sigRow:         {"same row", 2},
-	sigAnchored:    {"what told it from its look-alikes", 2},
+	sigAnchored:    {"its anchors", 2},
 	sigTranslated:  {"same place on a reworded page", 5},
 }
 
