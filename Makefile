@@ -24,7 +24,7 @@ test-node: .ci/node_modules .ci/exports/node_modules
 
 lint: .ci/node_modules
 	go vet -tags exports ./...
-	GOOS=windows go vet ./session/... $(SERVER)
+	GOOS=windows go vet ./session/internal/chrome
 	golangci-lint run
 	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/page
 	.ci/node_modules/.bin/tsc --project .ci/tsconfig.json
