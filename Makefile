@@ -14,7 +14,7 @@ demo: build
 
 test:
 	@.ci/install chrome display >/dev/null
-	go test $(TESTFLAGS) -parallel 3 ./...
+	go test $(TESTFLAGS) -timeout 20m -parallel 3 ./...
 
 # The exports in their real tools, and the official TypeScript client.
 test-node: .ci/node_modules .ci/exports/node_modules
@@ -23,6 +23,7 @@ test-node: .ci/node_modules .ci/exports/node_modules
 	go test -tags exports -run TypeScript $(SERVER)
 
 lint: .ci/node_modules
+	go mod tidy -diff
 	go vet -tags exports ./...
 	GOOS=windows go vet ./session/internal/chrome
 	golangci-lint run

@@ -63,6 +63,11 @@ func (e *Exchange) MayWrite() bool {
 	return e.Method != http.MethodGet && (e.Kind == Fetch || e.Kind == Document) && e.Timer != Interval && !e.Blocked
 }
 
+// BrokeDown reports whether it met a server's error or got no answer, which is never an intended change.
+func (e *Exchange) BrokeDown() bool {
+	return e.Status >= http.StatusInternalServerError || e.Status == 0
+}
+
 // Redirect is one hop.
 type Redirect struct {
 	Status int

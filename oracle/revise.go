@@ -32,7 +32,9 @@ func (l *Ledger) Revise(expected Expectations, flow *Flow, findings []Finding, n
 			continue
 		}
 		for _, fresh := range inferred.Assertions {
-			if c := m.calls[fresh.ID]; c != nil && c.ID == finding.Exchange && fresh.ID == finding.Assertion && at >= 0 {
+			if c := m.calls[fresh.ID]; c != nil && c.BrokeDown() {
+				continue
+			} else if c != nil && c.ID == finding.Exchange && fresh.ID == finding.Assertion && at >= 0 {
 				revised.Assertions[at] = renewed(revised.Assertions[at], fresh, c, findings)
 			} else if c == nil && fresh.call.exchange == finding.Exchange && !slices.ContainsFunc(revised.Assertions, func(a Assertion) bool { return a.ID == fresh.ID }) {
 				before := slices.IndexFunc(revised.Assertions, func(a Assertion) bool {

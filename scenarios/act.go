@@ -91,8 +91,9 @@ func (w *Workbench) Act(ctx context.Context, actions ...Action) (Effects, error)
 
 func (w *Workbench) record(ctx context.Context, effects *Effects, action record.Action, settle bool) error {
 	if w.human != nil {
-		return errors.New("a person is recording: stop that first, with record_human")
+		return errPersonRecording
 	}
+	w.vault.Reloaded() // a secret may have been corrected
 	result, err := w.recorder.Act(ctx, action, settle)
 	if result.Step != "" {
 		effects.Steps = append(effects.Steps, result.Step)

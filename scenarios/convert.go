@@ -99,22 +99,27 @@ func (w *Workbench) Import(ctx context.Context, path, baseURL string, save Save)
 }
 
 func (w *Workbench) importStep(ctx context.Context, effects *Effects, step convert.Imported, later []convert.Imported, main *session.Tab) error {
-	// The Recorder has no steps for tabs: each of its steps names its page. An address that no tab has is a frame's.
-	tabs := w.live.Tabs()
-	place := oracle.PlaceOf(&oracle.Flow{}, step.Page)
-	at := slices.IndexFunc(tabs, func(tab *session.Tab) bool {
-		return (step.Page == "") == (tab == main) && (step.Page == "" || place.Matches(&oracle.Flow{}, tab.URL()))
+	var at int
+	var frame []int
+	err := w.recorder.Wait(ctx, w.recorder.TimeoutOf(&step.Step), func() (err error) {
+		if at, frame, err = w.placeOf(ctx, step.Page, main); step.Step.Action == format.Tabs {
+			return nil // one that is not there has closed itself
+		}
+		return err
 	})
-	if at < 0 && step.Step.Action == format.Tabs {
-		return nil // it has closed itself
+	if err != nil || at < 0 {
+		return err
 	}
-	if at >= 0 && tabs[at] != w.live.Current() {
+	if tabs := w.live.Tabs(); at >= len(tabs) || tabs[at] != w.live.Current() {
 		if err := w.record(ctx, effects, record.Action{Step: format.Step{Action: format.Tabs, TabAction: "select"}, TabIndex: &at}, true); err != nil {
 			return err
 		}
 	}
-	action := record.Action{Step: step.Step, Targets: step.Targets}
-	if skip, err := w.recorder.Adapt(ctx, &action, len(later) > 0 && later[0].Step.Action == format.Fill && slices.Equal(later[0].Targets, step.Targets)); skip || err != nil {
+	action := record.Action{Step: step.Step}
+	for _, target := range step.Targets {
+		action.Targets = append(action.Targets, session.InFrame(slices.Concat(frame, step.Frame), target))
+	}
+	if skip, err := w.recorder.Adapt(ctx, &action, len(later) > 0 && later[0].Fills(step)); skip || err != nil {
 		return err
 	}
 	if err := w.record(ctx, effects, action, true); err != nil {
@@ -125,4 +130,17 @@ func (w *Workbench) importStep(ctx context.Context, effects *Effects, step conve
 		return w.record(ctx, effects, record.Action{Step: format.Step{Action: format.Dialog, Accept: true}}, true)
 	}
 	return nil
+}
+
+// placeOf finds the tab, and the frame in it, that has an address. The Recorder has no steps for tabs: each step names its page.
+func (w *Workbench) placeOf(ctx context.Context, page string, main *session.Tab) (tab int, frame []int, err error) {
+	tabs, place := w.live.Tabs(), oracle.PlaceOf(&oracle.Flow{}, page)
+	isThere := func(address string) bool { return place.Matches(&oracle.Flow{}, address) }
+	if tab = slices.IndexFunc(tabs, func(t *session.Tab) bool { return (page == "") == (t == main) && (page == "" || isThere(t.URL())) }); tab >= 0 {
+		return tab, nil, nil
+	}
+	if frame, found := w.live.FrameAt(ctx, isThere); found && page != "" {
+		return slices.Index(tabs, w.live.Current()), frame, nil
+	}
+	return -1, nil, session.Waiting("no tab or frame is at %s", cmp.Or(page, "the first page"))
 }

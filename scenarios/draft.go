@@ -52,12 +52,12 @@ func (w *Workbench) NewScenario(ctx context.Context, setup, viewport string) (Ef
 // restart changes nothing unless the new context is ready.
 func (w *Workbench) restart(ctx context.Context, setup string, environment format.Browser) (Effects, error) {
 	if w.human != nil {
-		return Effects{}, errors.New("a person is recording: stop that first, with record_human")
+		return Effects{}, errPersonRecording
 	}
 	var run *replay.Run
 	if setup != "" {
 		var err error
-		if run, err = replay.New(setup, w.replayOptions(Replay{Heal: true}, w.vault)); err != nil {
+		if run, err = replay.New(setup, w.replayOptions(Replay{Heal: true}, w.vault.Reloaded())); err != nil {
 			return Effects{}, fmt.Errorf("setup: %w. The draft is kept", err)
 		}
 	}

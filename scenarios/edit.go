@@ -50,7 +50,7 @@ func (w *Workbench) Edit(ctx context.Context, name string, edits []Edit) ([]stri
 	}
 	defer unlock()
 	if name == format.Draft && w.human != nil {
-		return nil, errors.New("a person is recording: stop that first, with record_human")
+		return nil, errPersonRecording
 	}
 	if format.IsJournal(name) && !slices.Contains(w.store.LeftDrafts(), name) {
 		return nil, fmt.Errorf("no draft was left as %q; a server that is still running keeps its own", name)

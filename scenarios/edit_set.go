@@ -42,7 +42,18 @@ func assign(into any, field string, value json.RawMessage) error {
 	return nil
 }
 
+// ownFields are the fields that only some actions have.
+var ownFields = map[string][]format.Action{
+	"value": {format.Fill, format.Dialog, format.Expect}, "text": {format.Fill, format.Dialog, format.Expect}, "query": {format.Expect},
+	"url": {format.Navigate, format.Tabs}, "key": {format.Press}, "keys": {format.Fill}, "any": {format.Click, format.Fill},
+	"button": {format.Click}, "count": {format.Click}, "modifiers": {format.Click}, "dx": {format.Scroll}, "dy": {format.Scroll},
+	"files": {format.Upload}, "accept": {format.Dialog},
+}
+
 func (e *editing) set(edit Edit) error {
+	if edit.Field == "description" && len(edit.Value) > 0 {
+		edit.Value, _ = json.Marshal(e.w.vault.Redact(gjson.ParseBytes(edit.Value).String())) // a string always encodes
+	}
 	switch step, assertion := e.StepIndex(edit.ID), e.AssertionIndex(edit.ID); {
 	case edit.ID == "" || edit.ID == "scenario":
 		return e.setOwn(edit)
@@ -86,6 +97,8 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 	wasSecret := strings.Contains(step.Text(), "{{secret.")
 	var err error
 	switch field := edit.Field; {
+	case ownFields[field] != nil && !slices.Contains(ownFields[field], step.Action):
+		err = fmt.Errorf("a %s step has no %s", step.Action, field)
 	case step.Check != nil && slices.Contains(checkFields, field):
 		err = assign(step.Check, field, edit.Value)
 	case field == "value" && gjson.ParseBytes(edit.Value).IsArray():
@@ -121,6 +134,9 @@ func (e *editing) accept(id string) error {
 	last, err := report.Last(e.w.store, e.name)
 	if err != nil {
 		return err
+	}
+	if last.Failure != nil && last.Failure.Aborted && id == "" {
+		return errors.New("the write guard stopped the last run, and accepting its heal would let that write through: to mean that, give the step's id")
 	}
 	before := len(e.done)
 	for _, shown := range last.Steps {

@@ -10,6 +10,8 @@ import (
 	"edgepilot/session"
 )
 
+var errPersonRecording = errors.New("a person is recording: stop that first, with record_human")
+
 // following is a person's recording under way.
 type following struct {
 	*record.Follower
@@ -46,9 +48,7 @@ func (w *Workbench) pump(ctx context.Context, s *session.Session, f *following) 
 	var gestures []*session.Gesture
 	defer func() { f.stopped <- gestures }()
 	for ctx.Err() == nil && s.Alive() {
-		if gestures = s.Gestures(ctx); len(gestures) == 0 {
-			continue
-		}
+		gestures = s.Gestures(ctx)
 		unlock, err := w.lock(ctx)
 		if err != nil {
 			return
@@ -66,7 +66,9 @@ func (f *following) takeRecovering(gestures []*session.Gesture) {
 			f.Lost = append(f.Lost, fmt.Sprint("because of an internal error: ", cause))
 		}
 	}()
-	f.Take(gestures)
+	if f.Take(gestures); len(gestures) == 0 {
+		f.Pause()
+	}
 }
 
 // endFollowing records the last gestures, and takes the listeners out of the pages. The turn is held.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -52,6 +53,9 @@ func refusal(err error) Replayed { return Replayed{Text: string(report.Error) + 
 func (w *Workbench) Replay(ctx context.Context, request Replay) Replayed {
 	started := time.Now()
 	names, err := w.choose(request)
+	if err == nil {
+		err = w.checkOrigins(request)
+	}
 	var results []*report.Result
 	switch {
 	case request.Resume:
@@ -122,6 +126,29 @@ func (w *Workbench) choose(request Replay) (names []string, err error) {
 		}
 	}
 	return share, nil
+}
+
+// checkOrigins refuses to move an origin that no scenario has: the flow would write to the recorded one instead.
+func (w *Workbench) checkOrigins(request Replay) error {
+	for variable := range request.Vars {
+		origin, moves := strings.CutPrefix(variable, "origin.")
+		if !moves {
+			continue
+		}
+		names, _ := w.store.Names() // all, so that each shard can be given the same
+		if request.Name != "" {
+			names = []string{request.Name}
+		}
+		if !slices.ContainsFunc(names, func(name string) bool {
+			chain, err := replay.Chain(w.store, name)
+			return (err != nil && request.Name != "") || slices.ContainsFunc(chain, func(part replay.Part) bool {
+				return slices.ContainsFunc(part.Origins, func(o oracle.Origin) bool { return o.Name == origin })
+			})
+		}) {
+			return fmt.Errorf("no scenario has an origin named %q: a scenario's file lists its origins", origin)
+		}
+	}
+	return nil
 }
 
 func (w *Workbench) replayOptions(request Replay, vault *secret.Vault) replay.Options {
@@ -257,7 +284,7 @@ func (w *Workbench) playAndKeep(ctx context.Context, name string, request Replay
 	}
 	defer unlock()
 	if w.human != nil {
-		return nil, errors.New("a person is recording: stop that first, with record_human")
+		return nil, errPersonRecording
 	}
 	j := w.prepare(ctx, name, request)
 	stepProgress(j, request.Progress)

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -85,7 +86,7 @@ func (b *Browser) connect(ctx context.Context) error {
 	}
 	conn, err := cdp.Dial(ctx, address, b.handle)
 	if err != nil {
-		return fmt.Errorf("connecting to Chrome: %w", err)
+		return fmt.Errorf("connecting to Chrome: %w", withoutAddress(err))
 	}
 	var end context.CancelCauseFunc
 	b.mu.Lock()
@@ -126,14 +127,14 @@ func discover(ctx context.Context, endpoint string) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(endpoint, "/")+"/json/version", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint, nil)
 	if err != nil {
-		return "", fmt.Errorf("--cdp-endpoint: %w", err)
+		return "", fmt.Errorf("--cdp-endpoint: %w", withoutAddress(err))
 	}
-	request.Close = true
+	request.URL.Path, request.Close = path.Join("/", request.URL.Path, "json/version"), true
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return "", fmt.Errorf("no browser answers at --cdp-endpoint; start one with --remote-debugging-port: %w", err)
+		return "", fmt.Errorf("no browser answers at --cdp-endpoint; start one with --remote-debugging-port: %w", withoutAddress(err))
 	}
 	defer response.Body.Close()
 	var version struct{ WebSocketDebuggerURL string }
@@ -141,6 +142,14 @@ func discover(ctx context.Context, endpoint string) (string, error) {
 		return "", fmt.Errorf("--cdp-endpoint gave no WebSocket address (status %d): pass the ws:// address from the browser's DevToolsActivePort file", response.StatusCode)
 	}
 	return version.WebSocketDebuggerURL, nil
+}
+
+// withoutAddress drops the address from an error, as a remote browser's may hold a token.
+func withoutAddress(err error) error {
+	if quoting := (*url.Error)(nil); errors.As(err, &quoting) {
+		return quoting.Err
+	}
+	return err
 }
 
 func autoAttach(types ...string) target.SetAutoAttachParams {

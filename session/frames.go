@@ -44,6 +44,18 @@ func (s *Session) views(ctx context.Context, closed bool) ([]view, error) {
 	return views, nil
 }
 
+// FrameAt returns the place of the current tab's first document whose address passes a test, for InFrame.
+func (s *Session) FrameAt(ctx context.Context, test func(address string) bool) (order []int, found bool) {
+	views, _ := s.views(ctx, false) // a page that cannot be read has none yet
+	defer s.lock()()
+	for _, v := range views {
+		if test(v.frame.url) {
+			return v.order, true
+		}
+	}
+	return nil, false
+}
+
 func (w *world) viewWithin(ctx context.Context, views []view) (view, error) {
 	owner, err := w.ownerNode(ctx)
 	if err != nil {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -26,7 +27,7 @@ func init() { onBrowser("Fetch.requestPaused", (*Browser).onHeld) }
 
 // setGate says which requests to hold. The lock is held.
 func (b *Browser) setGate() *cdp.Pending {
-	patterns := []*fetch.RequestPattern{{URLPattern: "*:" + b.debugPort + "/*"}}
+	patterns := []*fetch.RequestPattern{{URLPattern: "*:" + cmp.Or(b.debugPort, "0") + "/*"}}
 	guarded := false
 	for _, s := range b.sessions {
 		guarded = guarded || s.guard != nil

@@ -23,7 +23,7 @@ type Gesture struct {
 	At  time.Time
 	Tab *Tab
 	// Action is click, fill, press, hover, scroll, upload, dialog, navigate, new or close; or it amends
-	// the gesture before: double, drag, refill, retract; or it is lost, and Value says what was.
+	// the gesture before: double, drag, refill, consumed, cancel, retract, unmove; or it is lost, and Value says what was.
 	Action string
 	// Survey was taken around the element before the page could react. Its Target is -1 without one.
 	Survey Survey
@@ -36,7 +36,7 @@ type Gesture struct {
 	DX, DY int
 	Paths  []string
 	Press
-	// Focuses is the text field that a click only put the caret into.
+	// Focuses is the text field that a click only put the caret into, or that a refill is of.
 	Focuses Node
 }
 
@@ -45,7 +45,8 @@ type human struct {
 	session  *Session
 	gestures []*Gesture
 	last     time.Time
-	pressed  bool // the last gesture was a key, which may be the browser's own shortcut
+	pressed  bool      // the last gesture was a key, which may be the browser's own shortcut
+	moved    time.Time // when the person was last taken to go back or forward
 	history  map[*Tab]*history
 	pending  int // gestures whose details are still being fetched
 }
@@ -141,6 +142,10 @@ func (h *human) told(from *world, payload string) {
 	if h == nil || json.Unmarshal([]byte(payload), &message) != nil {
 		return
 	}
+	if message.Action == "traverse" {
+		h.pageTraverses(from.frame.tab)
+		return
+	}
 	g := &Gesture{Tab: from.frame.tab, Action: message.Action, Value: message.Value, Values: message.Values, Keys: message.Keys,
 		Secret: message.Secret, Key: message.Key, DX: message.DX, DY: message.DY, Press: message.Press}
 	if message.Focuses != 0 {
@@ -183,6 +188,16 @@ func (g *Gesture) complete(ctx context.Context, from *world, files int) {
 	}
 }
 
+// pageTraverses takes note of a page's own history.back(), which it tells of before or after Chrome does.
+func (h *human) pageTraverses(tab *Tab) {
+	if time.Since(h.moved) < requestLimit {
+		h.moved = time.Time{}
+		h.add(&Gesture{Tab: tab, Action: "unmove"})
+	} else {
+		tab.load.requested = time.Now()
+	}
+}
+
 func (h *human) answered(tab *Tab, dialog *Dialog, e *page.EventJavascriptDialogClosed) {
 	if h != nil {
 		g := h.add(&Gesture{Tab: tab, Action: "dialog", Accept: e.Result})
@@ -205,9 +220,12 @@ func (h *human) opened(tab *Tab) {
 }
 
 func (h *human) closed(tab *Tab) {
-	// A popup that closes is taken to have closed itself.
-	if h != nil && tab.opener == nil && (h.pressed || time.Since(h.last) > causeWindow) {
+	switch {
+	case h == nil || (!h.pressed && time.Since(h.last) <= causeWindow):
+	case !tab.popup:
 		h.add(&Gesture{Tab: tab, Action: "close"})
+	case time.Since(h.last) > 5*causeWindow:
+		h.add(&Gesture{Tab: tab, Action: "lost", Value: "the closing of a popup, unless it closed itself: insert a tabs close step if the person did it"})
 	}
 }
 
@@ -219,7 +237,7 @@ func (h *human) navigating(tab *Tab, e *page.EventFrameStartedNavigating) {
 	kind, past := string(e.NavigationType), h.history[tab]
 	past.moving = strings.HasPrefix(kind, "history") || strings.HasPrefix(kind, "reload")
 	byPage := time.Since(tab.load.requested) < requestLimit || tab.opener != nil && tab.main.url == "about:blank"
-	// A page's own history.back() is not announced, but it follows a click at once.
+	// A page's own history.back() to another site is not announced, but most often follows a click at once.
 	clicked := time.Since(h.last) < causeWindow/4 && !h.pressed && strings.HasPrefix(kind, "history")
 	switch {
 	case byPage || clicked || !strings.HasPrefix(e.URL, "http"):
@@ -228,9 +246,9 @@ func (h *human) navigating(tab *Tab, e *page.EventFrameStartedNavigating) {
 	case !past.moving:
 		h.add(&Gesture{Tab: tab, Action: "navigate", Value: e.URL})
 	case past.at+1 < len(past.entries) && past.entries[past.at+1] == e.URL && (past.at == 0 || past.entries[past.at-1] != e.URL):
-		h.add(&Gesture{Tab: tab, Action: "navigate", Value: "forward"})
+		h.moved = h.add(&Gesture{Tab: tab, Action: "navigate", Value: "forward"}).At
 	default:
-		h.add(&Gesture{Tab: tab, Action: "navigate", Value: "back"})
+		h.moved = h.add(&Gesture{Tab: tab, Action: "navigate", Value: "back"}).At
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // refs are the names that snapshots gave to elements. None is ever given twice.
@@ -138,8 +137,7 @@ func (s *Session) search(ctx context.Context, parsed selector, all bool) (matche
 		}
 	}
 	for _, v := range views {
-		order := strings.ReplaceAll(strings.Trim(fmt.Sprint(v.order), "[]"), " ", ".")
-		if (scope.world == nil || scope.world == v.world) && (parsed.frame == "" || parsed.frame == order || (parsed.frame == "top" && order == "")) {
+		if (scope.world == nil || scope.world == v.world) && (parsed.frame == "" || parsed.frame == frameName(v.order)) {
 			if err := run(v, parsed.parts, scope.id); err != nil {
 				return matches{}, err
 			}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -36,6 +37,13 @@ var (
 func IsRef(target string) bool {
 	parsed, err := parseSelector(target)
 	return err == nil && parsed.ref != ""
+}
+
+// InFrame confines a selector to one frame, given by the places of its elements. None is the top document.
+func InFrame(order []int, target string) string { return "frame=" + frameName(order) + " >> " + target }
+
+func frameName(order []int) string {
+	return cmp.Or(strings.ReplaceAll(strings.Trim(fmt.Sprint(order), "[]"), " ", "."), "top")
 }
 
 func parseSelector(target string) (selector, error) {

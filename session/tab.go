@@ -22,6 +22,7 @@ type Tab struct {
 	target  *attached
 	main    *frame
 	opener  *Tab
+	popup   bool // it can reach its opener
 	load    load
 	dialog  *Dialog
 	chooser *chooser
@@ -107,7 +108,7 @@ func (s *Session) addTab(t *attached, info *target.Info) {
 	tab.main = t.frame(proto.FrameID(t.id), "")
 	tab.main.url = "about:blank"
 	if at := slices.IndexFunc(s.tabs, func(other *Tab) bool { return other.target.id == info.OpenerID }); at >= 0 {
-		tab.opener = s.tabs[at]
+		tab.opener, tab.popup = s.tabs[at], info.CanAccessOpener
 		tab.load.requested = time.Now() // its first page may be on its way
 	}
 	s.tabs = append(s.tabs, tab)

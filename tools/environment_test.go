@@ -212,3 +212,30 @@ func TestARecorderFileIsHardenedOnImport(t *testing.T) {
 	s.refuses(t, "export_scenario", args{"name": "lamp", "format": "playwright", "dir": "out"}, "already exists")
 	s.must(t, "export_scenario", args{"name": "lamp", "format": "playwright", "dir": "out", "overwrite": true})
 }
+
+func TestAnImportedStepWaitsForItsOwnPage(t *testing.T) {
+	t.Parallel()
+	s, app := shared(t), serve(t, map[string]string{
+		"/":      `<div><button onclick="did('main')">Delete</button></div><a href="#" onclick="setTimeout(() => window.open('/popup'), 900)">Open</a>`,
+		"/popup": `<div><button onclick="did('popup')">OK</button></div>`,
+	})
+	write(t, "popup.json", `{"steps":[{"type":"navigate","url":"`+app.URL+`/"},
+		{"type":"waitForElement","selectors":[["#gone"],["a"]]},
+		{"type":"click","selectors":["a"]},
+		{"type":"click","target":"`+app.URL+`/popup","selectors":["div > button"]}]}`)
+	s.must(t, "import_scenario", args{"path": "popup.json", "name": "popup"})
+	s.must(t, "replay", args{"name": "popup"}, "PASS")
+	app.did(t, "popup; popup")
+}
+
+func TestATokenInTheEndpointStaysOutOfErrors(t *testing.T) {
+	t.Parallel()
+	gone := httptest.NewServer(http.NotFoundHandler())
+	gone.Close()
+	for _, scheme := range []string{"http", "ws"} {
+		s := own(t, scenarios.Config{Browser: session.Options{Endpoint: strings.Replace(gone.URL, "http", scheme, 1) + "/?token=hush"}})
+		if reply := s.refuses(t, "snapshot", nil, "refused"); strings.Contains(reply, "hush") {
+			t.Error(reply)
+		}
+	}
+}

@@ -19,8 +19,13 @@ import (
 
 var humanRounds = flag.Int("human-rounds", 1, "how often a person's flow is recorded and replayed")
 
-// humanPage has each control at a known place, in a grid of 200 by 50 pixels.
-const humanPage = `<style>body > * { position: absolute; box-sizing: border-box; width: 180px; height: 40px; margin: 0 } .menu { display: none; position: absolute; top: 100% } div:hover > .menu { display: block }</style>
+// grid puts each control before it at a known place, in cells of 200 by 50 pixels, and shows where the page is on the screen.
+const grid = `<span id="tell" style="pointer-events: none"></span>
+<style>body > * { position: absolute; box-sizing: border-box; width: 180px; height: 40px; margin: 0 }</style><script>
+[...document.body.children].filter((el) => !el.matches('style, script')).forEach((el, i) => Object.assign(el.style, { left: i % 4 * 200 + 'px', top: Math.floor(i / 4) * 50 + 'px' }));
+onmousemove = (e) => tell.textContent ||= 'Origin ' + (e.screenX - e.clientX) + ' ' + (e.screenY - e.clientY)</script>`
+
+const humanPage = `<style>.menu { display: none; position: absolute; top: 100% } div:hover > .menu { display: block }</style>
 <button aria-label="Star" onclick="did('star')"><svg width="150" height="30"><path d="M0 0h150v30h-150z"/></svg></button>
 <input id="n" aria-label="Name" onkeydown="event.key === 'Enter' && did(value)">
 <input id="p" type="password" aria-label="Password">
@@ -40,11 +45,8 @@ const humanPage = `<style>body > * { position: absolute; box-sizing: border-box;
 <div style="overflow: auto" aria-label="Terms" onscroll="a.disabled = scrollTop < 50"><p style="height: 300px">Long terms</p></div>
 <button id="a" disabled onclick="did('agreed')">Agree</button>
 <button onclick="history.pushState(0, '', '/step2'); did('route')">Route</button>
-<a href="/b">Onward</a>
-<span id="tell" style="pointer-events: none"></span>
+<a href="/b">Onward</a>` + grid + `
 <script>h.attachShadow({ mode: 'open' }).innerHTML = '<button style="width: 180px; height: 40px" onclick="did(\'shadow\')">Shadow</button>';
-[...document.body.children].filter((el) => !el.matches('style, script')).forEach((el, i) => Object.assign(el.style, { left: i % 4 * 200 + 'px', top: Math.floor(i / 4) * 50 + 'px' }));
-onmousemove = (e) => tell.textContent ||= 'Origin ' + (e.screenX - e.clientX) + ' ' + (e.screenY - e.clientY);
 onkeydown = (e) => { if (e.key === 'Escape') did('escape') };
 a.click(); n.dispatchEvent(new Event('input', { bubbles: true })); setInterval(() => zone.click(), 500)</script>`
 
@@ -63,15 +65,10 @@ func display(t *testing.T) string {
 	return ":" + strings.TrimSpace(number)
 }
 
-// The input comes from outside the product, through the X server, at a fast person's pace.
-func TestAPersonsFlowIsRecordedWhole(t *testing.T) {
-	t.Setenv("DISPLAY", display(t))
-	app := serve(t, map[string]string{"/": humanPage, "/step2": humanPage,
-		"/f": `<body style="margin: 0"><button style="width: 180px; height: 40px" onclick="did('frame')">Framed</button>`,
-		"/b": `<body style="margin: 0"><button style="width: 180px; height: 40px" onclick="did('on ' + location.pathname)">Mark</button>`})
-	app.routes["/c"] = app.routes["/b"]
-	s := own(t, scenarios.Config{Headless: new(false)})
-	x := func(command string) {
+// seat opens the app and starts recording. x sends input through the X server, and at moves to a cell of the grid.
+func seat(t *testing.T, s *server, app *app) (x func(command string), at func(cell int) string) {
+	t.Helper()
+	x = func(command string) {
 		// Chained after a move, keys would be posted to a window, not pressed.
 		for part := range strings.SplitSeq(strings.Replace(command, " type ", "\ntype ", 1), "\n") {
 			if out, err := exec.Command("xdotool", strings.Fields(part)...).CombinedOutput(); err != nil {
@@ -80,21 +77,32 @@ func TestAPersonsFlowIsRecordedWhole(t *testing.T) {
 		}
 		time.Sleep(150 * time.Millisecond) // the person's pace
 	}
+	s.must(t, "new_scenario", nil)
+	s.must(t, "navigate", args{"url": app.URL})
+	var origin []string
+	for i := 0; origin == nil && i < 50; i++ {
+		x(fmt.Sprintf("mousemove %d 800", 900+i))
+		origin = regexp.MustCompile(`Origin (\d+) (\d+)`).FindStringSubmatch(s.must(t, "snapshot", args{"find": "Origin"}))
+	}
+	location, _ := exec.Command("xdotool", "getmouselocation").Output()
+	_, window, _ := strings.Cut(string(location), "window:")
+	x("windowfocus " + strings.TrimSpace(window)) // there is no window manager to do it
+	left, _ := strconv.Atoi(origin[1])
+	top, _ := strconv.Atoi(origin[2])
+	s.must(t, "record_human", args{"action": "start"})
+	return x, func(cell int) string { return fmt.Sprintf("mousemove %d %d", left+cell%4*200+60, top+cell/4*50+12) }
+}
+
+// The input comes from outside the product, through the X server, at a fast person's pace.
+func TestAPersonsFlowIsRecordedWhole(t *testing.T) {
+	t.Setenv("DISPLAY", display(t))
+	app := serve(t, map[string]string{"/": humanPage, "/step2": humanPage,
+		"/f": `<body style="margin: 0"><button style="width: 180px; height: 40px" onclick="did('frame')">Framed</button>`,
+		"/b": `<body style="margin: 0"><button style="width: 180px; height: 40px" onclick="did('on ' + location.pathname)">Mark</button>`})
+	app.routes["/c"] = app.routes["/b"]
+	s := own(t, scenarios.Config{Headless: new(false)})
 	for range *humanRounds {
-		s.must(t, "new_scenario", nil)
-		s.must(t, "navigate", args{"url": app.URL})
-		var origin []string
-		for i := 0; origin == nil && i < 50; i++ {
-			x(fmt.Sprintf("mousemove %d 800", 900+i))
-			origin = regexp.MustCompile(`Origin (\d+) (\d+)`).FindStringSubmatch(s.must(t, "snapshot", args{"find": "Origin"}))
-		}
-		location, _ := exec.Command("xdotool", "getmouselocation").Output()
-		_, window, _ := strings.Cut(string(location), "window:")
-		x("windowfocus " + strings.TrimSpace(window)) // there is no window manager to do it
-		left, _ := strconv.Atoi(origin[1])
-		top, _ := strconv.Atoi(origin[2])
-		at := func(cell int) string { return fmt.Sprintf("mousemove %d %d", left+cell%4*200+60, top+cell/4*50+12) }
-		s.must(t, "record_human", args{"action": "start"})
+		x, at := seat(t, s, app)
 		var effects []string
 		for _, action := range [][2]string{
 			{at(0) + " click 1", "star"}, {at(1) + " click 1 type --delay 30 Adx"}, {"key BackSpace a Return", "Ada"}, {"key Tab type --delay 30 hunter2!"},
@@ -127,6 +135,32 @@ func TestAPersonsFlowIsRecordedWhole(t *testing.T) {
 	if secrets := read(t, s.dir+"/secrets.env"); strings.Count(secrets, "=") != 1 {
 		t.Errorf("only the whole password should be kept: %s", secrets)
 	}
+}
+
+func TestAPersonsSlipsAndThePagesOwnDoingsAreToldApart(t *testing.T) {
+	t.Setenv("DISPLAY", display(t))
+	s, app := own(t, scenarios.Config{Headless: new(false)}), serve(t, map[string]string{
+		"/f": `<body style="margin: 0"><input id="n" aria-label="Note" style="width: 180px; height: 40px">`,
+		"/": `<input id="p" type="password" aria-label="Password"><iframe src="/f" style="border: 0"></iframe>
+		<label><input id="c" type="checkbox"> Agree</label>
+		<input aria-label="Tags" onkeydown="if (event.key === ',') { l.textContent += value + '|'; value = ''; return false }">
+		<input aria-label="Labels" oninput="if (value.endsWith(',')) { l.innerHTML += '<b>' + value.slice(0, -1) + '|</b>'; value = '' }">
+		<button onclick="history.pushState(0, '', '/saving'); setTimeout(() => history.back(), 250); onpopstate = () => did('back')">Save</button>
+		<button onclick="did([p.value, frames[0].n.value, c.checked, l.textContent])">Check</button><p id="l"></p>
+		<script>onclick = (e) => { if (e.target.localName === 'html') document.title += '!' }</script>` + grid})
+	x, at := seat(t, s, app)
+	for _, action := range []string{at(0) + " click 1 type first", at(1) + " click 1 type note", "key shift+Tab End s e c o n d",
+		at(2) + " mousedown 1 " + at(14) + " mouseup 1", at(3) + " click 1 type --delay 40 red,blue,", at(4) + " click 1 type --delay 40 pink,grey,",
+		at(5) + " click 1 sleep 0.6", at(30) + " click 1", at(6) + " click 1"} {
+		x(action)
+	}
+	const effects = "back; firstsecond,note,false,red|blue|pink|grey|"
+	app.did(t, effects)
+	if steps := s.must(t, "record_human", args{"action": "stop"}, "a click on the empty page"); strings.Contains(steps, "second") || strings.Contains(steps, "navigate back") {
+		t.Fatalf("no password and no step of the page's own should be in:\n%s", steps)
+	}
+	s.must(t, "save_scenario", args{"name": "slips", "verify": true}, "Verified: PASS")
+	app.did(t, effects)
 }
 
 func TestRecordingAPersonNeedsAWindow(t *testing.T) {

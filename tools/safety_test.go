@@ -153,3 +153,14 @@ func newFile(t *testing.T, before []string, pattern string) string {
 	t.Fatalf("nothing new matches %s", pattern)
 	return ""
 }
+
+func TestACorrectedSecretIsUsedAtOnce(t *testing.T) {
+	t.Parallel()
+	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<input aria-label="Key" oninput="did(value)">`})
+	s.must(t, "navigate", args{"url": app.URL})
+	for _, value := range []string{"wrong-one", "right-one"} {
+		write(t, filepath.Join(s.dir, "secrets.env"), "KEY="+value)
+		s.must(t, "fill", args{"target": "label=Key", "value": "{{secret.KEY}}"})
+		app.did(t, value)
+	}
+}

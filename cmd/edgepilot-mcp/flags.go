@@ -119,9 +119,10 @@ func parseFlags(args []string) (*options, error) {
 		if given[name] && !applies {
 			return nil, fmt.Errorf("--%s belongs to the replay command", name)
 		}
-		// EDGEPILOT_VERSION is more likely a pipeline's pin than a wish to print it.
-		if value := os.Getenv(variableOf(name)); value != "" && applies && !given[name] {
-			if err := set.Set(name, value); err != nil && name != "version" {
+		// EDGEPILOT_VERSION is more likely a pipeline's pin, which must not make a replay exit 0 unrun.
+		value := os.Getenv(variableOf(name))
+		if value != "" && applies && !given[name] && (name != "version" || (value == "true" && o.command == "")) {
+			if err := set.Set(name, value); err != nil {
 				return nil, fmt.Errorf("%s=%q: %w", variableOf(name), value, err)
 			}
 		}

@@ -76,6 +76,9 @@ func TestFlagsAreExplained(t *testing.T) {
 	p := newProject(t)
 	exits(t, p.command("--help"), 0, "--cdp-endpoint URL", "--shard I/N", "EDGEPILOT_")
 	exits(t, p.command("--version"), 0, "edgepilot-mcp ")
+	pinned := p.command("replay", "nope")
+	pinned.Env = append(pinned.Env, "EDGEPILOT_VERSION=1")
+	exits(t, pinned, 2, "ERROR nope")
 	for want, args := range map[string][]string{"no command": {"rerun"}, "I from 1 to N": {"replay", "--shard", "0/2"}, "belongs to the replay": {"--junit", "x"},
 		"1280x720": {"--viewport-size", "big"}, "NAME=VALUE": {"replay", "--var", "x"}, "no scenario in": {"replay"}} {
 		exits(t, p.command(args...), 2, want)
@@ -86,7 +89,7 @@ func TestBothHandshakesAndBadLines(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	server := startPeer(t, p.command()).initialize(t)
-	for _, line := range []string{"not JSON", `{"id":7}`, strings.Repeat("x", 20<<20)} {
+	for _, line := range []string{"not JSON", `{"id":7}`, strings.Repeat(`{"jsonrpc":"2.0","id":8,"method":"ping"} `, 2), strings.Repeat("x", 20<<20)} {
 		if fmt.Fprintln(server.in, line); !server.receive(t).Get("error.code").Exists() {
 			t.Errorf("%.20s should get an error", line)
 		}

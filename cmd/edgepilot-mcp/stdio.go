@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -63,7 +64,7 @@ func check(line []byte, tooLong bool) string {
 	if tooLong {
 		return refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over the limit of %d MB", maxMessage>>20))
 	}
-	if _, err := jsonrpc.DecodeMessage(line); err != nil && len(line) > 0 {
+	if _, err := jsonrpc.DecodeMessage(line); (err != nil || !json.Valid(line)) && len(line) > 0 {
 		return refuse(jsonrpc.CodeParseError, "the line is not one JSON-RPC 2.0 message")
 	}
 	return ""

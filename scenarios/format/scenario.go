@@ -182,7 +182,7 @@ func (s Step) Clone() Step {
 	if s.Check != nil {
 		s.Check = new(*s.Check)
 	}
-	s.Values, s.Files = slices.Clone(s.Values), slices.Clone(s.Files)
+	s.Values, s.Files, s.Modifiers = slices.Clone(s.Values), slices.Clone(s.Files), slices.Clone(s.Modifiers)
 	return s
 }
 

@@ -49,6 +49,17 @@ function isForeign(el, hit) {
   return el.localName === 'label' ? !isField(inner) : contentOf(inner) !== contentOf(el);
 }
 
+/** Points along a drawn shape, which may fill little of its box. @param {Element} el @returns {Point[]} */
+function outlineOf(el) {
+  const shape = el instanceof SVGGElement || el instanceof SVGAElement ? el.querySelector('path, line, polyline, circle') : el;
+  if (!(shape instanceof SVGGeometryElement) || !shape.getTotalLength()) return [];
+  return [0.5, 0.3, 0.7, 0.1, 0.9].map((share) => {
+    const along = shape.getPointAtLength(share * shape.getTotalLength());
+    const { x, y } = new DOMPoint(along.x, along.y).matrixTransform(shape.getScreenCTM() ?? undefined);
+    return { x, y };
+  });
+}
+
 /** A point on screen where input reaches the element, or else what is in the way. @param {Element} el */
 function freePoint(el) {
   /** @type {Element | null} */
@@ -58,8 +69,7 @@ function freePoint(el) {
       const [left, right] = [Math.max(rect.left, 0), Math.min(rect.right, innerWidth)];
       const [top, bottom] = [Math.max(rect.top, 0), Math.min(rect.bottom, innerHeight)];
       if (right - left < 1 || bottom - top < 1) continue;
-      for (const [across, down] of SPOTS) {
-        const point = { x: left + (right - left) * across, y: top + (bottom - top) * down };
+      for (const point of [...SPOTS.map(([across, down]) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down })), ...outlineOf(surface)]) {
         const hit = elementAtPoint(point.x, point.y);
         if (hit && reaches(el, hit) && !isForeign(el, hit)) return { point, cover: null, clear: cover === null };
         cover ??= hit;
@@ -69,11 +79,11 @@ function freePoint(el) {
   return { point: null, cover, clear: false };
 }
 
-/** @param {Element} el @param {ScrollLogicalPosition} block */
-function reveal(el, block) {
+/** @param {Element} el @param {ScrollLogicalPosition} block @param {ScrollLogicalPosition} inline */
+function reveal(el, block, inline = 'center') {
   const boxed = el instanceof HTMLAreaElement ? imageOf(el)
     : el.getClientRects().length ? el : (labelsOf(el).find(isShown) ?? elementsIn(el).find(isShown) ?? climb(el, (e) => e.getClientRects().length));
-  boxed?.scrollIntoView({ block, inline: 'center', behavior: 'instant' });
+  boxed?.scrollIntoView({ block, inline, behavior: 'instant' });
   ownScrollAt = performance.now();
 }
 
@@ -85,10 +95,15 @@ addEventListener('scroll', () => {
 /** Frames are waited for only where there is a sign of movement. @param {Element} el */
 async function isMoving(el) {
   const now = performance.now();
-  const animated = new Set(document.getAnimations().filter((animation) => animation.playState === 'running')
-    .map((animation) => /** @type {KeyframeEffect} */ (animation.effect)?.target));
-  if (now - lastScrollAt > RECENT_MS && !climb(el, (e) => animated.has(e) || now - (restyledAt.get(e) ?? -Infinity) < RECENT_MS)) return false;
-  const place = () => JSON.stringify(el.getBoundingClientRect());
+  const effects = document.getAnimations().filter((animation) => animation.playState === 'running')
+    .map((animation) => /** @type {KeyframeEffect} */ (animation.effect)).filter((effect) => effect?.target && holds(effect.target, el));
+  if (now - lastScrollAt > RECENT_MS && !effects.length && !climb(el, (e) => now - (restyledAt.get(e) ?? -Infinity) < RECENT_MS)) return false;
+  // What pulses for ever is as still as it gets once its centre is.
+  const endless = effects.length > 0 && effects.every((effect) => effect.getTiming().iterations === Infinity);
+  const place = () => {
+    const box = el.getBoundingClientRect();
+    return JSON.stringify(endless ? [box.x + box.width / 2, box.y + box.height / 2].map((at) => Math.round(at + 0.25)) : box);
+  };
   const before = place();
   await nextFrame();
   if (place() !== before) return true;
@@ -112,8 +127,8 @@ async function aim(id, { attempt, enabled, steady }) {
   // In a frame, the page around it may have to scroll even though the frame need not.
   if (attempt > 0 && window !== top) reveal(el, ALIGNMENTS[(attempt - 1) % ALIGNMENTS.length]);
   let { point, cover, clear } = freePoint(el);
-  for (const block of clear ? [] : ALIGNMENTS) {
-    reveal(el, block);
+  for (const [block, inline] of clear ? [] : ALIGNMENTS.flatMap((across) => ALIGNMENTS.map((down) => [down, across]))) {
+    reveal(el, block, inline);
     const tried = freePoint(el);
     [point, cover] = [tried.point, cover ?? tried.cover];
     if (point) break;

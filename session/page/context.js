@@ -34,7 +34,7 @@ function phrasesIn(scope, subject, most) {
     if (el === subject || labels.includes(el) || (el !== scope && isLive(el)) || phrases.length >= most || ++visited > 150) return;
     if (roleOf(el) === 'button' && !holds(el, subject)) return;
     if (el instanceof HTMLImageElement && !el.nextElementSibling?.textContent) add(el.alt, false);
-    title ||= el.matches(TITLES) || /(^|[\s_-])(name|title)($|\s)/i.test(attr(el, 'class'));
+    title ||= matches(el, TITLES) || /(^|[\s_-])(name|title)($|\s)/i.test(attr(el, 'class'));
     let run = '';
     for (const child of shownChildren(el)) {
       if (!isElement(child)) {
@@ -60,7 +60,7 @@ const buildOf = (el) => `${el.localName}.${el.classList[0] ?? ''}>${el.firstElem
 
 /** Whether an element has a neighbour that is built like it, as cards have. @param {Element} el */
 function isRepeated(el) {
-  if (el.childNodes.length < 2 && !shadowOf(el)) return false;
+  if (childNodesOf(el).length < 2 && !shadowOf(el)) return false;
   return [el.previousElementSibling, el.nextElementSibling].some((sibling) => sibling && buildOf(sibling) === buildOf(el));
 }
 
@@ -68,7 +68,7 @@ function isRepeated(el) {
 function isWholeBlock(el) {
   const parent = parentOf(el);
   if (!parent || parent === document.body || parent.localName === 'main' || el.querySelector(TITLES) || (parent.textContent ?? '').length > 200) return true;
-  return el.childElementCount > 1 && [...parent.children].some((other) => other !== el && other.localName === el.localName && other.childElementCount > 1);
+  return el.childElementCount > 1 && [...childElementsOf(parent)].some((other) => other !== el && other.localName === el.localName && other.childElementCount > 1);
 }
 
 /**
@@ -138,14 +138,14 @@ function flatRow(node, subject, counts) {
     (counts.has(other) || (other.localName === node.localName && isControl(other) && shapeOf(other) === shapeOf(subject)));
   const textsOf = (/** @type {Node} */ other) => (isElement(other)
     ? (UNRENDERED.has(other.localName) || isLive(other) ? [] : phrasesIn(other, subject, MAX_ROW))
-    : other.nodeType === Node.TEXT_NODE ? [tidy(other.nodeValue)].filter((text) => /[\p{L}\p{N}]/u.test(text)) : []);
+    : nodeTypeOf(other) === Node.TEXT_NODE ? [tidy(other.nodeValue)].filter((text) => /[\p{L}\p{N}]/u.test(text)) : []);
   const collect = (/** @type {'previousSibling' | 'nextSibling'} */ direction) => {
     const texts = [];
     for (let other = node[direction], n = 0; other && !isAlike(other) && n < 8; other = other[direction], n++) texts.push(textsOf(other));
     return texts;
   };
   // Texts lead their control, unless the list starts with a control.
-  const first = [...(node.parentNode?.childNodes ?? [])].find((other) => other === node || isAlike(other) || textsOf(other).length);
+  const first = [...childNodesOf(parentNodeOf(node) ?? node)].find((other) => other === node || isAlike(other) || textsOf(other).length);
   const leads = first && first !== node && !isAlike(first);
   return (leads ? collect('previousSibling').reverse() : collect('nextSibling')).flat().slice(-MAX_ROW);
 }
@@ -153,7 +153,7 @@ function flatRow(node, subject, counts) {
 /** @param {Element} cell */
 function columnTitle(cell) {
   const head = cell.closest('table')?.rows[0];
-  const title = head && head !== cell.parentElement && head.cells[/** @type {HTMLTableCellElement} */ (cell).cellIndex];
+  const title = head && head !== parentElementOf(cell) && head.cells[/** @type {HTMLTableCellElement} */ (cell).cellIndex];
   return title && title.localName === 'th' ? contentOf(title) : '';
 }
 
@@ -161,7 +161,7 @@ function columnTitle(cell) {
 function headingBefore(node, counts) {
   let sibling = node.previousElementSibling;
   for (let n = 0; sibling && n < 40; n++, sibling = sibling.previousElementSibling) {
-    if (sibling.matches(TITLES) && sibling.checkVisibility()) return contentOf(sibling);
+    if (matches(sibling, TITLES) && sibling.checkVisibility()) return contentOf(sibling);
     // A title bar holds a heading and little else. Another card's heading is not ours.
     if (counts.has(sibling) || sibling.localName === node.localName && sibling.className === node.className && sibling.childElementCount > 1) continue;
     const inner = sibling.childElementCount <= 3 && sibling.querySelector(TITLES);
@@ -206,7 +206,7 @@ const KEY_NOISE = /index|pos|order|state|active|select|focus|hover|open|pressed|
 function keysOf(el, scope) {
   const keys = [];
   for (let node = /** @type {Element | null} */ (el), depth = 0; node && depth < 5; node = node === scope ? null : parentOf(node), depth++) {
-    for (const { name, value } of node.attributes) {
+    for (const { name, value } of attributesOf(node)) {
       const names = (name.startsWith('data-') && !KEY_NOISE.test(name)) || name === 'id' || name === 'name' || (name === 'value' && hasFixedValue(node));
       if (names && value && value.length <= 60) keys.push(`${name}=${value}`);
     }

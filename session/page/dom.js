@@ -21,6 +21,22 @@ function cached(name, key, compute) {
   return value;
 }
 
+/**
+ * A form's fields hide its own properties, so those that a field may be named like are read through their getters.
+ * @template T
+ * @template {keyof T} K
+ * @param {{prototype: T}} type @param {K} name @returns {(node: T) => T[K]}
+ */
+const getterOf = (type, name) => Function.prototype.call.bind(/** @type {Function} */ (Object.getOwnPropertyDescriptor(type.prototype, name)?.get));
+const nodeTypeOf = getterOf(Node, 'nodeType');
+const parentNodeOf = getterOf(Node, 'parentNode');
+const parentElementOf = getterOf(Node, 'parentElement');
+const childNodesOf = getterOf(Node, 'childNodes');
+const childElementsOf = getterOf(Element, 'children');
+const attributesOf = getterOf(Element, 'attributes');
+/** @param {Element} el @param {string} selector */
+const matches = (el, selector) => Element.prototype.matches.call(el, selector);
+
 /** @param {Element} el */
 const styleOf = (el) => cached('style', el, (e) => getComputedStyle(e));
 /** @param {Element} el */
@@ -32,7 +48,7 @@ const tidy = (text) => (text ?? '').replace(/[\u200b\u00ad\ufeff]/g, '').replace
 /** @param {string} text @param {number} most */
 const clip = (text, most) => (text.length > most ? text.slice(0, most - 1).toWellFormed() + '…' : text);
 /** @param {Node} node @returns {node is Element} */
-const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
+const isElement = (node) => nodeTypeOf(node) === Node.ELEMENT_NODE;
 
 const UNRENDERED = new Set(['script', 'style', 'template', 'noscript', 'head', 'title', 'meta', 'link', 'defs', 'desc']);
 
@@ -53,7 +69,7 @@ function childrenOf(el) {
 
 /** @param {Node} node @returns {Element | null} */
 function parentOf(node) {
-  const parent = /** @type {Element} */ (node).assignedSlot ?? node.parentNode;
+  const parent = /** @type {Element} */ (node).assignedSlot ?? parentNodeOf(node);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!parent || !isElement(parent)) return null;
   const closed = closedRoots.get(parent);
@@ -217,7 +233,7 @@ function isTransparent(el) {
 /** @param {Element} el */
 function isDisabled(el) {
   const control = el instanceof HTMLLabelElement ? (el.control ?? el) : el;
-  return control.matches(':disabled') || Boolean(climb(el, (e) => attr(e, 'aria-disabled') === 'true'));
+  return matches(control, ':disabled') || Boolean(climb(el, (e) => attr(e, 'aria-disabled') === 'true'));
 }
 
 /** Whether the text directly in an element can be seen. @param {Element} el */
@@ -227,10 +243,10 @@ function showsText(el) {
 
 /** The rendered children of an element, without those that are never shown. @param {Element} el */
 function shownChildren(el) {
-  if (el instanceof HTMLDetailsElement && !el.open) return [...el.children].filter((child) => child.localName === 'summary');
+  if (el instanceof HTMLDetailsElement && !el.open) return [...childElementsOf(el)].filter((child) => child.localName === 'summary');
   if (styleOf(el).contentVisibility === 'hidden' || ['iframe', 'select', 'textarea', 'video', 'audio'].includes(el.localName)) return [];
   return childrenOf(el).filter((child) =>
-    isElement(child) ? !UNRENDERED.has(child.localName) && styleOf(child).display !== 'none' : child.nodeType === Node.TEXT_NODE);
+    isElement(child) ? !UNRENDERED.has(child.localName) && styleOf(child).display !== 'none' : nodeTypeOf(child) === Node.TEXT_NODE);
 }
 
 /** @param {Element} el */

@@ -55,7 +55,7 @@ function heldValue(el) {
 /** Why what is typed here must stay secret, if it must. @param {Element} el */
 function secretKindOf(el) {
   const purpose = attr(el, 'autocomplete').toLowerCase();
-  if (attr(el, 'type').toLowerCase() === 'password' || purpose.includes('password')) return 'PASSWORD';
+  if (attr(el, 'type').toLowerCase() === 'password' || purpose.includes('password') || wasPassword.has(el)) return 'PASSWORD';
   if (purpose.includes('one-time-code')) return 'CODE';
   return purpose.includes('cc-number') ? 'CARD' : purpose.includes('cc-csc') ? 'CARD_CODE' : '';
 }
@@ -115,7 +115,7 @@ function focus(id, selectAll) {
   const el = /** @type {HTMLElement} */ (elementOf(id));
   if (!isReachable(el)) return 'it is not visible';
   if (isDisabled(el)) return 'it is disabled';
-  if (!holds(el, focusedElement())) {
+  if (!holds(el, focusedElement()) || el === document.body || (window !== top && !document.hasFocus())) { // a body is active by default
     if (window !== top) window.focus();
     el.focus({ preventScroll: true });
   }
@@ -150,7 +150,7 @@ function setValue(id, value) {
 function optionsOf(id) {
   const el = elementOf(id);
   if (el instanceof HTMLSelectElement) {
-    return [...el.options].map((option) => ({ node: idOf(option), label: tidy(option.label), value: option.value, disabled: option.matches(':disabled') || option.hidden, selected: option.selected }));
+    return [...el.options].map((option) => ({ node: idOf(option), label: tidy(option.label), value: option.value, disabled: matches(option, ':disabled') || option.hidden, selected: option.selected }));
   }
   const isOption = (/** @type {Element} */ e) => ['option', 'radio', 'menuitemradio'].includes(roleOf(e));
   const popup = rootOf(el).getElementById(attr(el, 'aria-controls') || attr(el, 'aria-owns'));

@@ -2,6 +2,7 @@
 
 const DRAG_DISTANCE = 10;
 const HOVER_REVEALS_MS = 700;
+const BLANK_CLICK_MS = 300;
 const EDITING_KEYS = /^(Backspace|Delete|Home|End|Arrow(Left|Right)|Dead|Process|Unidentified|Insert)$/;
 const MODIFIER_KEYS = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|NumLock)$/;
 
@@ -65,7 +66,7 @@ function startCapture() {
   const { signal } = (capturing = new AbortController());
   watchRoot(document);
   const hovers = trackHovers();
-  /** @type {{el: Element, x: number, y: number, dragging?: boolean} | null} */
+  /** @type {{el: Element, x: number, y: number, dragging?: boolean, toggle?: Element} | null} */
   let pressed = null;
   /** @type {{el: Element, value: string, sent: boolean, key: string, typed: boolean} | null} */
   let editing = null;
@@ -99,7 +100,7 @@ function startCapture() {
     if (editing?.el !== el) editing = { el, value: '', sent: false, key: '', typed: false };
     const values = el instanceof HTMLSelectElement && el.multiple ? [...el.selectedOptions].map((option) => tidy(option.label)) : undefined;
     const more = { value: (editing.value = heldValue(el)), values, keys, secret: secretKindOf(el) };
-    if (editing.sent) return send('refill', null, more);
+    if (editing.sent) return send('refill', null, { ...more, focuses: idOf(el) });
     act('fill', el, more);
     editing.sent = true;
   };
@@ -117,15 +118,24 @@ function startCapture() {
   on('pointerdown', (/** @type {PointerEvent} */ event, hit) => {
     inputAt = performance.now();
     pressed = null;
-    if (hit === document.documentElement || (scrollsInside(hit) && (event.offsetX > hit.clientWidth || event.offsetY > hit.clientHeight))) {
+    const isPage = hit === document.documentElement;
+    const [x, y] = isPage ? [event.clientX, event.clientY] : [event.offsetX, event.offsetY];
+    if ((isPage || scrollsInside(hit)) && (x >= hit.clientWidth || y >= (isPage ? /** @type {Element} */ (document.scrollingElement) : hit).clientHeight)) {
       wheelAt = Infinity; // on a scroll bar, until the release
+      return;
+    }
+    if (isPage) {
+      nextChange(BLANK_CLICK_MS).then((changed) => changed && send('lost', null, { value: 'a click on the empty page, after which the page changed' }));
       return;
     }
     const el = subjectOf(hit, 'pointer');
     const field = el.closest('label') && !isControl(el) ? fieldOf(el) : el;
     if (isDisabled(el) || event.button > 2 || (event.button === 0 && (['select', 'set'].includes(methodOf(field)) || el.localName === 'option'))) return;
     pressed = { el, x: event.clientX, y: event.clientY };
-    if (event.button === 0 && isToggleInput(field) && !modifiersOf(event).length) return act('fill', field, { value: String(field.type === 'radio' || !field.checked) });
+    if (event.button === 0 && isToggleInput(field) && !modifiersOf(event).length) {
+      pressed.toggle = field;
+      return act('fill', field, { value: String(field.type === 'radio' || !field.checked) });
+    }
     act('click', el, { button: ['left', 'middle', 'right'][event.button], modifiers: modifiersOf(event), focuses: methodOf(field) === 'text' && roleOf(field) !== 'combobox' ? idOf(field) : 0 });
   });
   on('dblclick', () => pressed && send('double', null));
@@ -138,16 +148,28 @@ function startCapture() {
     else send('lost', null, { value: 'a drag that ended on no element' });
   };
   on('dragstart', () => pressed && (pressed.dragging = true));
-  on('drop', (event) => (pressed ? endDrag(event) : send('lost', null, { value: 'a drop from outside the page' })));
+  on('dragend', () => (pressed = null));
+  on('drop', (event) => (pressed?.dragging ? endDrag(event) : send('lost', null, { value: 'a drop from outside the page' })));
   on('pointerup', (/** @type {PointerEvent} */ event, el) => {
     wheelAt = Math.min(wheelAt, performance.now());
+    if (pressed?.toggle) return void (holds(pressed.el, el) || reaches(pressed.toggle, el) || send('cancel', null));
     if (!pressed || pressed.dragging || Math.hypot(event.clientX - pressed.x, event.clientY - pressed.y) < DRAG_DISTANCE || methodOf(pressed.el)) return;
     if (pressed.el.localName === 'canvas') send('lost', null, { value: 'the path drawn on a canvas' });
     else if (!(isControl(pressed.el) && roleOf(pressed.el) !== 'option' && holds(pressed.el, el) && styleOf(pressed.el).transform === 'none')) endDrag(event);
   });
 
+  /** Looks at what the page made of the last key: a mask may take it itself, and a tag field may take the whole value. */
+  const afterKey = () => {
+    if (!editing?.key || heldValue(editing.el) === editing.value) return;
+    const { el, key, typed } = editing;
+    if (heldValue(el)) return sendValue(el, !typed);
+    if (!typed) act('press', el, { key: key === ' ' ? 'Space' : key });
+    else send('consumed', null);
+    [editing, lastWasPress] = [null, false];
+  };
   on('keydown', (/** @type {KeyboardEvent} */ event, el) => {
     inputAt = performance.now();
+    if (editing?.el === el) afterKey(); // a fast typist's next key comes before the release
     if (MODIFIER_KEYS.test(event.key) || event.isComposing) return;
     const method = methodOf(el);
     const shortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState('AltGraph');
@@ -178,10 +200,10 @@ function startCapture() {
     sendValue(el, false);
     if (editing) editing.typed = true;
   });
-  on('keyup', (_, el) => {
-    // A mask may take the keys itself, or rewrite the value after the input event.
-    if (editing?.el === el && editing.key && heldValue(el) !== editing.value && (heldValue(el) || !editing.typed)) sendValue(el, !editing.typed);
-  });
+  on('keyup', (_, el) => editing?.el === el && afterKey());
+  /** @type {any} */ (globalThis).navigation?.addEventListener('navigate', (/** @type {any} */ event) => {
+    if (event.isTrusted && event.navigationType === 'traverse' && !event.userInitiated) send('traverse', null);
+  }, { signal });
   on('change', (_, el) => {
     if (el instanceof HTMLInputElement && el.type === 'file' && el.files?.length) send('upload', el, { files: el.files.length });
   });

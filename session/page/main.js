@@ -25,7 +25,7 @@ const api = {
   actsNatively: (id) => {
     const el = elementOf(id);
     const form = /** @type {HTMLButtonElement} */ (el).form;
-    return (!['button', 'tab', 'menuitem'].includes(roleOf(el)) && (isControl(el) || !isClickable(el))) || el.matches('summary, [popovertarget], [commandfor], [type=reset], [type=file]') ||
+    return (!['button', 'tab', 'menuitem'].includes(roleOf(el)) && (isControl(el) || !isClickable(el))) || matches(el, 'summary, [popovertarget], [commandfor], [type=reset], [type=file]') ||
       Boolean(form && /** @type {HTMLButtonElement} */ (el).type === 'submit' && (form.hasAttribute('action') || form.hasAttribute('method')));
   },
   read: async (url, authorization) => {

@@ -77,7 +77,7 @@ function contentOf(root, skip) {
     for (const child of childrenOf(el)) {
       if (text.length > 400) return;
       if (!isElement(child)) {
-        if (child.nodeType === Node.TEXT_NODE) text += child.nodeValue;
+        if (nodeTypeOf(child) === Node.TEXT_NODE) text += child.nodeValue;
       } else if (child.localName === 'title' && el instanceof SVGElement) {
         text += ` ${child.textContent} `;
       } else if (child !== skip && !UNRENDERED.has(child.localName) && attr(child, 'aria-hidden') !== 'true' &&
@@ -146,10 +146,10 @@ function givenLabel(el) {
 /** The text that a person takes for the label of a field that has none. @param {Element} el */
 function guessedLabel(el) {
   const after = isToggleInput(el);
-  const usable = (/** @type {Node} */ node) => (isElement(node) ? contentOf(node) : node.nodeType === Node.TEXT_NODE ? tidy(node.nodeValue) : '');
+  const usable = (/** @type {Node} */ node) => (isElement(node) ? contentOf(node) : nodeTypeOf(node) === Node.TEXT_NODE ? tidy(node.nodeValue) : '');
   let node = /** @type {Element | null} */ (el);
   for (let depth = 0; node && depth < 3 && node.localName !== 'form' && node.localName !== 'body'; depth++, node = parentOf(node)) {
-    if (node.localName === 'td' && node.parentElement?.children.length !== 2) break; // a grid: its row and column tell
+    if (node.localName === 'td' && parentElementOf(node)?.children.length !== 2) break; // a grid: its row and column tell
     let sibling = after ? node.nextSibling : node.previousSibling;
     for (; sibling; sibling = after ? sibling.nextSibling : sibling.previousSibling) {
       if (isElement(sibling) && (isControl(sibling) || sibling.querySelector('input:not([type=hidden]), select, textarea, button, a[href]') ||
@@ -191,7 +191,7 @@ const ICON_NOISE = /^(icons?|svg|fa[srlb]?|bi|mdi|octicon|anticon|lucide|materia
 
 /** An icon as "name#drawing": what the page calls it, and a hash of its outline. @param {Element} el */
 function iconOf(el) {
-  const icon = el.querySelector(ICONS) ?? (el.matches(ICONS) ? el : null);
+  const icon = el.querySelector(ICONS) ?? (matches(el, ICONS) ? el : null);
   if (!icon) return '';
   const svg = icon.localName === 'svg' ? icon : icon.querySelector('svg');
   const use = svg?.querySelector('use');

@@ -21,7 +21,7 @@ function byText(scope, part, all) {
     let text = el instanceof HTMLInputElement && BUTTON_TYPES.has(el.type) ? el.value : '';
     const before = found.length;
     for (const child of childrenOf(el)) {
-      if (!isElement(child)) text += child.nodeType === Node.TEXT_NODE ? child.nodeValue : '';
+      if (!isElement(child)) text += nodeTypeOf(child) === Node.TEXT_NODE ? child.nodeValue : '';
       else if (!UNRENDERED.has(child.localName)) text += visit(child);
     }
     const squeezed = text.length < 2000 || found.length === before ? text.toLowerCase().replace(/[\s\u200b\u00ad]+/g, '') : '';

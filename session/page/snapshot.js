@@ -11,12 +11,12 @@ function statesOf(el) {
   const checked = checkedOf(el);
   if (checked === 'true') states.push(el.hasAttribute('aria-pressed') ? 'pressed' : 'checked');
   if (checked === 'mixed') states.push('mixed');
-  if (el.matches(':disabled') || attr(el, 'aria-disabled') === 'true') states.push('disabled');
-  const expanded = el.localName === 'summary' ? String(el.parentElement?.hasAttribute('open')) : attr(el, 'aria-expanded');
+  if (matches(el, ':disabled') || attr(el, 'aria-disabled') === 'true') states.push('disabled');
+  const expanded = el.localName === 'summary' ? String(parentElementOf(el)?.hasAttribute('open')) : attr(el, 'aria-expanded');
   if (expanded === 'true') states.push('expanded');
   if (attr(el, 'aria-selected') === 'true') states.push('selected');
   if (!['', 'false'].includes(attr(el, 'aria-current'))) states.push('current');
-  if (attr(el, 'aria-invalid') === 'true' || el.matches(':user-invalid')) states.push('invalid');
+  if (attr(el, 'aria-invalid') === 'true' || matches(el, ':user-invalid')) states.push('invalid');
   if (el.hasAttribute('required') || attr(el, 'aria-required') === 'true') states.push('required');
   if (el.hasAttribute('readonly') && roleOf(el) !== 'combobox') states.push('readonly');
   if (attr(el, 'draggable') === 'true') states.push('draggable');
@@ -166,9 +166,9 @@ function placedTexts() {
   for (const el of allElements()) {
     if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) {
       if (el.value) add(el.value, [...el.getClientRects()], secretKindOf(el) !== '');
-    } else if (!UNRENDERED.has(el.localName) && [...el.childNodes].some((child) => !isElement(child) && /\S/.test(child.nodeValue ?? ''))) {
+    } else if (!UNRENDERED.has(el.localName) && [...childNodesOf(el)].some((child) => !isElement(child) && /\S/.test(child.nodeValue ?? ''))) {
       // A secret may be spread over inline children.
-      add((el.childElementCount < 8 ? el.textContent : [...el.childNodes].filter((child) => !isElement(child)).map((child) => child.nodeValue).join('')) ?? '', rectsOf(el), false);
+      add((el.childElementCount < 8 ? el.textContent : [...childNodesOf(el)].filter((child) => !isElement(child)).map((child) => child.nodeValue).join('')) ?? '', rectsOf(el), false);
     }
   }
   return found;

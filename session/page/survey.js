@@ -72,20 +72,20 @@ function wrappedField(el) {
 /** Whether what is in an element is content that comes and goes, as in a list or a drop zone, and not its words. @param {Element} el */
 function isContainer(el) {
   return el.childElementCount > 0 && !isControl(el) && !isClickable(el) && !ITEM_ROLES.has(roleOf(el)) &&
-    ([...el.children].filter((child) => !isInline(child)).length > 1 || Boolean(el.querySelector('li, tr, [draggable=true]')) || scrollsInside(el));
+    ([...childElementsOf(el)].filter((child) => !isInline(child)).length > 1 || Boolean(el.querySelector('li, tr, [draggable=true]')) || scrollsInside(el));
 }
 
 /** @param {Element} container */
 function titleOf(container) {
   const title = container.querySelector(TITLES);
-  return title && (title.parentElement === container || title.parentElement === container.firstElementChild && !isRepeated(/** @type {Element} */ (title.parentElement))) ? contentOf(title) : '';
+  return title && (parentElementOf(title) === container || parentElementOf(title) === container.firstElementChild && !isRepeated(/** @type {Element} */ (parentElementOf(title)))) ? contentOf(title) : '';
 }
 
 /** @param {Element} el */
 function pathOf(el) {
   const steps = [];
   for (let node = /** @type {Element | null} */ (el); node && node !== document.body && node !== document.documentElement; ) {
-    const places = cached('places', node.parentNode, (parent) => {
+    const places = cached('places', parentNodeOf(node), (parent) => {
       /** @type {Map<Element | string, number>} */
       const counted = new Map();
       for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) {
@@ -95,7 +95,8 @@ function pathOf(el) {
     });
     const place = places.get(node) ?? 1;
     steps.unshift(place > 1 ? `${node.localName}[${place}]` : node.localName);
-    node = node.parentNode instanceof ShadowRoot ? node.parentNode.host : node.parentElement;
+    const parent = parentNodeOf(node);
+    node = parent instanceof ShadowRoot ? parent.host : parentElementOf(node);
   }
   return ['body', ...steps].join('/');
 }
@@ -105,7 +106,7 @@ function elementAt(path) {
   let node = /** @type {Element | undefined} */ (document.body);
   for (const step of path.slice(path.lastIndexOf('body/') + 5).split('/')) {
     const [tag, place = '1'] = step.split(/[[\]]/);
-    const children = node ? [...(shadowOf(node)?.children ?? []), ...node.children] : [];
+    const children = node ? [...(shadowOf(node)?.children ?? []), ...childElementsOf(node)] : [];
     node = children.filter((child) => child.localName === tag)[Number(place || 1) - 1];
   }
   return node;
@@ -115,6 +116,13 @@ function elementAt(path) {
 function scrollsFar(el) {
   return el.clientHeight > 0 && el.scrollHeight > 1.5 * el.clientHeight &&
     (el === document.scrollingElement || (el !== document.body && /auto|scroll/.test(styleOf(el).overflowY)));
+}
+
+/** Whether it is tall and mostly empty, as a list is that draws only the rows in view. @param {Element} el */
+function isSparse(el) {
+  if (el.scrollHeight < 2 * innerHeight || el.childElementCount > 200 || el === document.documentElement) return false;
+  const drawn = [...childElementsOf(el)].reduce((sum, child) => sum + (child.textContent ? child.getBoundingClientRect().height : 0), 0);
+  return drawn < el.scrollHeight / 2;
 }
 
 /** An element's facts that need no look around it. @param {Element} el @param {boolean} borrow @returns {Facts} */
@@ -161,7 +169,7 @@ function poolFor(wanted, says) {
       continue;
     }
     const first = el.firstChild;
-    const text = first?.nodeType === Node.TEXT_NODE ? /** @type {string} */ (first.nodeValue) : '';
+    const text = first && nodeTypeOf(first) === Node.TEXT_NODE ? /** @type {string} */ (first.nodeValue) : '';
     if (el.localName === wanted.tag
       ? !UNRENDERED.has(el.localName) && (el.childElementCount <= 6 || attr(el, 'class') === wanted.classes || el.hasAttribute('id'))
       : !UNRENDERED.has(el.localName) && ((loose ? /\S/.test(text) : text.length <= lower.length + 20 && text.trim().toLowerCase() === lower && lower) ||
@@ -267,7 +275,8 @@ function survey(given, target) {
       node: idOf(el),
       facts: {
         ...ownFacts(el, borrow), row, inList, sections, keys: keysOf(el, scope), near: clip(row.slice(0, 2).join(' ') || sections[0] || '', 80),
-        before: neighbour(next - 1, -1), after: neighbour(next, 1), scrolls: (inList || counts.size > 0) && Boolean(climb(el, (e) => cached('scrolls', e, scrollsFar))),
+        before: neighbour(next - 1, -1), after: neighbour(next, 1),
+        scrolls: Boolean(climb(el, (e) => cached('scrolls', e, scrollsFar)) && (inList || counts.size > 0 || climb(el, (e) => cached('sparse', e, isSparse)))),
       },
     });
   }

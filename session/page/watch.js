@@ -23,11 +23,18 @@ const observer = new MutationObserver((records) => {
   changeWanted = false;
 });
 
+/** @type {WeakSet<Node>} Fields that "Show password" has turned into plain ones. */
+const wasPassword = new WeakSet();
+const typeObserver = new MutationObserver((records) => {
+  for (const record of records) if (record.oldValue === 'password') wasPassword.add(record.target);
+});
+
 /** @param {Document | ShadowRoot} root */
 function watchRoot(root) {
   if (watchedRoots.has(root)) return;
   watchedRoots.add(root);
   observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  typeObserver.observe(root, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
 }
 
 /** Resolves to whether the page changed within the limit. @param {number} limit ms @returns {Promise<boolean>} */

@@ -5,6 +5,7 @@ package audit
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,12 +28,16 @@ func (s Seen) Note(ctx context.Context, from *session.Session, path string, reda
 	controls, _ := from.Controls(ctx)
 	// Equal controls are look-alikes within one look at the page, and the same control across two.
 	known := map[session.Control]int{}
+	identity := func(c session.Control) session.Control {
+		c.Markup = "" // its classes change with its state
+		return c
+	}
 	for _, c := range s[path] {
-		known[c]++
+		known[identity(c)]++
 	}
 	for _, c := range controls {
 		c.Words, c.Name, c.Markup = redact(c.Words), redact(c.Name), redact(c.Markup)
-		if known[c]--; known[c] < 0 && len(s[path]) < maxControls {
+		if known[identity(c)]--; known[identity(c)] < 0 && len(s[path]) < maxControls {
 			s[path] = append(s[path], c)
 		}
 	}
@@ -64,11 +69,4 @@ func Stale(store format.Store, name string) bool {
 	return err != nil || scenarioErr != nil || seen.ModTime().Before(scenario.ModTime())
 }
 
-func (s Seen) paths() []string {
-	var paths []string
-	for path := range s {
-		paths = append(paths, path)
-	}
-	slices.Sort(paths)
-	return paths
-}
+func (s Seen) paths() []string { return slices.Sorted(maps.Keys(s)) }

@@ -19,14 +19,16 @@ import (
 
 // Recording is a Chrome DevTools Recorder file.
 type Recording struct {
-	Title string
-	Steps []recordedStep
+	Title   string
+	Timeout int
+	Steps   []recordedStep
 }
 
 type recordedStep struct {
 	Type, Target, URL, Value, Key, Button, Operator, Name, Expression string
 	Timeout                                                           int
 	Frame                                                             []int
+	AssertedEvents                                                    []struct{ Type string }
 	Selectors                                                         []selectorChain
 	Width, Height                                                     int
 	X, Y                                                              float64
@@ -57,6 +59,13 @@ type Imported struct {
 	Targets []string
 	// Page is the address of the tab or frame that it happens in, or empty for the main tab.
 	Page string
+	// Frame is the frame within that, by the places of its elements.
+	Frame []int
+}
+
+// Fills reports whether it fills the element of another step.
+func (i Imported) Fills(other Imported) bool {
+	return i.Step.Action == format.Fill && slices.Equal(i.Targets, other.Targets) && i.Page == other.Page && slices.Equal(i.Frame, other.Frame)
 }
 
 // Import is what a recording comes to.
@@ -86,6 +95,7 @@ func (r *Recording) Import(baseURL string) (*Import, error) {
 				*address = strings.TrimSuffix(baseURL, "/") + rest
 			}
 		}
+		step.Timeout = cmp.Or(step.Timeout, r.Timeout)
 		if err := result.add(i+1, step); err != nil {
 			return nil, fmt.Errorf("step %d (%s): %w", i+1, step.Type, err)
 		}
@@ -99,7 +109,7 @@ func (im *Import) add(number int, s recordedStep) error {
 	targets := s.targets()
 	add := func(step format.Step) {
 		step.TimeoutMS = s.Timeout
-		im.Steps = append(im.Steps, Imported{number, step, targets, strings.TrimPrefix(s.Target, "main")})
+		im.Steps = append(im.Steps, Imported{number, step, targets, strings.TrimPrefix(s.Target, "main"), s.Frame})
 	}
 	skip := func(what string) {
 		im.Skipped = append(im.Skipped, fmt.Sprintf("step %d (%s): %s", number, s.Type, what))
@@ -136,7 +146,7 @@ func (im *Import) add(number int, s recordedStep) error {
 		add(format.Step{Action: format.Hover})
 	case "change":
 		// The Recorder writes a change for each pause in typing. The last has the whole value.
-		if last := len(im.Steps) - 1; last >= 0 && im.Steps[last].Step.Action == format.Fill && slices.Equal(im.Steps[last].Targets, targets) {
+		if last := len(im.Steps) - 1; last >= 0 && im.Steps[last].Fills(Imported{Targets: targets, Page: strings.TrimPrefix(s.Target, "main"), Frame: s.Frame}) {
 			im.Steps = im.Steps[:last]
 		}
 		add(format.Step{Action: format.Fill, Value: new(format.Escape(s.Value))})
@@ -150,7 +160,7 @@ func (im *Import) add(number int, s recordedStep) error {
 		im.held = slices.DeleteFunc(im.held, func(key string) bool { return key == s.Key })
 	case "scroll":
 		// The Recorder's positions are absolute.
-		scroller, to := strings.Join(targets, ""), [2]int{int(s.X), int(s.Y)}
+		scroller, to := fmt.Sprint(s.Target, s.Frame, targets), [2]int{int(s.X), int(s.Y)}
 		if from := im.scrolled[scroller]; from != to {
 			add(format.Step{Action: format.Scroll, DX: to[0] - from[0], DY: to[1] - from[1]})
 		}
@@ -170,7 +180,7 @@ func (im *Import) add(number int, s recordedStep) error {
 	default:
 		skip("its type is unknown")
 	}
-	if s.Type == "navigate" {
+	if s.Type == "navigate" || len(s.AssertedEvents) > 0 {
 		clear(im.scrolled)
 	}
 	return nil
@@ -215,16 +225,12 @@ func (s recordedStep) wait(add func(format.Step), skip func(string)) {
 var ariaForm = regexp.MustCompile(`(?s)^(.*?)(?:\[role=["']?([\w-]+)["']?\])?$`)
 
 // targets turns the Recorder's selectors into ours. Those by position come first: the flow is performed
-// on the page that it was recorded on, where they cannot be ambiguous.
+// on the page that it was recorded on, where they cannot be ambiguous. A wait may be saved as its selector,
+// so there the words come first.
 func (s recordedStep) targets() []string {
 	var exact, loose []string
 	for _, chain := range s.Selectors {
 		var parts []string
-		if len(s.Frame) > 0 {
-			parts = append(parts, "frame="+strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Frame), "[]"), " ", "."))
-		} else if s.Target == "" || s.Target == "main" {
-			parts = append(parts, "frame=top")
-		}
 		byWords := false
 		for _, selector := range chain {
 			kind, rest, _ := strings.Cut(selector, "/")
@@ -251,6 +257,9 @@ func (s recordedStep) targets() []string {
 		} else if len(chain) > 0 {
 			exact = append(exact, target)
 		}
+	}
+	if s.Type == "waitForElement" && len(s.Attributes)+len(s.Properties) == 0 {
+		return append(loose, exact...)
 	}
 	return append(exact, loose...)
 }

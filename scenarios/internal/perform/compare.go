@@ -52,8 +52,8 @@ func contains(text, want string) bool {
 
 var countForm = regexp.MustCompile(`^\s*(>=|<=|==|>|<|=)?\s*(\d{1,9})\s*$`)
 
-// countHolds checks a count against a number, or a comparison such as ">=2".
-func countHolds(want string, count int) (bool, error) {
+// CountHolds checks a count against a number, or a comparison such as ">=2".
+func CountHolds(want string, count int) (bool, error) {
 	found := countForm.FindStringSubmatch(want)
 	if found == nil {
 		return false, fmt.Errorf("a count is a number or a comparison such as >=2, not %q", want)

@@ -162,7 +162,7 @@ func (c *check) judge(states []session.State, count int) (found verdict, err err
 	if c.step.Check.Kind == "count" {
 		found = verdict{holds: true, seen: fmt.Sprintf("there are %d", count), value: strconv.Itoa(count)}
 		if c.step.Value != nil {
-			found.holds, err = countHolds(c.step.Text(), count)
+			found.holds, err = CountHolds(c.step.Text(), count)
 		}
 		return found, err
 	}

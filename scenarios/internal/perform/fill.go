@@ -120,7 +120,8 @@ func (p *Performer) wiped(ctx context.Context, f *filledField) bool {
 	}
 	// A value that has become a tag or a line of the page was used, not wiped.
 	text, err := p.Session.Text(ctx, false)
-	return err == nil && (len(f.step.Text()) < 3 || !contains(text, foldSpace(f.step.Text())))
+	value := strings.TrimRight(foldSpace(f.step.Text()), ",;")
+	return err == nil && (len(value) < 3 || !contains(text, value))
 }
 
 // tookValue reports whether the page has sent a write or moved on since a field was filled: a field

@@ -170,6 +170,18 @@ func (r *Recorder) portable(address string) string {
 	case strings.Contains(host, ".") && !strings.Contains(host, ":"):
 		address = "https://" + address
 	}
+	r.keepCredentials(address)
+	r.nameOrigin(address, "site")
+	origin, _ := oracle.SplitURL(nil, address)
+	rest, plain := strings.CutPrefix(address, origin)
+	if !plain {
+		return address
+	}
+	return bindOrigin(origin, r.Scope.Origins) + format.BindFresh(rest, r.fresh)
+}
+
+// keepCredentials makes secrets of the password and tokens in an address.
+func (r *Recorder) keepCredentials(address string) {
 	if parsed, err := url.Parse(address); err == nil {
 		if password, ok := parsed.User.Password(); ok && !strings.Contains(password, "{{") {
 			r.Vault.Keep("PASSWORD", password)
@@ -184,13 +196,6 @@ func (r *Recorder) portable(address string) string {
 			}
 		}
 	}
-	r.nameOrigin(address, "site")
-	origin, _ := oracle.SplitURL(nil, address)
-	rest, plain := strings.CutPrefix(address, origin)
-	if !plain {
-		return address
-	}
-	return bindOrigin(origin, r.Scope.Origins) + format.BindFresh(rest, r.fresh)
 }
 
 func bindOrigin(address string, origins []oracle.Origin) string {

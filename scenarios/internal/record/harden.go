@@ -7,6 +7,7 @@ import (
 
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
 )
 
@@ -41,6 +42,7 @@ func (r *Recorder) Rebind(step *format.Step, origins []oracle.Origin, secret boo
 	if strings.HasPrefix(step.URL, "/") && len(origins) > 0 {
 		step.URL = origins[0].URL + step.URL
 	}
+	r.keepCredentials(step.URL)
 	step.URL = bindOrigin(step.URL, origins)
 	if kind := ""; step.Action == format.Fill && step.Value != nil {
 		if secret || (step.Target != nil && step.Target.Type == "password") {
@@ -56,6 +58,9 @@ func (r *Recorder) Rebind(step *format.Step, origins []oracle.Origin, secret boo
 // Adapt fits an imported action to the element that it meets, and reports whether it is needless.
 // beforeFill is set if the next action fills the same element.
 func (r *Recorder) Adapt(ctx context.Context, action *Action, beforeFill bool) (needless bool, err error) {
+	if perform.SavesQuery(&action.Step) && len(action.Targets) > 1 {
+		return false, r.chooseQuery(ctx, action)
+	}
 	if len(action.Targets) == 0 || (action.Step.Action != format.Fill && !beforeFill) {
 		return false, nil
 	}
@@ -76,4 +81,24 @@ func (r *Recorder) Adapt(ctx context.Context, action *Action, beforeFill bool) (
 	}
 	// A click that only places the caret, or opens a native list, is part of the fill.
 	return action.Step.Action == format.Click && action.Step.Count == 0 && state.Checked == "" && kind == nil, err
+}
+
+// chooseQuery keeps the one selector that a check will be saved as: the first that finds anything.
+func (r *Recorder) chooseQuery(ctx context.Context, action *Action) error {
+	step, chosen := &action.Step, 0
+	noneWillDo, _ := perform.CountHolds(step.Text(), 0) // what is no count is about an element
+	err := r.Wait(ctx, r.TimeoutOf(step), func() error {
+		for i, target := range action.Targets {
+			if _, count, err := r.Session.FindAll(ctx, target); err == nil && count > 0 {
+				chosen = i
+				return nil
+			}
+		}
+		if noneWillDo != step.Check.Not {
+			return nil
+		}
+		return session.Waiting("none of its selectors finds an element")
+	})
+	action.Targets = action.Targets[chosen : chosen+1]
+	return err
 }

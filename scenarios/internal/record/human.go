@@ -22,28 +22,50 @@ type Follower struct {
 
 	r      *Recorder
 	tab    *session.Tab
-	done   []*session.Gesture // one for each step since From; nil for a change of tab
-	typing *session.Gesture   // a fill, held back until its value is final: half a password is a secret too
+	done   []*session.Gesture               // one for each step since From; nil for a change of tab
+	typing *session.Gesture                 // a fill, held back until its value is final: half a password is a secret too
+	fields map[session.Node]session.Gesture // the last fill of each field, for typing that goes on there later
 }
 
 // Follow starts on the current tab.
 func (r *Recorder) Follow() *Follower {
-	return &Follower{r: r, From: r.Len(), tab: r.Session.Current()}
+	return &Follower{r: r, From: r.Len(), tab: r.Session.Current(), fields: map[session.Node]session.Gesture{}}
 }
 
 // Take records gestures. Some amend the one before, since a press does not say whether it will be a click or a drag.
 func (f *Follower) Take(gestures []*session.Gesture) {
 	for _, g := range gestures {
 		if g.Action == "refill" {
-			if f.typing != nil {
-				f.typing.Value, f.typing.Values, f.typing.Keys = g.Value, g.Values, f.typing.Keys || g.Keys
-			}
+			f.refill(g)
 			continue
 		}
 		if g.Action != "retract" {
 			f.Flush()
 		}
 		f.take(g)
+	}
+}
+
+func (f *Follower) refill(g *session.Gesture) {
+	if f.typing == nil || nodeOf(f.typing) != g.Focuses {
+		f.Flush()
+		earlier, known := f.fields[g.Focuses]
+		if !known {
+			f.lose("typing in a field that had left the page")
+			return
+		}
+		earlier.Seq, earlier.At = g.Seq, g.At
+		f.typing = &earlier
+	}
+	f.typing.Value, f.typing.Values, f.typing.Keys = g.Value, g.Values, f.typing.Keys || g.Keys
+}
+
+var mayBeCard = regexp.MustCompile(`^[\d -]+$`)
+
+// Pause records a fill that the person has stopped at, so that the journal has it, unless it may be half a secret.
+func (f *Follower) Pause() {
+	if g := f.typing; g != nil && g.Secret == "" && !mayBeCard.MatchString(g.Value) {
+		f.Flush()
 	}
 }
 
@@ -102,7 +124,9 @@ func (f *Follower) retract() format.Step {
 	r.draft.Steps, f.done = r.draft.Steps[:r.Len()-1], f.done[:len(f.done)-1]
 	r.draft.LastIDs.Step--
 	r.Forget(step.ID)
-	r.open.id = ""
+	if r.open.id = ""; f.last() != nil { // what has happened since is the doing of the step before
+		r.open.id, r.open.seq, r.open.tab = r.draft.Steps[r.Len()-1].ID, f.last().Seq, f.last().Tab
+	}
 	return step
 }
 
@@ -123,7 +147,15 @@ func (f *Follower) take(g *session.Gesture) {
 			f.retract()
 		}
 	case "fill":
-		f.typing = g
+		f.typing, f.fields[nodeOf(g)] = g, *g
+	case "consumed":
+		if lastIs("fill") {
+			last.Action = g.Action // the next value is not a later form of this one
+		}
+	case "cancel", "unmove":
+		if lastIs("fill") && g.Action == "cancel" || lastIs("navigate") && g.Action == "unmove" {
+			f.retract()
+		}
 	case "double":
 		if n := len(f.done); lastIs("click") && n > 1 && f.done[n-2] != nil && f.done[n-2].Action == "click" {
 			first := f.done[n-2]

@@ -134,7 +134,7 @@ func (r *Recorder) Scenario() *format.Scenario {
 	r.closeStep(math.MaxInt64)
 	r.infer()
 	scenario := r.draft
-	scenario.Origins = slices.Clone(r.Scope.Origins)
+	scenario.Origins, scenario.Tags = slices.Clone(r.Scope.Origins), slices.Clone(scenario.Tags)
 	scenario.Assertions, scenario.Ignored = slices.Clone(scenario.Assertions), slices.Clone(scenario.Ignored)
 	scenario.Steps = make([]format.Step, len(r.draft.Steps))
 	for i, step := range r.draft.Steps {

@@ -83,9 +83,9 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 	switch {
 	case errors.As(err, &stopped):
 		failure.Findings, failure.Call = []oracle.Finding{stopped.finding}, report.CallOf(stopped.exchange, maxBodyShown, r.Vault.Redact)
-		failure.Call.Response = "aborted in the browser"
+		failure.Call.Response, failure.Aborted = "aborted in the browser", true
 		failure.Advice = "An element that had changed led to another write. If it was the wrong one: " + fmt.Sprintf(repair, "the step") +
-			" If the write is intended: edit_scenario accept, and replay."
+			" If the write is intended: edit_scenario accept with the healed step's id, replay, then accept the API change."
 	case errors.As(err, &found):
 		r.explainFindings(failure, found)
 	case errors.As(err, &differs):
@@ -132,6 +132,9 @@ func (r *Run) explainFindings(failure *report.Failure, found findings) {
 	flow := p.Flow()
 	if at := slices.IndexFunc(flow.Exchanges, func(e *oracle.Exchange) bool { return e.ID == first.Exchange }); at >= 0 {
 		failure.Call = report.CallOf(flow.Exchanges[at], maxBodyShown, r.Vault.Redact)
+		if flow.Exchanges[at].BrokeDown() && !first.Page {
+			failure.Advice = "Look at the server's log."
+		}
 	} else if r.sent != nil && r.sent.step.Action == format.Click {
 		failure.Advice = "The click landed, and the page did not make the call: its handler may be missing, or a field invalid. " + failure.Advice
 	}

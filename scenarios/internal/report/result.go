@@ -91,6 +91,8 @@ type Failure struct {
 	Step        string `json:"step,omitempty"`
 	Description string `json:"description,omitempty"`
 	Cause       string `json:"cause"`
+	// Aborted is set when the write guard stopped the run.
+	Aborted bool `json:"aborted,omitempty"`
 	// Changed is "page" or "backend", where the evidence says.
 	Changed    string           `json:"changed,omitempty"`
 	Advice     string           `json:"advice,omitempty"`

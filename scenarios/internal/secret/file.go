@@ -33,7 +33,10 @@ func (v *Vault) reload() (text string) {
 	if parseErr != nil { // its message quotes the file
 		err = fmt.Errorf("%s: line %d is not of the form NAME=value", v.path(), firstBadLine(string(data)))
 	}
-	v.loadErr, v.forms = err, nil
+	before := v.named
+	if v.loadErr, v.named = err, maps.Clone(before); err == nil {
+		v.named = maps.Clone(v.unwritten)
+	}
 	for name, value := range fromFile {
 		v.named[strings.TrimPrefix(name, envPrefix)] = value
 	}
@@ -42,6 +45,14 @@ func (v *Vault) reload() (text string) {
 			// CI systems set a secret that they do not have to nothing.
 			if name, value, _ := strings.Cut(rest, "="); value != "" {
 				v.named[name] = value
+			}
+		}
+	}
+	if !maps.Equal(before, v.named) {
+		v.forms = nil
+		for name, value := range before {
+			if v.named[name] != value {
+				v.retired = append(v.retired, value)
 			}
 		}
 	}

@@ -6,9 +6,11 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"html"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +42,9 @@ type Vault struct {
 	named       map[string]string
 	unwritten   map[string]string // kept, but not yet in the file
 	credentials []string
+	retired     []string // values that the file no longer has, and that a page may still show
 	forms       []string // every encoding of every value, longest first; nil when out of date
+	escapable   []escapable
 	loadErr     error
 }
 
@@ -72,15 +76,25 @@ func (v *Vault) Hide(credential string) {
 func (v *Vault) Redact(text string) string {
 	v.mu.Lock()
 	if v.forms == nil {
-		v.forms = []string{}
-		for _, value := range slices.Concat(slices.Collect(maps.Values(v.named)), v.credentials) {
+		v.forms, v.escapable = []string{}, nil
+		for _, value := range slices.Concat(slices.Collect(maps.Values(v.named)), v.credentials, v.retired) {
 			v.forms = append(v.forms, encodings(value)...)
+			if len(value) >= 2 && strings.ContainsFunc(value, needsEscape) {
+				v.escapable = append(v.escapable, escapableOf(value))
+			}
 		}
 		slices.SortFunc(v.forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 		v.forms = slices.Compact(v.forms)
 	}
-	forms := v.forms
+	forms, escapable := v.forms, v.escapable
 	v.mu.Unlock()
+	if strings.ContainsAny(text, "%+") {
+		for _, value := range escapable {
+			if strings.Contains(text, value.plain) {
+				text = value.pattern().ReplaceAllLiteralString(text, Mask)
+			}
+		}
+	}
 	for _, form := range forms {
 		if len(form) <= len(text) && strings.Contains(text, form) {
 			text = strings.Join(format.SplitAt(text, form, len(form) < minEncoded), Mask)
@@ -112,14 +126,41 @@ func maskCut(text, secret string) string {
 // Holds reports whether a text has a secret in it.
 func (v *Vault) Holds(text string) bool { return v.Redact(text) != text }
 
+// escapable finds a value in an address, where each encoder escapes other characters.
+type escapable struct {
+	plain   string // its longest part that none escapes
+	pattern func() *regexp.Regexp
+}
+
+func needsEscape(r rune) bool {
+	return r > unicode.MaxASCII || !(unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_.", r))
+}
+
+func escapableOf(value string) escapable {
+	parts := append(strings.FieldsFunc(value, needsEscape), "")
+	return escapable{slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) }), sync.OnceValue(func() *regexp.Regexp {
+		var pattern strings.Builder
+		for _, r := range value {
+			forms := []string{regexp.QuoteMeta(string(r))}
+			if needsEscape(r) {
+				forms = slices.Insert(forms, 0, "(?i:%"+strings.ReplaceAll(fmt.Sprintf("% x", string(r)), " ", "%")+")")
+			}
+			if r == ' ' {
+				forms = append(forms, `\+`)
+			}
+			pattern.WriteString("(?:" + strings.Join(forms, "|") + ")")
+		}
+		return regexp.MustCompile(pattern.String())
+	})}
+}
+
 func encodings(value string) []string {
 	if len(value) < 2 {
 		return nil // one character hides nothing, and is in every text
 	}
 	asJSON, _ := json.Marshal(value) // a string always encodes
 	quoted := strconv.Quote(value)
-	forms := []string{value, url.QueryEscape(value), url.PathEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"),
-		html.EscapeString(value), string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1], strings.ReplaceAll(value, "/", `\/`), strings.Join(strings.Fields(value), " ")}
+	forms := []string{value, url.QueryEscape(value), url.QueryEscape(url.QueryEscape(value)), html.EscapeString(value), string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1], strings.ReplaceAll(value, "/", `\/`), strings.Join(strings.Fields(value), " ")}
 	if plain, err := url.PathUnescape(value); err == nil && len(plain) >= minEncoded {
 		forms = append(forms, plain)
 	}

@@ -54,6 +54,12 @@ func TestSecretsAreMaskedInEveryEncoding(t *testing.T) {
 			t.Errorf("%q is not masked", text)
 		}
 	}
+	vault.Keep("PASSWORD", "P@ss w0rd!(~é*")
+	for _, text := range []string{"P%40ss%20w0rd!(~%C3%A9*", "P%40ss+w0rd%21%28%7E%C3%A9*", "P@ss%20w0rd!(~%c3%a9%2a"} {
+		if got := vault.Redact("?pw=" + text + "&"); got != "?pw="+Mask+"&" {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
 	if text := "order 51234"; vault.Holds(text) {
 		t.Errorf("a short secret garbles %q", text)
 	}
