@@ -1,6 +1,7 @@
 package fingerprint
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -92,6 +93,8 @@ func (a Anchor) holdsAround(e *Element) hold {
 	return broken
 }
 
+var smallCount = regexp.MustCompile(`^[^\d#]*\d{1,3}\D*$`)
+
 // chooseAnchors picks few and lasting texts that together rule out every look-alike. It also returns
 // the look-alikes that no text rules out.
 func chooseAnchors(target *Element, alikes []*Element, made Made) ([]Anchor, []*Element) {
@@ -123,10 +126,12 @@ func chooseAnchors(target *Element, alikes []*Element, made Made) ([]Anchor, []*
 	}
 
 	self := Anchor{inSelf, target.Says()}
-	if hasDigit(withoutAmounts(self.Text)) && ruledOut(self, left) > 0 {
+	row, sections := anchorsIn(inRow, target.Row), anchorsIn(inSection, target.Sections)
+	// Where each row has one such control and a title of its own, a small number on the control is a count.
+	counts := target.InList && len(row) > 0 && !hasDigit(row[0].Text) && ruledOut(row[0], left) == len(left) && smallCount.MatchString(self.Text)
+	if hasDigit(withoutAmounts(self.Text)) && ruledOut(self, left) > 0 && !counts {
 		take(self)
 	}
-	row, sections := anchorsIn(inRow, target.Row), anchorsIn(inSection, target.Sections)
 	// A row that the flow made is known by what was typed: its ids differ at each run.
 	if at := slices.IndexFunc(row, func(a Anchor) bool { return made.typed(a.Text) }); at >= 0 && target.InList && ruledOut(row[at], left) == len(left) {
 		take(row[at])

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strings"
 )
@@ -72,6 +73,7 @@ type search struct {
 	use      Use
 	others   []string
 	reworded bool // none of the recorded page's other words are left, as after a translation
+	echoed   bool // some control of its kind still has most of its words, so its place must not decide
 }
 
 // Match finds the recorded element among those of a page, which are in document order.
@@ -81,6 +83,9 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 		s.others = append(s.others, shape(other))
 	}
 	s.reworded = s.pageIsReworded()
+	s.echoed = s.reworded && slices.ContainsFunc(page, func(e Element) bool {
+		return !e.Hidden && e.kind() == f.kind() && textSimilarity(s.old.says, fold(e.Says())) >= 0.5
+	})
 
 	result := Result{Index: -1}
 	for i := range page {
@@ -122,7 +127,10 @@ func (s *search) pageIsReworded() bool {
 func (s *search) judge(index int) Candidate {
 	c := Candidate{Index: index, profile: profileOf(&s.page[index])}
 	c.values = compare(s.old, c.profile)
-	c.values.set(sigTranslated, s.reworded && c.values[sigSamePath] == 1 && s.old.Classes == c.profile.Classes && s.old.Type == c.profile.Type)
+	// A row may move. Its anchors then stand for its place in the list.
+	samePlace := c.values[sigSamePath] == 1 ||
+		(s.old.InList && len(s.print.Anchors) > 0 && unindexed(s.old.Path) == unindexed(c.profile.Path) && path.Base(s.old.Path) == path.Base(c.profile.Path))
+	c.values.set(sigTranslated, s.reworded && samePlace && s.old.Classes == c.profile.Classes && s.old.Type == c.profile.Type && (!s.echoed || c.values[sigSimilarWords] >= 0.5))
 	c.Veto = s.veto(&c)
 	c.odds = c.values.odds()
 	c.Score = 1 / (1 + math.Exp(-c.odds))
@@ -192,7 +200,8 @@ func (s *search) contests(rival, best *Candidate, exact bool) bool {
 		return best.odds-rival.odds < minLead && rival.profile.says != best.profile.says
 	case exact && len(s.changes(rival)) > 0 && !rival.hasSameName():
 		return false
-	case looksAlike(a, b):
+	case looksAlike(a, b), rival.values[sigExtended] == 1 && best.values[sigExtended] == 1 && rival.values[sigSimilarWords] > best.values[sigSimilarWords]-0.2:
+		// The latter is one control that has become two.
 		return best.values.oddsWithoutPosition()-rival.values.oddsWithoutPosition() < minLead/2
 	}
 	return best.odds-rival.odds < minLead
@@ -222,6 +231,9 @@ func (s *search) decideTwins(standing []Candidate) (*Candidate, string) {
 
 // saysSomethingElse reports whether this one element changed its words while the page kept its own.
 func (s *search) saysSomethingElse(c *Candidate) bool {
+	if s.old.says != "" && !s.reworded && mentions(c.profile.says, commits) && !mentions(s.old.says, commits) {
+		return true
+	}
 	return s.old.says != "" && c.profile.says != "" && c.values[sigSimilarWords] < 0.6 && c.values[sigSynonym] == 0 && !s.reworded
 }
 

@@ -63,7 +63,8 @@ func TestRewordingsHealAndOppositesDoNot(t *testing.T) {
 	for pair, heals := range map[string]bool{
 		"Save>Save changes": true, "Log in>Sign in": true, "Add to cart>Add to basket": true, "Next>Continue": true, "注文を確定する>注文を確定": true,
 		"Save>Delete": false, "Follow>Unfollow": false, "Accept>Decline": false, "Delete>Delete all": false, "Save>Don't save": false,
-		"Enable alerts>Disable alerts": false, "Sign in>Sign out": false, "Next page>Previous page": false,
+		"Enable alerts>Disable alerts": false, "Sign in>Sign out": false, "Angebot annehmen>Angebot ablehnen": false, "Continue>Continue and pay": false, "Spam>Spam 16": true,
+		"Next page>Previous page": false,
 	} {
 		before, after, _ := strings.Cut(pair, ">")
 		got := Record([]Element{button(before, 0)}, 0, Made{}).Match([]Element{button(after, 0)}, Unprovable)
@@ -133,4 +134,35 @@ func TestARemovedButtonsNeighbourNeverInheritsItsPlace(t *testing.T) {
 			t.Fatalf("matched %d", got.Index)
 		}
 	})
+}
+
+func TestOneButtonThatBecameTwoIsAmbiguous(t *testing.T) {
+	got := Record([]Element{button("Share", 0)}, 0, Made{}).Match([]Element{button("Share with team", 0), button("Share with anyone", 1)}, Provable)
+	if !got.Ambiguous {
+		t.Errorf("matched %d: %s", got.Index, got.Refusal)
+	}
+}
+
+func TestAChangedOptionIsKnownByWhatLasts(t *testing.T) {
+	parse := func(list string) (options []Option) {
+		for text := range strings.SplitSeq(list, "|") {
+			label, value, _ := strings.Cut(text, "=")
+			options = append(options, Option{Label: label, Value: value})
+		}
+		return options
+	}
+	for change, want := range map[string]int{
+		"Leeds (12 free)=4|York (3 free)=5>York (12 free)=5|Leeds (9 free)=4": 1,
+		"Germany=DE|Spain=ES>Spanien=ES|Deutschland=DE":                       1,
+		"Large=l|Small=s>Small=1|Large=2":                                     1,
+		"Oak=1|Elm=2>Elm=1|Ash=2":                                             -1,
+		"Room for 2|Room for 4>Room for 4":                                    -1,
+		"Order 1041|None>Order 1099|None":                                     -1,
+		"10:00=a|Other=b>11:00=a|Other=b":                                     -1,
+	} {
+		before, after, _ := strings.Cut(change, ">")
+		if got := RecordOption(parse(before), 0).Match(parse(after)); got != want {
+			t.Errorf("%s: matched %d", change, got)
+		}
+	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// These small English word lists are only ever evidence: in other languages the other signals and the write guard decide.
+// These small word lists, English but for the commonest commands, are only ever evidence: in other languages the other signals and the write guard decide.
 
 // synonyms are phrases that a rewording may swap for one another.
 var synonyms = phraseSets(
@@ -43,11 +43,15 @@ var synonyms = phraseSets(
 
 // opposites pair meanings of which one is never a rewording of the other.
 var opposites = phraseSets(
-	"save|update|apply|submit|send|confirm|keep|add|create|edit|copy|duplicate|archive|restore|buy|pay|book|renew|download|view|open",
-	"delete|remove|erase|discard|destroy|trash|purge|wipe|revoke|terminate",
+	"save|update|apply|submit|send|confirm|keep|add|create|edit|copy|duplicate|archive|restore|buy|pay|book|renew|download|view|open|speichern|bearbeiten|enregistrer|modifier|guardar|editar",
+	"delete|remove|erase|discard|destroy|trash|purge|wipe|revoke|terminate|löschen|entfernen|supprimer|eliminar|borrar",
 
-	"save|apply|submit|send|confirm|ok|continue|next|buy|pay|place|book|renew|keep|create", "cancel|reset|clear|back|abort|undo|skip",
-	"accept|approve|allow|agree|yes|grant", "reject|decline|deny|refuse|block|no",
+	"save|apply|submit|send|confirm|ok|continue|next|buy|pay|place|book|renew|keep|create|speichern|senden|bestätigen|weiter|enregistrer|envoyer|confirmer|guardar|enviar|confirmar",
+	"cancel|reset|clear|back|abort|undo|skip|abbrechen|stornieren|zurück|annuler|retour|cancelar|volver",
+
+	"accept|approve|allow|agree|yes|grant|annehmen|akzeptieren|genehmigen|accepter|approuver|aceptar|aprobar",
+	"reject|decline|deny|refuse|block|no|ablehnen|refuser|rejeter|rechazar",
+
 	"next|forward|newer", "previous|prev|back|older",
 	"enable|on|start|resume|activate|play", "disable|off|stop|pause|suspend",
 	"pause|snooze", "cancel|terminate|end|delete",
@@ -69,6 +73,7 @@ var opposites = phraseSets(
 
 var (
 	destructive = opposites[1]
+	commits     = slices.Concat(destructive, []string{"pay", "buy", "purchase", "publish"})
 	negations   = []string{"not", "don", "never", "without"}
 	// A word of scope that comes or goes makes another action: "Delete" is not "Delete all".
 	scopes = []string{"all", "everyone", "everything", "permanently", "forever"}

@@ -1,6 +1,7 @@
 package fingerprint
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -43,6 +44,7 @@ const (
 
 	sigSameControl
 	sigSynonym
+	sigExtended
 	sigSameTestID
 	sigOtherTestID
 	sigOtherField
@@ -89,6 +91,7 @@ var weights = [signalCount]struct {
 
 	sigSameControl: {"same kind of control", 5},
 	sigSynonym:     {"same meaning", 3.5},
+	sigExtended:    {"words only added or dropped", 3},
 	sigSameTestID:  {"same test id", 7},
 	sigOtherTestID: {"other test id", -1.5},
 	sigOtherField:  {"other field name", -1.5},
@@ -147,6 +150,12 @@ func profileOf(e *Element) *profile {
 	return p
 }
 
+// meaning is what it says, or else what its icon is called.
+func (p *profile) meaning() string {
+	name, _, _ := strings.Cut(p.Icon, "#")
+	return cmp.Or(p.says, fold(name))
+}
+
 func compare(old, now *profile) values {
 	var v values
 	v[sigPrior] = 1
@@ -168,7 +177,8 @@ func (v *values) compareWords(old, now *profile) {
 		}
 		if hasDigit(old.says + now.says) {
 			rest := fold(withoutAmounts(old.Says()))
-			same = strings.ContainsFunc(rest, isWordRune) && rest == fold(withoutAmounts(now.Says()))
+			same = strings.ContainsFunc(rest, isWordRune) && rest == fold(withoutAmounts(now.Says())) ||
+				(old.Before != "" && (badged(old.says, now.says) || badged(now.says, old.says)))
 			if same || shape(old.Says()) == shape(now.Says()) {
 				similarity = 1
 			}
@@ -185,6 +195,8 @@ func (v *values) compareWords(old, now *profile) {
 	v.set(sigSameControl, same && (old.kind() == now.kind() || (old.kind() != plain && now.kind() != plain)))
 	if old.kind() != plain && now.kind() != plain && synonymous(old.says, now.says) {
 		v[sigSynonym] = 1 - similarity/2
+	} else if old.kind() != plain && old.kind() == now.kind() {
+		v.set(sigExtended, !same && similarity >= 0.5 && v[sigWordReplaced] == 0 && shape(old.Says()) != shape(now.Says()))
 	}
 }
 

@@ -219,3 +219,13 @@ var recordID = regexp.MustCompile(`[\w-]*\d[\w-]*`)
 func route(href string) string {
 	return recordID.ReplaceAllString(address(href), "0")
 }
+
+// destination is a link's route and query, with their ids masked.
+func destination(href string) string {
+	return route(href) + "?" + recordID.ReplaceAllString(query(href), "0")
+}
+
+var badge = regexp.MustCompile(`^\d{1,3} | \d{1,3}(?: plus)?$`)
+
+// badged reports whether folded text b is a with a count beside it, as in "Inbox 16".
+func badged(a, b string) bool { return a != "" && !hasDigit(a) && badge.ReplaceAllString(b, "") == a }

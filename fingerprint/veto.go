@@ -29,16 +29,20 @@ func (s *search) veto(c *Candidate) string {
 	if slices.Contains(s.others, shape(known(now.Element))) || (old.says == "" && now.Icon != old.Icon && slices.Contains(s.others, shape(now.Icon))) {
 		return "it is another element of the recorded page"
 	}
-	if opposite(old.says, now.says) {
+	if opposite(old.meaning(), now.meaning()) {
 		return "its meaning is the opposite"
 	}
-	// A link may act by a GET, which the write guard lets pass.
-	if c.values[sigOtherWords] == 1 && old.address != "" && now.address != "" && route(old.Href) != route(now.Href) && !c.hasSameName() && old.Before != "" &&
-		c.values[sigSynonym] == 0 && c.values[sigTranslated] == 0 {
-		return "it says something else and leads somewhere else"
+	if c.values[sigOtherWords]+c.values[sigWordReplaced] == 0 || c.values[sigSynonym]+c.values[sigTranslated] > 0 || old.Before == "" {
+		return ""
 	}
-	if old.isField() && now.isField() && c.values[sigOtherWords] == 1 && c.values[sigSynonym] == 0 && !c.hasSameName() && c.values[sigTranslated] == 0 {
+	switch {
+	case old.address != "" && now.address != "" && destination(old.Href) != destination(now.Href):
+		return "it says something else and leads somewhere else" // a link may act by a GET, which the write guard lets pass
+	case c.hasSameName():
+	case old.isField() && now.isField() && c.values[sigOtherWords] == 1:
 		return "its label conflicts"
+	case old.Role == "option" && c.values[sigSameWords] == 0 && !s.reworded:
+		return "it names something else" // an option's words are data: Maria is not Mario
 	}
 	return ""
 }

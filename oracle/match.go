@@ -127,6 +127,7 @@ func (m *matching) matchRead(a *Assertion, until int64) {
 		case c.Seq < since || c.Seq >= until || c.write || c.Kind != Fetch || c.Cancelled || !c.is(a.Operation):
 		case c.pending(): // a long poll always has one such
 			waiting = c
+		case !a.Required && c.Timer != "" && last != nil && (c.BrokeDown() || c.refused()): // a blip in a poll that nothing depends on
 		case len(a.Request) > 0 && len(m.checkRequest(a, c, false)) == 0:
 			fitting = c
 		default:

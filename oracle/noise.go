@@ -31,11 +31,14 @@ func (c *call) namesRecord() bool {
 }
 
 // stamped reports whether the page put the time or a random id of its own into the request, as telemetry does.
-func (c *call) stamped() bool {
+func (f *Flow) stamped(c *call) bool {
+	given := func(value string) bool {
+		return slices.ContainsFunc(f.Exchanges, func(e *Exchange) bool { return e.Seq < c.Seq && e.Kind == Fetch && strings.Contains(e.body(), value) })
+	}
 	found := false
 	walk(c.request, maxItems, func(l leaf) {
 		value := text(l.value)
-		found = found || clockValue.MatchString(value) || (looksRandom(value) && !secretKey.MatchString(l.key))
+		found = found || clockValue.MatchString(value) || (looksRandom(value) && !secretKey.MatchString(l.key) && (tracingKey.MatchString(l.key) || !given(value)))
 	})
 	return found
 }
@@ -113,7 +116,7 @@ func (f *Flow) autosaves(c *call) bool {
 
 // incidental reports whether a write looks like telemetry: aimed at nothing, stamped, and hardly answered.
 func (f *Flow) incidental(c *call) bool {
-	return c.Kind == Fetch && c.saysNothing() && !c.namesRecord() && (f.foreign(c) || (c.stamped() && !f.carriesTyped(c)))
+	return c.Kind == Fetch && c.saysNothing() && !c.namesRecord() && (f.foreign(c) || (f.stamped(c) && !f.carriesTyped(c)))
 }
 
 // background returns the writes of a recording that no assertion should require.
@@ -157,7 +160,7 @@ func (f *Flow) ridesAlong(c *call, calls, group []*call) bool {
 	if everywhere || !f.incidental(c) {
 		return everywhere
 	}
-	return f.Steps[cause].Deed != Acts || (f.foreign(c) && !f.carriesTyped(c) && c.stamped()) || slices.ContainsFunc(calls, func(other *call) bool {
+	return f.Steps[cause].Deed != Acts || (f.foreign(c) && !f.carriesTyped(c) && f.stamped(c)) || slices.ContainsFunc(calls, func(other *call) bool {
 		return f.causeAt(other.Seq) == cause && (other.Kind == Document || (other.write && other.Kind == Fetch && !f.incidental(other)))
 	})
 }

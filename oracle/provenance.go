@@ -113,7 +113,7 @@ func (in *inference) classify(c *call, l leaf, inPath bool) []Field {
 	if !inPath && secretKey.MatchString(l.key) {
 		return nil
 	}
-	if isID || looksRandom(value) || len(digitsOf(value)) >= 5 && !clockValue.MatchString(value) {
+	if isID || looksRandom(value) || len(digitsOf(value)) >= 5 && !clockValue.MatchString(value) || !weak(value) && in.madeEarlier(value, c) {
 		if field, ok := in.fromResponse(c, l, isID); ok {
 			return []Field{field}
 		}

@@ -207,16 +207,20 @@ func wordSet(words string) map[string]bool {
 }
 
 var (
-	outcomeKey   = regexp.MustCompile(`(?i)^(?:__typename|ok|success|result|outcome|code|valid|paid|sent|done|error)$|(?:status|state|succeeded|successful)$`)
+	outcomeKey   = regexp.MustCompile(`(?i)^(?:__typename|ok|success|result|outcome|code|valid|paid|sent|done|error)$|(?:status|state|succeeded|successful|decision|verdict|outcome|(?:result|status|response|return)_?code)$`)
 	participle   = regexp.MustCompile(`(?i)(?:[a-z]{3}ed|count|rows)$`)
 	incidentally = regexp.MustCompile(`(?i)cache|compress|truncat|elapsed|deprecat|sampled|speed|seed|feed|retr|view`)
-	goodWords    = wordSet("ok success successful succeeded paid confirmed approved accepted completed complete done created saved sent issued booked captured authorized submitted updated deleted")
+	diagnostic   = regexp.MustCompile(`(?i)cache|debug|diagnos|rate_?limit|experiment`)
+	goodWords    = wordSet("ok success successful succeeded paid confirmed approved accepted completed complete done created saved sent issued booked captured authorized authorised settled submitted updated deleted")
 	failureWords = wordSet("error fail failed failure declined rejected denied refused invalid unauthorized forbidden aborted expired timeout")
 	passingWords = wordSet("queued pending running processing started waiting scheduled in_progress in-progress building preparing")
 )
 
 // statesOutcome reports whether a response's field says how the call went.
 func statesOutcome(l leaf) bool {
+	if diagnostic.MatchString(l.path) {
+		return false
+	}
 	switch l.value.Type {
 	case gjson.String:
 		word := strings.ToLower(l.value.Str)
@@ -243,6 +247,7 @@ func failureIn(doc gjson.Result, depth int) (path string, value gjson.Result) {
 	doc.ForEach(func(key, field gjson.Result) bool {
 		name := strings.ToLower(key.Str)
 		switch {
+		case diagnostic.MatchString(name):
 		case (name == "error" || strings.HasSuffix(name, "errors") || name == "errormessage" || name == "error_message") &&
 			!isEmpty(field) && field.Type != gjson.False && field.Raw != "0",
 			(name == "success" || name == "ok") && field.Type == gjson.False,

@@ -163,6 +163,9 @@ func (e *editing) acceptHeal(at int, heal *report.Heal) {
 	if heal.To != nil {
 		step.To = heal.To
 	}
+	if heal.Option != nil {
+		step.Option, step.Value = heal.Option, new(format.Escape(heal.Option.Label))
+	}
 	if heal.Page != nil {
 		step.Outcome.Page = heal.Page
 	}

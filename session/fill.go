@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/input"
+
+	"edgepilot/fingerprint"
 )
 
 // readBackLimit is how long a page gets to render a value that it did not show at once.
@@ -28,6 +30,9 @@ type Entry struct {
 	Timeout time.Duration
 	// Before is told the forms in which the page may pass the value on, before any input is sent.
 	Before func(forms []string)
+	// Recorded is the option that the value stood for. If that has changed, Healing is asked before it is chosen.
+	Recorded *fingerprint.Option
+	Healing  func(now fingerprint.Option) error
 }
 
 // Filled is how a field took its value.
@@ -40,6 +45,8 @@ type Filled struct {
 	Keys bool
 	// Instead is the option that stood in, under Entry.Any.
 	Instead string
+	// Option is the one that was chosen.
+	Option *fingerprint.Option
 	// Text is set for a field that holds text, which a page may yet wipe.
 	Text bool
 }

@@ -7,14 +7,16 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"edgepilot/fingerprint"
 )
 
 // anyGrace is how long a wanted option gets to appear before another may stand in.
 const anyGrace = 300 * time.Millisecond
 
 type option struct {
+	fingerprint.Option
 	Node               int
-	Label, Value       string
 	Disabled, Selected bool
 }
 
@@ -27,9 +29,19 @@ func (f *filling) pick(ctx context.Context) (chosen []option, err error) {
 			return final(err)
 		}
 		chosen = nil
+		plain := make([]fingerprint.Option, len(options))
+		for i, o := range options {
+			plain[i] = o.Option
+		}
 		for _, want := range f.Values {
 			found, err := pickOne(options, want)
-			if err != nil && f.Any && time.Since(started) >= min(anyGrace, f.Timeout) {
+			waited := time.Since(started) >= min(anyGrace, f.Timeout)
+			if err != nil && waited && f.Recorded != nil {
+				if at := f.Recorded.Match(plain); at >= 0 && !options[at].Disabled {
+					found, err = options[at], f.Healing(fingerprint.RecordOption(plain, at))
+				}
+			}
+			if err != nil && f.Any && waited {
 				// An option with no value is a prompt, such as "Choose a day".
 				if at := slices.IndexFunc(options, func(o option) bool {
 					return !o.Disabled && !slices.Contains(chosen, o) && (o.Value != "" || f.state.Method != "select") && !(o.Selected && o == options[0] && o.Value == o.Label)
@@ -40,7 +52,9 @@ func (f *filling) pick(ctx context.Context) (chosen []option, err error) {
 			if err != nil {
 				return err
 			}
-			chosen = append(chosen, found)
+			if chosen = append(chosen, found); len(f.Values) == 1 {
+				f.Option = new(fingerprint.RecordOption(plain, slices.Index(options, found)))
+			}
 		}
 		return nil
 	})

@@ -74,10 +74,12 @@ type Step struct {
 	// Value is what fill enters, a prompt's answer, or what an expectation looks for.
 	Value *string `json:"value,omitempty"`
 	// Values are for a control that takes a list.
-	Values   []string `json:"values,omitzero"`
-	Keys     bool     `json:"keys,omitempty"`
-	Any      bool     `json:"any,omitempty"`
-	Optional bool     `json:"optional,omitempty"`
+	Values []string `json:"values,omitzero"`
+	// Option is the one that Value chose, by which it is known if its label or value changes.
+	Option   *fingerprint.Option `json:"option,omitempty"`
+	Keys     bool                `json:"keys,omitempty"`
+	Any      bool                `json:"any,omitempty"`
+	Optional bool                `json:"optional,omitempty"`
 
 	Button    string   `json:"button,omitempty"`
 	Count     int      `json:"count,omitempty"`

@@ -165,7 +165,7 @@ function headingBefore(node, counts) {
     // A title bar holds a heading and little else. Another card's heading is not ours.
     if (counts.has(sibling) || sibling.localName === node.localName && sibling.className === node.className && sibling.childElementCount > 1) continue;
     const inner = sibling.childElementCount <= 3 && sibling.querySelector(TITLES);
-    if (inner && (sibling.textContent ?? '').length < 160 && inner.checkVisibility() && !LANDMARKS.has(roleOf(sibling))) return contentOf(inner);
+    if (inner && (sibling.textContent ?? '').length < 160 && inner.checkVisibility() && !LANDMARKS.has(roleOf(sibling)) && !['main', 'form', 'article'].includes(roleOf(sibling))) return contentOf(inner);
   }
   return '';
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"edgepilot/fingerprint"
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/session"
@@ -43,7 +44,12 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 		return err
 	}
 	began := session.Mark()
-	done.Filled, err = node.Fill(ctx, p.entry(step))
+	entry := p.entry(step)
+	// A variable or an edit may have given the step another value than the one that chose its option.
+	if healer, heals := locator.(optionHealer); heals && step.Option != nil && (strings.EqualFold(step.Text(), step.Option.Label) || step.Text() == step.Option.Value) {
+		entry.Recorded, entry.Healing = step.Option, func(now fingerprint.Option) error { return healer.HealOption(ctx, now) }
+	}
+	done.Filled, err = node.Fill(ctx, entry)
 	filled := done.Filled
 	if done.Reached = filled.Reached; err != nil {
 		return err

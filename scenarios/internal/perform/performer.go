@@ -28,6 +28,11 @@ type Locator interface {
 	Sending(step *oracle.Step)
 }
 
+// optionHealer is a Locator that may take an option that has changed since the recording.
+type optionHealer interface {
+	HealOption(ctx context.Context, now fingerprint.Option) error
+}
+
 // Performer does the steps of one recording or run, and keeps their flow for the oracle.
 type Performer struct {
 	Session *session.Session

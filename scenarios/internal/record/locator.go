@@ -18,6 +18,9 @@ import (
 // wiringLimit is how long a button of a young page, to which nothing listens, gets to be wired up.
 const wiringLimit = 1200 * time.Millisecond
 
+// maxOptionValue keeps tokens and serialised records out of a scenario.
+const maxOptionValue = 40
+
 // locator finds an element as it was pointed at, and hardens it into the step before anything is done to it.
 type locator struct {
 	r        *Recorder
@@ -183,6 +186,9 @@ func (l *locator) finish(done perform.Done) (notes []string) {
 	}
 	if step.Outcome.Reworks = perform.Reworked(l.expanded.Text(), filled.Shown); step.Outcome.Reworks {
 		notes = append(notes, fmt.Sprintf("warning: the field shows %q, not what was entered", filled.Shown))
+	}
+	if o := filled.Option; o != nil && !l.r.Vault.Holds(o.Label+" "+o.Value) && len(o.Value) <= maxOptionValue {
+		step.Option = o
 	}
 	if filled.Instead != "" {
 		step.Value, notes = new(format.Escape(filled.Instead)), append(notes, fmt.Sprintf("chose %q instead", filled.Instead))

@@ -236,6 +236,25 @@ func (l *locator) noteHeal(ctx context.Context, print fingerprint.Fingerprint, n
 	return nil
 }
 
+// HealOption reports that the step's option has changed, and raises the guard before it is chosen.
+func (l *locator) HealOption(ctx context.Context, now fingerprint.Option) error {
+	old, redact := l.step.Option, l.r.Vault.Redact
+	now.Label, now.Value = redact(now.Label), redact(now.Value)
+	change := fmt.Sprintf("option %q is now %q", old.Label, now.Label)
+	if old.Label == now.Label {
+		change = fmt.Sprintf("the value of option %q is now %q", old.Label, now.Value)
+	}
+	if !l.r.Heal {
+		return session.Waiting("it has changed, and healing is off: %s", change)
+	}
+	heal := cmp.Or(l.shown.Heal, &report.Heal{Before: l.step.Target.String(), After: l.element.String(), Proof: l.proof()})
+	heal.Changes, heal.Option, l.shown.Heal = append(heal.Changes, change), &now, heal
+	if old.Label != now.Label {
+		l.r.choices = append(l.r.choices, [2]string{old.Label, now.Label})
+	}
+	return l.r.guard(ctx)
+}
+
 // takeOther takes another member of the recorded element's group.
 func (l *locator) takeOther(ctx context.Context, print fingerprint.Fingerprint, index int) (session.Node, error) {
 	l.element, l.shown.Heal = l.survey.Elements[index], nil

@@ -79,9 +79,10 @@ type Heal struct {
 	Changes []string `json:"changes"`
 	// Proof is the outcome that would expose a wrong element. Without one the heal is unproven.
 	Proof string `json:"proof,omitempty"`
-	// Target, To, Page and Message are what accepting the heal stores.
+	// Target, To, Option, Page and Message are what accepting the heal stores.
 	Target  *fingerprint.Fingerprint `json:"target,omitempty"`
 	To      *fingerprint.Fingerprint `json:"to,omitempty"`
+	Option  *fingerprint.Option      `json:"option,omitempty"`
 	Page    *oracle.Place            `json:"page,omitempty"`
 	Message string                   `json:"message,omitempty"`
 }
