@@ -32,17 +32,18 @@ func (s *search) veto(c *Candidate) string {
 	if opposite(old.meaning(), now.meaning()) {
 		return "its meaning is the opposite"
 	}
+	if old.Role == "option" && c.values[sigSameWords]+c.values[sigSynonym] == 0 && !c.hasSameName() && !s.reworded && old.Before != "" &&
+		!strings.Contains(" "+now.says+" ", " "+old.says+" ") && !strings.Contains(" "+old.says+" ", " "+now.says+" ") {
+		return "it names something else" // an option's words are data: Maria is neither Mario nor Mariam
+	}
 	if c.values[sigOtherWords]+c.values[sigWordReplaced] == 0 || c.values[sigSynonym]+c.values[sigTranslated] > 0 || old.Before == "" {
 		return ""
 	}
-	switch {
-	case old.address != "" && now.address != "" && destination(old.Href) != destination(now.Href):
+	if old.address != "" && now.address != "" && destination(old.Href) != destination(now.Href) {
 		return "it says something else and leads somewhere else" // a link may act by a GET, which the write guard lets pass
-	case c.hasSameName():
-	case old.isField() && now.isField() && c.values[sigOtherWords] == 1:
+	}
+	if old.isField() && now.isField() && c.values[sigOtherWords] == 1 && !c.hasSameName() {
 		return "its label conflicts"
-	case old.Role == "option" && c.values[sigSameWords] == 0 && !s.reworded:
-		return "it names something else" // an option's words are data: Maria is not Mario
 	}
 	return ""
 }

@@ -42,7 +42,7 @@ type Assertion struct {
 
 	// Status is 0 where the call had no answer when it was recorded.
 	Status int `json:"status,omitempty"`
-	// Redirect is the Place where its redirects end.
+	// Redirect is the Place where its redirects end, or that the Location of its 201 names.
 	Redirect *Place          `json:"redirect,omitempty"`
 	Request  []Field         `json:"request,omitempty"`
 	Shape    json.RawMessage `json:"shape,omitempty"`
@@ -56,12 +56,14 @@ type Rule string
 
 // The rules.
 const (
-	// Typed: the value that Step entered.
+	// Typed: the value that Step entered, multiplied by Scale.
 	Typed Rule = "typed"
 	// Quotes: a text that contains the value that Step entered.
 	Quotes Rule = "quotes"
 	// From: the value at Source in the response of assertion Of.
 	From Rule = "from"
+	// Wraps: as From, inside a text such as Orders('7') or eq.7.
+	Wraps Rule = "wraps"
 	// Constant: Value.
 	Constant Rule = "constant"
 	// Guarded: Value, for the write guard only, since one recording cannot tell whether it lasts.
@@ -70,8 +72,10 @@ const (
 	Date Rule = "date"
 	// Offered: Value, an id that the backend had offered; or another that it offers instead of it.
 	Offered Rule = "offered"
-	// Created: an id that the backend offered for what the flow had just made.
+	// Created: an id that the backend offered for what the write Of had just made.
 	Created Rule = "created"
+	// Gone: no item of the list has the id at Source in the request of Of, which deleted it.
+	Gone Rule = "gone"
 	// Present: neither missing, null nor empty.
 	Present Rule = "present"
 	// Outcome: Value, a field that states how the call went.
@@ -98,6 +102,9 @@ type Field struct {
 	// Or are further paths or steps that had the same value when recorded. Any one will do.
 	Or []string `json:"or,omitempty"`
 }
+
+// drawn reports whether the value comes from an earlier answer.
+func (f Field) drawn() bool { return f.Rule == From || f.Rule == Wraps }
 
 // Expectations are what a scenario knows about its traffic.
 type Expectations struct {
@@ -178,18 +185,23 @@ func (f Field) describe() string {
 	}
 	switch f.Rule {
 	case Typed:
+		if f.Scale == cents {
+			return name + is + f.Step + " in cents"
+		}
 		return name + is + f.Step
 	case Quotes:
 		return name + " with " + f.Step
-	case From:
+	case From, Wraps:
 		if strings.HasPrefix(f.Source, redirectPath) {
-			return name + is + "the id that " + f.Of + " redirected to"
+			return name + is + "the id that " + f.Of + " led to"
 		}
 		return name + is + f.Of + "." + f.Source
 	case Constant, Outcome, Offered:
 		return name + "=" + string(f.Value)
 	case Created:
 		return name + " of the new record"
+	case Gone:
+		return "no item that " + f.Of + " deleted"
 	case Present:
 		return name + " present"
 	case Echo:

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 
@@ -47,12 +48,17 @@ func (c *call) status() int {
 	return c.Status
 }
 
-// landing is where its redirects ended, if there were any.
+// landing is where its redirects ended, or else where it says that its new record is.
 func (c *call) landing() string {
-	if c.status() == c.Status {
-		return ""
+	if c.status() != c.Status {
+		return c.Redirects[len(c.Redirects)-1].To
 	}
-	return c.Redirects[len(c.Redirects)-1].To
+	if base, err := url.Parse(c.URL); err == nil && c.Location != "" {
+		if made, err := base.Parse(c.Location); err == nil {
+			return made.String()
+		}
+	}
+	return ""
 }
 
 func (c *call) String() string {
@@ -80,11 +86,25 @@ func (e *Exchange) body() string { return unsafe.String(unsafe.SliceData(e.Respo
 // parseJSON reads a document, or gives nothing if it is not JSON.
 func parseJSON(data string) gjson.Result {
 	data = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(data, "\ufeff"), ")]}'"), ",") // a guard against script inclusion
-	// The standard library's check bounds the nesting; gjson's would recurse without limit.
-	if !json.Valid(unsafe.Slice(unsafe.StringData(data), len(data))) {
+	// This check bounds the nesting; gjson's would recurse without limit.
+	if !jsontext.Value(unsafe.Slice(unsafe.StringData(data), len(data))).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
 		return gjson.Result{}
 	}
 	return gjson.Parse(data)
+}
+
+var resultRow = regexp.MustCompile(`(?m)^0:.*?"\$@(\w+)"`)
+
+// actionResult is what a React server action returned. Its answer is numbered rows, of which row 0 names that one.
+func actionResult(rows string) gjson.Result {
+	if found := resultRow.FindStringSubmatch(rows); found != nil {
+		for row := range strings.Lines(rows) {
+			if result, ok := strings.CutPrefix(row, found[1]+":"); ok {
+				return parseJSON(result)
+			}
+		}
+	}
+	return gjson.Result{}
 }
 
 // callsOf reads an exchange as one call, or as those of its batch.
@@ -93,7 +113,9 @@ func callsOf(exchange *Exchange, origins []Origin) []*call {
 	var rest string
 	base.origin, rest = SplitURL(origins, exchange.URL)
 	base.segments = segmentsOf(rest)
-	if !strings.Contains(exchange.ResponseType, "html") || exchange.Kind == Fetch {
+	if exchange.ResponseType == "text/x-component" && exchange.Method == http.MethodPost {
+		base.response = actionResult(exchange.body())
+	} else if !strings.Contains(exchange.ResponseType, "html") || exchange.Kind == Fetch {
 		base.response = parseJSON(exchange.body())
 	}
 	query := url.Values{}
@@ -158,6 +180,9 @@ func splitBatch(c *call, query url.Values, body gjson.Result) []part {
 	if p.name == "" && c.Method == http.MethodGet && c.Kind == Fetch && c.Accept == "text/html" {
 		p.name = "as HTML" // one address may serve both data and markup
 	}
+	if p.name == "" && c.Method == http.MethodPost && methodName.MatchString(body.Get("_method").Str) {
+		p.name = body.Get("_method").Str // a form can only POST, so it says here what it means
+	}
 	if p.name == "" && c.Method == http.MethodPost && c.Kind == Fetch && len(c.segments) > 0 {
 		p.reads = readSegment.MatchString(c.segments[len(c.segments)-1]) && c.Status != http.StatusCreated
 	}
@@ -167,6 +192,7 @@ func splitBatch(c *call, query url.Values, body gjson.Result) []part {
 
 var (
 	graphQL     = regexp.MustCompile(`^(?:\s|#.*\n)*(?:fragment\b[\s\S]*?\}\s*)??(query|mutation|subscription|\{)\s*(\w*)[^{]*\{?\s*(\w*)`)
+	methodName  = regexp.MustCompile(`(?i)^(?:put|patch|delete)$`)
 	readSegment = regexp.MustCompile(`^_?(?:search|query|suggest|suggestions|autocomplete|typeahead|lookup|preview|validate)$|(?:^|\.)(?:[gG]et|[lL]ist|[fF]ind|[sS]earch)[A-Z]`)
 	readVerb    = regexp.MustCompile(`(?:^|[./:]|^[a-z]{3}_)(?:(?i:search|query|suggest|suggestions|autocomplete|typeahead|lookup|preview|validate)$|(?:[gG]et|[lL]ist|[fF]ind|[fF]etch|[sS]earch)(?:$|[A-Z_]))`)
 )

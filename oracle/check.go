@@ -93,7 +93,7 @@ func (m *matching) checkRedirect(a *Assertion, c *call) *Finding {
 		return nil
 	case !a.Redirect.Matches(m.flow, c.landing()):
 		_, rest := SplitURL(m.flow.Origins, c.landing())
-		return &Finding{Expected: "a redirect to " + a.Redirect.Path, Seen: "one to " + rest}
+		return &Finding{Expected: "a redirect to " + a.Redirect.Path, Seen: "one to " + cmp.Or(rest, "nowhere")}
 	case c.Status >= http.StatusBadRequest:
 		return &Finding{Expected: "a page at " + a.Redirect.Path, Seen: fmt.Sprint("status ", c.Status)}
 	}
@@ -125,7 +125,7 @@ func (l *Ledger) checkAnswer(m *matching, a *Assertion, c *call) []Finding {
 				findings = slices.Insert(findings, 0, Finding{Path: path, Expected: "no failure", Seen: brief(value)})
 			}
 		} else if want := m.violated(a, field, c, c.response, false); want != "" {
-			if strings.Contains(field.Path, "#") {
+			if strings.Contains(field.Path, "#") && field.Rule != Gone {
 				want = "an item with " + want
 			}
 			findings = append(findings, Finding{Path: field.Path, Expected: want, Seen: brief(c.response.Get(field.Path))})

@@ -49,6 +49,7 @@ type Exchange struct {
 	Redirects    []Redirect
 	Status       int // after the redirects
 	ResponseType string
+	Location     string // where a 201 or 202 says that the new record or job is
 	Response     []byte
 	Unread       string // why Response is missing
 	Oversize     bool   // Response is missing because of its size

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -45,17 +46,27 @@ func (m *matching) violated(a *Assertion, field Field, c *call, doc gjson.Result
 		if len(forms) == 0 {
 			return "" // the step was skipped or removed
 		}
+		if field.Scale > 1 {
+			return unless(anyIs(func(value string) bool {
+				return slices.ContainsFunc(forms, func(typed string) bool { return sameAmount(typed, value, field.Scale) })
+			}), "%d times %q, entered by %s", field.Scale, forms[0], field.Step)
+		}
 		return unless(anyIs(func(value string) bool {
 			return slices.ContainsFunc(forms, func(typed string) bool {
 				return sameValue(typed, value) || (field.Rule == Quotes && quotes(value, typed)) || (strings.HasPrefix(field.Path, "path.") && slug(typed) == slug(value))
 			})
 		}) || (forms[0] == "" && isEmpty(doc.Get(field.Path))), "%q, entered by %s", forms[0], field.Step)
-	case From:
+	case From, Wraps:
 		want := m.source(field.Of, field.Source)
 		if !want.Exists() {
 			return "" // its source has a finding of its own, or is no longer asserted
 		}
-		return unless(anyIs(func(value string) bool { return value == text(want) }), "%s, from %s", brief(want), field.Of)
+		return unless(anyIs(func(value string) bool { return value == text(want) || keyIn(value) == text(want) }), "%s, from %s", brief(want), field.Of)
+	case Gone:
+		if write := m.calls[field.Of]; write != nil {
+			deleted := keyIn(text(write.request.Get(field.Source)))
+			return unless(!anyIs(func(value string) bool { return value == deleted }), "no item with %s, which %s deleted", deleted, field.Of)
+		}
 	case Echo:
 		want := c.request.Get(field.Source)
 		return unless(!want.Exists() || anyIs(func(value string) bool { return sameValue(value, text(want)) }), "%s, as sent", brief(want))
@@ -63,7 +74,9 @@ func (m *matching) violated(a *Assertion, field Field, c *call, doc gjson.Result
 		value := doc.Get(field.Path)
 		return unless(!isEmpty(value) && value.Raw != "0", "a value")
 	case Created:
-		return unless(anyIs(func(value string) bool { return firstOffer(m.all, c, needle(c, field.Path, value)) != nil }), "an id that the backend gave in this run")
+		return unless(anyIs(func(value string) bool {
+			return firstOffer(m.all, c, needle(c, field.Path, value)) != nil && !m.olderThan(field.Of, underParent(c, field.Path, value))
+		}), "the id of the record that %s made", cmp.Or(field.Of, "this run"))
 	case Outcome:
 		want := gjson.ParseBytes(field.Value)
 		return unless(anyIs(func(value string) bool { return strings.EqualFold(value, text(want)) }), "%s", want.Raw)
@@ -76,12 +89,26 @@ func (m *matching) violated(a *Assertion, field Field, c *call, doc gjson.Result
 	return ""
 }
 
+// olderThan reports whether a page linked to a record before a write was sent, without showing what the write carries.
+func (m *matching) olderThan(write, link string) bool {
+	c := m.calls[write]
+	if c == nil || !strings.Contains(link, "/") {
+		return false
+	}
+	offer := firstOffer(m.all, c, link)
+	return offer != nil && !slices.ContainsFunc(m.flow.Steps, func(step Step) bool {
+		return slices.ContainsFunc(step.Typed, func(typed string) bool {
+			return !weak(typed) && strings.Contains(c.request.Raw, typed) && strings.Contains(offer.body(), typed)
+		})
+	})
+}
+
 // keepsValue reports whether a request's field still has its recorded value, or one that stands for it.
 func (m *matching) keepsValue(a *Assertion, field Field, c *call, strict bool) bool {
 	recorded := gjson.ParseBytes(field.Value)
 	seen := c.request.Get(field.Path)
 	want, value := text(recorded), text(seen)
-	if !seen.Exists() && !strict && field.Rule == Constant && recorded.Type != gjson.True {
+	if !seen.Exists() && !strict && field.Rule == Constant && !slices.Contains([]string{"true", "on", "yes"}, want) {
 		return true // a default that is no longer spelled out
 	}
 	if follows, decided := m.followsChoice(a, field, value); decided {

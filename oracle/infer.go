@@ -3,6 +3,7 @@ package oracle
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -189,7 +190,7 @@ func (in *inference) writesTo(origin string) bool {
 // madeID reports whether an earlier write answered with this id.
 func (in *inference) madeID(value string, c *call) bool {
 	return slices.ContainsFunc(in.asserted, func(p *planned) bool {
-		return p.Write && p.c.Seq < c.Seq && looksLikeID(value) && containsToken(p.c.body(), value)
+		return p.Write && p.c.Seq < c.Seq && looksLikeID(value) && (containsToken(p.c.body(), value) || containsToken(p.c.Location, value))
 	})
 }
 
@@ -239,9 +240,8 @@ func (in *inference) complete(p *planned, expected *Expectations) {
 		return
 	}
 	p.Status = c.status()
-	if landing := c.landing(); landing != "" && p.Write {
-		place := PlaceOf(in.flow, landing)
-		p.Redirect = &place
+	if landing := c.landing(); landing != "" && p.Write && (c.Location == "" || !containsToken(c.body(), path.Base(landing))) {
+		p.Redirect = new(PlaceOf(in.flow, landing))
 	}
 	if c.Unread != "" && c.Kind == Fetch {
 		expected.uncheck(fmt.Sprintf("the body of %s (%s)", p.Operation, c.Unread))

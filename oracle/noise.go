@@ -38,10 +38,13 @@ func (f *Flow) stamped(c *call) bool {
 	found := false
 	walk(c.request, maxItems, func(l leaf) {
 		value := text(l.value)
-		found = found || clockValue.MatchString(value) || (looksRandom(value) && !secretKey.MatchString(l.key) && (tracingKey.MatchString(l.key) || !given(value)))
+		found = found || tellsTime(value) || (looksRandom(value) && !secretKey.MatchString(l.key) && (tracingKey.MatchString(l.key) || !given(value)))
 	})
 	return found
 }
+
+// maxBrief is more than any acknowledgement or credential takes.
+const maxBrief = 64 << 10
 
 // saysNothing reports whether the answer is at most an acknowledgement, or never came.
 func (c *call) saysNothing() bool {
@@ -49,17 +52,23 @@ func (c *call) saysNothing() bool {
 		return true
 	}
 	if !c.response.Exists() {
-		return len(c.Response) <= 64 && len(c.Redirects) == 0 && !c.Oversize
+		return len(c.Response) <= 64 && len(c.Redirects) == 0 && c.Location == "" && !c.Oversize
+	}
+	if len(c.Response) > maxBrief {
+		return false
 	}
 	nothing := true
 	walk(c.response, maxItems, func(l leaf) {
-		nothing = nothing && (l.value.IsBool() || l.value.Type == gjson.Null || statesOutcome(l) || clockValue.MatchString(text(l.value)) || (l.value.Type == gjson.Number && l.value.Num <= 1 && !isIDKey(l.key)))
+		nothing = nothing && (l.value.IsBool() || l.value.Type == gjson.Null || statesOutcome(l) || tellsTime(text(l.value)) || (l.value.Type == gjson.Number && l.value.Num <= 1 && !isIDKey(l.key)))
 	})
 	return nothing
 }
 
 // onlyRenews reports whether the call sends nothing and gets back a credential.
 func (c *call) onlyRenews() bool {
+	if len(c.Response) > maxBrief {
+		return false
+	}
 	gives, sends := false, false
 	walk(c.response, maxItems, func(l leaf) { gives = gives || (secretKey.MatchString(l.key) && len(l.value.Str) >= 8) })
 	walk(c.request.Get("body"), maxItems, func(l leaf) {

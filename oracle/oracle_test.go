@@ -98,6 +98,16 @@ func FuzzAnyTrafficMeetsItsOwnAssertions(f *testing.F) {
 	})
 }
 
+func BenchmarkAFileInAnAnswer(b *testing.B) {
+	s := newStory().step(Acts)
+	s.call("POST /invoices", "{}", 200, object{"id": 4711, "pdf": strings.Repeat("QUJD", 5<<20)})
+	for b.Loop() {
+		if expected := s.infer(); len(expected.Assertions) != 1 || len(s.check(expected)) > 0 {
+			b.Fatal("the flow should meet its one assertion")
+		}
+	}
+}
+
 func BenchmarkInferAndCheck(b *testing.B) {
 	for _, megabytes := range []int{2, 20} {
 		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +41,22 @@ func (f *Flow) typedBy(value string, seq int64) (steps []string, quoted bool) {
 	return quoting, true
 }
 
+// cents is the scale at which money often travels.
+const cents = 100
+
+var moneyKey = regexp.MustCompile(`(?i)amount|cents|minor|price|total`)
+
+// typedInCents returns the last step before seq that entered the amount which a field has in cents.
+func (f *Flow) typedInCents(l leaf, seq int64) string {
+	for _, step := range slices.Backward(f.Steps) {
+		if step.Seq < seq && moneyKey.MatchString(l.key) &&
+			slices.ContainsFunc(step.Typed, func(typed string) bool { return len(typed) > 1 && sameAmount(typed, text(l.value), cents) }) {
+			return step.ID
+		}
+	}
+	return ""
+}
+
 func quotes(value, typed string) bool {
 	return containsToken(strings.ToLower(value), strings.ToLower(typed))
 }
@@ -65,13 +82,13 @@ func (in *inference) requestFields(p *planned) []Field {
 		}
 		for _, field := range in.classify(p.c, l, inPath) {
 			// A read may ask for anything, but it must ask for the record that the flow made.
-			if p.Write || (field.Rule == From && in.planOf(field.Of).Write) {
+			if p.Write || (field.drawn() && in.planOf(field.Of).Write) {
 				fields = append(fields, field)
 			}
 		}
 	})
 	for _, field := range fields {
-		if field.Rule == From {
+		if field.drawn() {
 			in.planOf(field.Of).Required = true
 			p.Required = true
 		}
@@ -95,13 +112,16 @@ func (in *inference) classify(c *call, l leaf, inPath bool) []Field {
 		}
 		return []Field{{Path: l.path, Rule: rule, Value: json.RawMessage(l.value.Raw)}}
 	}
-	if l.value.IsBool() {
+	if l.value.IsBool() || value == "on" { // the latter is a form's ticked box
 		if measureKey.MatchString(l.key) || incidentally.MatchString(l.key) {
 			return nil
 		}
 		return keep(Constant)
 	}
 	if inPath && in.flow.typedSegment(value) >= 0 && in.typedBefore(value, c) {
+		if field, ok := in.fromResponse(c, l, true); ok && in.planOf(field.Of).Write {
+			return []Field{field} // the backend made the slug, and may add to it
+		}
 		return typedFields(l.path, []string{in.flow.Steps[in.flow.typedSegment(value)].ID}, false)
 	}
 	isID := inPath || isIDKey(l.key)
@@ -113,7 +133,18 @@ func (in *inference) classify(c *call, l leaf, inPath bool) []Field {
 	if !inPath && secretKey.MatchString(l.key) {
 		return nil
 	}
-	if isID || looksRandom(value) || len(digitsOf(value)) >= 5 && !clockValue.MatchString(value) || !weak(value) && in.madeEarlier(value, c) {
+	if step := in.flow.typedInCents(l, c.Seq); step != "" {
+		return []Field{{Path: l.path, Rule: Typed, Step: step, Scale: cents}}
+	}
+	if key := keyIn(value); key != value && (isID || strings.HasPrefix(value, "/") && !weak(key)) {
+		inner := l
+		inner.value = gjson.Parse(mustJSON(key))
+		if field, ok := in.fromResponse(c, inner, true); ok {
+			field.Rule = Wraps
+			return []Field{field}
+		}
+	}
+	if isID || looksRandom(value) || len(digitsOf(value)) >= 5 && !tellsTime(value) || !weak(value) && in.madeEarlier(value, c) {
 		if field, ok := in.fromResponse(c, l, isID); ok {
 			return []Field{field}
 		}
@@ -122,12 +153,13 @@ func (in *inference) classify(c *call, l leaf, inPath bool) []Field {
 		return typedFields(l.path, steps, true)
 	}
 	if isID {
-		switch offer := in.firstOffer(c, needle(c, l.path, value)); {
-		case offer != nil && in.showsNewRecord(offer):
-			return []Field{{Path: l.path, Rule: Created}}
+		offer := in.firstOffer(c, needle(c, l.path, value))
+		switch maker := in.makerShownBy(offer); {
+		case maker != "":
+			return []Field{{Path: l.path, Rule: Created, Of: maker}}
 		case offer != nil:
 			return keep(Offered)
-		case looksRandom(value) || clockValue.MatchString(value):
+		case looksRandom(value) || tellsTime(value):
 			return nil
 		}
 		return keep(Guarded)
@@ -135,7 +167,7 @@ func (in *inference) classify(c *call, l leaf, inPath bool) []Field {
 	switch {
 	case dateValue.MatchString(value) && !nearNow(value, c.At):
 		return keep(Date)
-	case looksRandom(value) || clockValue.MatchString(value) || measureKey.MatchString(l.key) || tracingKey.MatchString(l.key) || strings.Contains(value, "://"):
+	case looksRandom(value) || tellsTime(value) || measureKey.MatchString(l.key) || tracingKey.MatchString(l.key) || strings.Contains(value, "://"):
 		return nil
 	case !in.chosen(value, c.Seq) && plainWords.MatchString(value) && in.firstOffer(c, value) != nil && in.firstOffer(c, value).Kind == Fetch:
 		return keep(Offered) // such as a variant that the backend has dealt
@@ -184,7 +216,7 @@ func (in *inference) sentBy(c *call, value string) bool {
 
 func (in *inference) sourceIn(p *planned, c *call, l leaf, isID bool) string {
 	value := text(l.value)
-	if _, rest := SplitURL(in.flow.Origins, p.c.landing()); p.Write && isID && looksLikeID(value) {
+	if _, rest := SplitURL(in.flow.Origins, p.c.landing()); p.Redirect != nil && isID && (looksLikeID(value) || in.flow.typedSegment(value) >= 0) {
 		segments := segmentsOf(rest)
 		if at := slices.Index(segments, value); at >= 0 && (!weak(value) || strings.Contains(rest, needle(c, l.path, value))) {
 			return redirectPath + strconv.Itoa(at)
@@ -201,13 +233,18 @@ func (in *inference) sourceIn(p *planned, c *call, l leaf, isID bool) string {
 		if weak(value) && !relatedIDs(p.c, found, c, l) {
 			return
 		}
-		if !found.inList() {
+		if !found.inList() || p.madeRow(found) {
 			source = found.path
 		} else {
 			source = in.itemQuery(p.c, found, c.Seq)
 		}
 	})
 	return source
+}
+
+// madeRow reports whether a field belongs to the one row that a write answers with, as a list of one.
+func (p *planned) madeRow(l leaf) bool {
+	return p.Write && strings.LastIndex(l.each, "#") == 0 && !p.c.response.Get("1").Exists()
 }
 
 // relatedIDs reports whether two small equal ids are of the same kind of record, going by the names around them.
@@ -247,7 +284,15 @@ func (in *inference) itemQuery(c *call, id leaf, seq int64) string {
 
 // needle is what to look for in earlier answers. A small id in a path is only found with the segment before it.
 func needle(c *call, path, value string) string {
-	if index, err := strconv.Atoi(strings.TrimPrefix(path, "path.")); err == nil && index > 0 && index < len(c.segments) && weak(value) {
+	if key := keyIn(value); !weak(key) {
+		return key
+	}
+	return underParent(c, path, value)
+}
+
+// underParent is an id of a request's path as a link to that record has it.
+func underParent(c *call, path, value string) string {
+	if index, err := strconv.Atoi(strings.TrimPrefix(path, "path.")); err == nil && index > 0 && index < len(c.segments) {
 		return c.segments[index-1] + "/" + value
 	}
 	return value
@@ -265,11 +310,11 @@ func firstOffer(calls []*call, c *call, value string) *call {
 	return nil
 }
 
-// showsNewRecord reports whether an answer came after a write and shows what that write sent: the ids
+// makerShownBy returns the write that an answer came after, if it shows what that write sent: the ids
 // that first appear in it then belong to what the flow made. Signing in makes nothing.
-func (in *inference) showsNewRecord(answer *call) bool {
+func (in *inference) makerShownBy(answer *call) string {
 	for _, p := range slices.Backward(in.asserted) {
-		if !p.Write || p.c.Seq > answer.Seq {
+		if answer == nil || !p.Write || p.c.Seq > answer.Seq {
 			continue
 		}
 		shown := false
@@ -277,12 +322,15 @@ func (in *inference) showsNewRecord(answer *call) bool {
 			if at := in.flow.stepIndex(field.Step); at >= 0 {
 				step := in.flow.Steps[at]
 				if step.Secret {
-					return false
+					return ""
 				}
 				shown = shown || slices.ContainsFunc(step.Typed, func(typed string) bool { return !weak(typed) && strings.Contains(answer.body(), typed) })
 			}
 		}
-		return shown
+		if shown {
+			return p.ID
+		}
+		break
 	}
-	return false
+	return ""
 }

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"encoding/json"
+	"html"
 	"math"
 	"slices"
 	"strconv"
@@ -20,7 +21,7 @@ func (in *inference) addResponse(p *planned) {
 		in.noteFresh(p)
 	}
 	if !c.response.Exists() {
-		if p.Write && c.Kind == Document {
+		if p.Write && (c.Kind == Document || strings.Contains(c.ResponseType, "html")) {
 			p.Response = in.shownAfterPost(p)
 		}
 		return
@@ -45,10 +46,14 @@ func (in *inference) addResponse(p *planned) {
 	carried := in.carriedValues(p)
 	walk(c.response, most, func(l leaf) {
 		if !isEmpty(l.value) && l.path != "" {
-			add(in.flowFields(p, l, carried)...)
+			echoes := in.flowFields(p, l, carried)
+			if add(echoes...); len(echoes) > 0 && p.Write && l.inList() && !weak(text(l.value)) {
+				add(in.itemOutcomes(l)...)
+			}
 			add(in.ownFields(p, l, own)...)
 		}
 	})
+	add(in.goneFields(p)...)
 	if path, _ := failureIn(c.response, failureDepth(own)); path == "" {
 		add(Field{Rule: NoFailure})
 	} else if strings.HasSuffix(strings.ToLower(path), "errors") || strings.HasSuffix(path, "error") {
@@ -90,7 +95,7 @@ func (in *inference) carriedValues(p *planned) []carried {
 		for _, field := range write.Request {
 			if at := in.flow.stepIndex(field.Step); field.Rule == Typed && !in.flow.Steps[at].Secret {
 				key := field.Path[strings.LastIndex(field.Path, ".")+1:]
-				values = append(values, carried{text(write.c.request.Get(field.Path)), key, Field{Rule: Typed, Step: field.Step, Or: field.Or}})
+				values = append(values, carried{text(write.c.request.Get(field.Path)), key, Field{Rule: Typed, Step: field.Step, Or: field.Or, Scale: field.Scale}})
 			}
 		}
 	}
@@ -114,7 +119,7 @@ func (in *inference) flowFields(p *planned, l leaf, values []carried) []Field {
 		case weak(value) && l.key != v.key:
 		case sameValue(value, v.value):
 			return []Field{field}
-		case field.Rule == Typed && p.Write && len(v.value) >= 4 && !weak(v.value) && l.value.Type == gjson.String && !l.inList() && quotes(value, v.value):
+		case field.Rule == Typed && field.Scale == 0 && p.Write && len(v.value) >= 4 && !weak(v.value) && l.value.Type == gjson.String && !l.inList() && quotes(value, v.value):
 			field.Rule, field.Or = Quotes, nil
 			return []Field{field}
 		}
@@ -128,6 +133,18 @@ func (in *inference) flowFields(p *planned, l leaf, values []carried) []Field {
 		}
 	}
 	return nil
+}
+
+// itemOutcomes are the states of the list's item that echoes what a write sent, such as whether a voucher applies.
+func (in *inference) itemOutcomes(echo leaf) (fields []Field) {
+	if item, ok := strings.CutSuffix(echo.each, gjson.Escape(echo.key)); ok {
+		walk(echo.parent, 1, func(l leaf) {
+			if value := text(l.value); l.path == l.key && statesOutcome(l) && !passingWords[strings.ToLower(value)] && !in.flow.isSecret(value) {
+				fields = append(fields, Field{Path: item + l.path, Rule: Outcome, Value: json.RawMessage(l.value.Raw)})
+			}
+		})
+	}
+	return fields
 }
 
 // ownFields are the ids that must be there, and the fields that state the outcome.
@@ -152,7 +169,7 @@ func (in *inference) ownFields(p *planned, l leaf, own bool) []Field {
 		return []Field{{Path: l.path, Rule: Present}}
 	case p.Write && l.value.Type == gjson.Number && l.value.Num == 1 && participle.MatchString(l.key) && !countKey.MatchString(l.key) && !incidentally.MatchString(l.key):
 		return []Field{{Path: l.path, Rule: Present}} // rows affected
-	case own && l.value.Type == gjson.String && !tracingKey.MatchString(l.key) && looksRandom(value) && !clockValue.MatchString(value):
+	case own && l.value.Type == gjson.String && !tracingKey.MatchString(l.key) && looksRandom(value) && !tellsTime(value):
 		return []Field{{Path: l.path, Rule: Present}} // a code, token or link that the backend made
 	}
 	return nil
@@ -167,20 +184,20 @@ func (in *inference) noteFresh(p *planned) {
 		}
 	}
 	walk(p.c.response, 1, func(l leaf) {
-		if value := text(l.value); !l.inList() && digitsOf(value) != "" && !hasDataKey(l.path) && !(l.path == "id" && p.c.name != "") &&
-			(isIDKey(l.key) || (l.value.Type == gjson.String && looksRandom(value) && !tracingKey.MatchString(l.key) && !secretKey.MatchString(l.key) && !clockValue.MatchString(value))) {
+		if value := text(l.value); (!l.inList() || p.madeRow(l)) && value == head(value) && digitsOf(value) != "" && !hasDataKey(l.path) && !(l.path == "id" && p.c.name != "") &&
+			(isIDKey(l.key) || (l.value.Type == gjson.String && looksRandom(value) && !tracingKey.MatchString(l.key) && !secretKey.MatchString(l.key) && !tellsTime(value))) {
 			note(value, l.path)
 		}
 	})
 	_, rest := SplitURL(in.flow.Origins, p.c.landing())
 	for i, segment := range segmentsOf(rest) {
-		if looksLikeID(segment) && in.flow.typedSegment(segment) < 0 {
+		if p.Redirect != nil && looksLikeID(segment) && in.flow.typedSegment(segment) < 0 {
 			note(segment, redirectPath+strconv.Itoa(i))
 		}
 	}
 }
 
-// shownAfterPost is the echo of a classic form: the page that it leads to shows what was typed.
+// shownAfterPost is the echo of a write that is answered with HTML: the page then shows what was typed.
 func (in *inference) shownAfterPost(p *planned) []Field {
 	var fields []Field
 	for _, sent := range p.Request {
@@ -189,7 +206,8 @@ func (in *inference) shownAfterPost(p *planned) []Field {
 			continue
 		}
 		value := p.c.request.Get(sent.Path)
-		if step := in.firstShown(p.c, value, 0); step != "" && len(value.Str) >= 4 && !weak(value.Str) {
+		echoed := p.c.Kind == Document || strings.Contains(html.UnescapeString(p.c.body()), value.Str)
+		if step := in.firstShown(p.c, value, 0); step != "" && echoed && len(value.Str) >= 4 && !weak(value.Str) {
 			fields = append(fields, Field{Rule: Shown, Step: sent.Step, At: step})
 		}
 	}

@@ -76,7 +76,7 @@ func readings(written string) []string {
 // small count is so only in the answer to a write: among other people's data, it is there by chance.
 func distinctive(l leaf, write bool) bool {
 	value := text(l.value)
-	if secretKey.MatchString(l.key) || clockValue.MatchString(value) || len(value) > 200 {
+	if secretKey.MatchString(l.key) || tellsTime(value) || len(value) > 200 {
 		return false
 	}
 	if l.value.Type == gjson.Number {
@@ -105,7 +105,7 @@ func (in *inference) shownFields(c *call) []Field {
 			return
 		}
 		tried++
-		for _, scale := range []int{0, 100} { // money often travels in cents
+		for _, scale := range []int{0, cents} {
 			if scale > 0 && (l.value.Type != gjson.Number || l.value.Num < 100 || !countKey.MatchString(l.key) || int64(l.value.Num)%100 == 0) {
 				break
 			}

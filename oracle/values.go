@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -131,6 +132,25 @@ func sameValue(a, b string) bool {
 	return len(digits) >= 7 && digits == digitsOf(b) && !strings.ContainsFunc(a+b, unicode.IsLetter)
 }
 
+// sameAmount reports whether a whole number is a written amount, multiplied by scale.
+func sameAmount(written, scaled string, scale int) bool {
+	want, err := strconv.ParseInt(scaled, 10, 64)
+	return err == nil && want != 0 && writtenNumber.FindString(written) == written && slices.ContainsFunc(readings(written), func(reading string) bool {
+		amount, err := strconv.ParseFloat(reading, 64)
+		return err == nil && math.Round(amount*float64(scale)) == float64(want)
+	})
+}
+
+var wrappedKey = regexp.MustCompile(`^(?:\w+\('?([^')]+)'?\)|eq\.(.+)|([\w-]*\d[\w-]*)[:.][a-zA-Z]+|/[\w/-]*/([\w-]*\d[\w-]*)/?)$`)
+
+// keyIn unwraps the id in Orders('7'), eq.7, 7:approve, 7.json or /api/orders/7.
+func keyIn(value string) string {
+	if found := wrappedKey.FindStringSubmatch(head(value)); found != nil && found[0] == value {
+		return cmp.Or(found[1:]...)
+	}
+	return value
+}
+
 func digitsOf(value string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsDigit(r) {
@@ -188,8 +208,17 @@ func isIDKey(key string) bool {
 	return idKey.MatchString(key) && !tracingKey.MatchString(key) && !secretKey.MatchString(key)
 }
 
+// head is as much of a value as its look is judged by. Patterns are slow, and a value may be a whole file.
+func head(value string) string { return value[:min(len(value), 256)] }
+
+func tellsTime(value string) bool { return clockValue.MatchString(head(value)) }
+
 func looksRandom(value string) bool {
-	return !strings.Contains(value, " ") && len(value) >= 8 && (uuidValue.MatchString(value) || randomRun.MatchString(value) ||
+	if strings.Contains(value, " ") {
+		return false
+	}
+	value = head(value)
+	return len(value) >= 8 && (uuidValue.MatchString(value) || randomRun.MatchString(value) ||
 		(len(value) >= 16 && digitsOf(value) != "" && !strings.ContainsAny(value, "/@:")))
 }
 
@@ -207,7 +236,8 @@ func wordSet(words string) map[string]bool {
 }
 
 var (
-	outcomeKey   = regexp.MustCompile(`(?i)^(?:__typename|ok|success|result|outcome|code|valid|paid|sent|done|error)$|(?:status|state|succeeded|successful|decision|verdict|outcome|(?:result|status|response|return)_?code)$`)
+	outcomeKey   = regexp.MustCompile(`(?i)^(?:__typename|ok|success|result|outcome|code|valid|paid|sent|done|error)$|(?:status|state|stage|phase|lifecycle|succeeded|successful|decision|verdict|outcome|(?:result|status|response|return)_?code)$`)
+	grantKey     = regexp.MustCompile(`(?i)(?:applicable|eligible|valid)$`)
 	participle   = regexp.MustCompile(`(?i)(?:[a-z]{3}ed|count|rows)$`)
 	incidentally = regexp.MustCompile(`(?i)cache|compress|truncat|elapsed|deprecat|sampled|speed|seed|feed|retr|view`)
 	diagnostic   = regexp.MustCompile(`(?i)cache|debug|diagnos|rate_?limit|experiment`)
@@ -223,13 +253,13 @@ func statesOutcome(l leaf) bool {
 	}
 	switch l.value.Type {
 	case gjson.String:
-		word := strings.ToLower(l.value.Str)
+		word := strings.ToLower(head(l.value.Str))
 		if key := strings.ToLower(l.key); (key == "code" || key == "result") && !strings.Contains(word, "_") {
 			return goodWords[word] || failureWords[word] // otherwise it may be a voucher or a text
 		}
-		return goodWords[word] || (outcomeKey.MatchString(l.key) && plainWords.MatchString(l.value.Str) && len(l.value.Str) <= 24)
+		return goodWords[word] || (outcomeKey.MatchString(l.key) && len(word) <= 24 && plainWords.MatchString(word))
 	case gjson.True:
-		return outcomeKey.MatchString(l.key) || (participle.MatchString(l.key) && !incidentally.MatchString(l.key))
+		return outcomeKey.MatchString(l.key) || grantKey.MatchString(l.key) || (participle.MatchString(l.key) && !incidentally.MatchString(l.key))
 	case gjson.False:
 		return outcomeKey.MatchString(l.key)
 	case gjson.Number:

@@ -213,6 +213,9 @@ func (s *Session) onAnswered(r *request, e *networkEvent) {
 	if length, err := strconv.ParseInt(header(e.Response.Headers, "content-length"), 10, 64); err == nil && header(e.Response.Headers, "content-encoding") == "" {
 		r.length = length
 	}
+	if r.Status == http.StatusCreated || r.Status == http.StatusAccepted {
+		r.Location = header(e.Response.Headers, "location")
+	}
 	s.traffic.touch(r)
 	if tab := r.from.tab; tab != nil && r.Kind == oracle.Document && r.frame == tab.main.id {
 		tab.load.status = r.Status

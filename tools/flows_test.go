@@ -48,6 +48,7 @@ func loadFlows(t testing.TB) map[string][]flow {
 }
 
 func TestFlows(t *testing.T) {
+	t.Parallel()
 	write(t, "files/letter.txt", "Dear team")
 	write(t, "files/photo.txt", "A photo")
 	for group, flows := range loadFlows(t) {

@@ -34,8 +34,8 @@ func TestSchemaIsThatOfTheTypes(t *testing.T) {
 	print.Properties["anchors"].Items.Properties["in"] = enum("self", "row", "whole-row", "section", "key")
 	field, err := jsonschema.For[oracle.Field](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Types: []string{"string", "number", "boolean"}},
-		reflect.TypeFor[oracle.Rule](): enum(oracle.Typed, oracle.Quotes, oracle.From, oracle.Constant, oracle.Guarded, oracle.Date, oracle.Offered,
-			oracle.Created, oracle.Present, oracle.Outcome, oracle.NoFailure, oracle.Echo, oracle.Shown),
+		reflect.TypeFor[oracle.Rule](): enum(oracle.Typed, oracle.Quotes, oracle.From, oracle.Wraps, oracle.Constant, oracle.Guarded, oracle.Date, oracle.Offered,
+			oracle.Created, oracle.Gone, oracle.Present, oracle.Outcome, oracle.NoFailure, oracle.Echo, oracle.Shown),
 	}})
 	if err != nil {
 		t.Fatal(err)

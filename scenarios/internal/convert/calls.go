@@ -85,14 +85,18 @@ func (c *code) field(a *oracle.Assertion, document string, field oracle.Field) {
 	at := c.quote(field.Path)
 	switch field.Rule {
 	case oracle.Typed, oracle.Quotes:
-		if values := c.entered(append([]string{field.Step}, field.Or...)); values != "" {
+		if values := c.entered(append([]string{field.Step}, field.Or...)); field.Scale > 1 {
+			c.cannot(a.ID, fmt.Sprintf("%s, in cents, is not compared with what %s entered", field.Path, field.Step))
+		} else if values != "" {
 			c.do(either(field.Rule == oracle.Typed, "expectField", "expectQuoted"), document, at, values)
 		} else {
 			c.cannot(a.ID, fmt.Sprintf("%s is not compared with the choice made in %s, whose value only the page knows", field.Path, field.Step))
 		}
-	case oracle.From:
-		if source := c.part.AssertionIndex(field.Of); source >= 0 && c.part.Assertions[source].Required {
-			c.do("expectField", document, at, c.call("answer", c.quote(c.part.key(field.Of)), c.quote(field.Source)))
+	case oracle.From, oracle.Wraps:
+		if source := c.part.AssertionIndex(field.Of); strings.HasPrefix(field.Source, "redirect:") {
+			c.cannot(a.ID, fmt.Sprintf("%s is not compared with the address that %s led to", field.Path, field.Of))
+		} else if source >= 0 && c.part.Assertions[source].Required {
+			c.do(either(field.Rule == oracle.From, "expectField", "expectQuoted"), document, at, c.call("answer", c.quote(c.part.key(field.Of)), c.quote(field.Source)))
 		}
 	case oracle.Echo:
 		c.do("expectField", document, at, c.call("valueAt", "call.request", c.quote(field.Source)))

@@ -264,6 +264,11 @@ func (r *Run) awaitCalls(ctx context.Context, step *format.Step, also func() err
 		open = r.withoutLessons(p.Ledger.Check(r.expected, flow, progress))
 		if at := slices.IndexFunc(open, func(f oracle.Finding) bool { return !f.Open }); at >= 0 {
 			open[0], open[at] = open[at], open[0]
+			// The run ends early, so a call that has not ended yet says nothing, unless an unknown one came in its place.
+			replaced := open[0].Assertion == ""
+			open = slices.DeleteFunc(open, func(f oracle.Finding) bool {
+				return f.Open && !replaced && !slices.ContainsFunc(flow.Exchanges, func(e *oracle.Exchange) bool { return e.ID == f.Exchange && e.EndSeq != 0 })
+			})
 			return open
 		}
 		if len(open) > 0 {

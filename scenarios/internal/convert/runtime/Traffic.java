@@ -39,7 +39,9 @@ public class Traffic extends Values {
             Object body = parse(sent);
             List<String> path = Arrays.stream(address[0].split("/")).map(Traffic::decode).toList();
             request = Map.of("path", path, "query", form(address.length > 1 ? address[1] : ""), "body", body == null ? form(sent) : body);
-            response = parse(text);
+            // A React server action names the row that has its result.
+            Matcher row = Pattern.compile("(?m)^0:.*?\"\\$@(\\w+)\"(?s:.*?)^\\1:(.*)").matcher(text);
+            response = parse(row.find() ? row.group(2) : text);
         }
     }
 

@@ -178,7 +178,8 @@ function newCall(method: string, url: string, sent: string): Call {
 }
 
 function withAnswer(call: Call, status: number, text: string): Call {
-  return Object.assign(call, { status, text, response: parseJSON(text) });
+  const row = /^0:.*?"\$@(\w+)"[^]*?^\1:(.*)/m.exec(text); // a React server action names the row that has its result
+  return Object.assign(call, { status, text, response: parseJSON(row?.[2] ?? text) });
 }
 
 /** The values at a dotted path. In a list, # is each item, or at the end the length; #(name=="Tea") is the first such item. */

@@ -1,0 +1,105 @@
+package oracle
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// variant is one run of a convention's story. Each has ids of its own.
+type variant struct {
+	id     int
+	broken bool
+}
+
+func (v variant) or(working, broken string) string {
+	if v.broken {
+		working = broken
+	}
+	return v.fill(working)
+}
+
+func (v variant) fill(text string) string { return strings.ReplaceAll(text, "$ID", fmt.Sprint(v.id)) }
+
+func form(e *Exchange) { e.RequestType = "application/x-www-form-urlencoded" }
+
+func fragment(e *Exchange) { e.ResponseType = "text/html" }
+
+// The ways in which backends name records and state outcomes. Each story has typed "Blue heron" and then clicked.
+func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
+	for name, c := range map[string]struct {
+		tell    func(s *story, v variant)
+		finding string
+	}{
+		"the new id is only in Location": {func(s *story, v variant) {
+			s.call("POST /tickets", `{"title":"Blue heron"}`, 201, "").Location = v.fill("/tickets/$ID")
+			s.step(Acts).call(v.or("PUT /tickets/$ID/owner", "PUT /tickets/4001/owner"), `{}`, 200, `{}`)
+		}, "path segment 2"},
+		"a key inside a segment": {func(s *story, v variant) {
+			s.call("POST /Orders", `{"name":"Blue heron"}`, 201, v.fill(`{"ID":"PO$ID"}`))
+			s.step(Acts).call(v.or("POST /Orders('PO$ID')/approve", "POST /Orders('PO4001')/approve"), `{}`, 200, `{}`)
+		}, "path segment 1"},
+		"a filter names the row that a write made": {func(s *story, v variant) {
+			s.call("POST /birds", `{"name":"Blue heron"}`, 201, v.fill(`[{"id":$ID}]`))
+			s.step(Acts).call(v.or("PATCH /birds?id=eq.$ID", "PATCH /birds?id=eq.4001"), `{}`, 204, "")
+		}, "query.id"},
+		"a link names the new record": {func(s *story, v variant) {
+			s.call("POST /birds", `{"name":"Blue heron"}`, 201, v.fill(`{"id":$ID}`))
+			s.step(Acts).call("POST /sightings", v.or(`{"bird":"/api/birds/$ID"}`, `{"bird":"/api/birds/4001"}`), 201, `{}`)
+		}, "request bird"},
+		"an amount travels in cents": {func(s *story, v variant) {
+			s.step(Types, "45.50").step(Acts).call("POST /gifts", v.or(`{"amount":4550}`, `{"amount":45}`), 200, `{}`)
+		}, `100 times "45.50"`},
+		"a phase is an outcome": {func(s *story, v variant) {
+			s.call("POST /assign", `{}`, 200, v.or(`{"lifecycle":"ASSIGNED"}`, `{"lifecycle":"NEW"}`))
+		}, "lifecycle"},
+		"the echoed item has a state of its own": {func(s *story, v variant) {
+			s.call("POST /cart", `{"code":"Blue heron"}`, 200, v.or(`{"codes":[{"code":"Blue heron","applicable":true}]}`, `{"codes":[{"code":"Blue heron","applicable":false}]}`))
+		}, "codes.#.applicable"},
+		"a server action's result is a row": {func(s *story, v variant) {
+			s.call("POST /birds", `["Blue heron"]`, 200, `0:{"a":"$@1","b":"build"}`+"\n1:"+v.or(`{"ok":true,"id":$ID}`, `{"ok":false}`)+"\n").ResponseType = "text/x-component"
+		}, "ok: expected"},
+		"a fragment shows the new row": {func(s *story, v variant) {
+			row := v.or("<li>Blue heron", "<li>Wren")
+			fragment(s.call("POST /birds", `{"name":"Blue heron"}`, 200, row))
+			s.shows(row)
+		}, `to show "Blue heron"`},
+		"the new row is changed, not an older one": {func(s *story, v variant) {
+			list := s.call("GET /birds", "", 200, `<a href="/birds/4001">Wren</a>`)
+			list.Kind, list.ResponseType = Document, "text/html"
+			fragment(s.call("POST /birds", `{"name":"Blue heron"}`, 200, v.fill(`<a href="/birds/$ID">Blue heron</a>`)))
+			fragment(s.step(Acts).call(v.or("PATCH /birds/$ID", "PATCH /birds/4001"), `{}`, 200, "<li>Seen"))
+		}, "the record that a1 made"},
+		"a form names its real method": {func(s *story, v variant) {
+			form(s.call("POST /birds/7", v.or("_method=patch", "_method=delete"), 200, `{}`))
+		}, "POST /birds/{id} patch"},
+		"a ticked box is posted": {func(s *story, v variant) {
+			form(s.call("POST /consent", v.or("name=Blue+heron&sms=on", "name=Blue+heron"), 200, `{}`))
+		}, "request sms"},
+		"a deleted row leaves its list": {func(s *story, v variant) {
+			s.call("GET /birds", "", 200, `[{"id":7},{"id":8}]`)
+			s.step(Acts).call("DELETE /birds?id=eq.7", "", 204, "")
+			s.call("GET /birds", "", 200, v.or(`[{"id":8},{"id":$ID}]`, `[{"id":7},{"id":8}]`))
+		}, "no item with 7"},
+		"a slug gains a suffix": {func(s *story, v variant) {
+			slug := map[bool]string{true: "blue-heron", false: fmt.Sprint("blue-heron-", v.id)}[v.id == 5101]
+			s.call("POST /posts", `{"title":"Blue heron"}`, 200, "").Redirects = []Redirect{{303, "https://shop.example/posts/" + slug}}
+			s.step(Acts).call("POST /posts/"+v.or(slug, "blue-heron")+"/likes", `{}`, 200, `{}`)
+		}, "path segment 2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run := func(v variant) *story {
+				s := newStory().step(Types, "Blue heron").step(Acts)
+				c.tell(s, v)
+				return s
+			}
+			expected := run(variant{id: 5101}).infer()
+			if findings := run(variant{id: 5102}).check(expected); len(findings) > 0 {
+				t.Errorf("false alarm: %v\n%s", findings, descriptions(expected))
+			}
+			if findings := fmt.Sprint(run(variant{5103, true}).check(expected)); !strings.Contains(findings, c.finding) {
+				t.Errorf("findings %s lack %q\n%s", findings, c.finding, descriptions(expected))
+			}
+		})
+	}
+}
