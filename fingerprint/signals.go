@@ -176,9 +176,8 @@ func (v *values) compareWords(old, now *profile) {
 			similarity = max(similarity, 0.8)
 		}
 		if hasDigit(old.says + now.says) {
-			rest := fold(withoutAmounts(old.Says()))
-			same = strings.ContainsFunc(rest, isWordRune) && rest == fold(withoutAmounts(now.Says())) ||
-				(old.Before != "" && (badged(old.says, now.says) || badged(now.says, old.says)))
+			was, is := fold(withoutAmounts(old.Says())), fold(withoutAmounts(now.Says()))
+			same = strings.ContainsFunc(was, isWordRune) && was == is || (old.Before != "" && (badged(was, is) || badged(is, was)))
 			if same || shape(old.Says()) == shape(now.Says()) {
 				similarity = 1
 			}

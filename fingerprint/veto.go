@@ -60,7 +60,7 @@ func (s *search) brokenAnchor(c *Candidate) string {
 			if anchor.In == inSelf {
 				return fmt.Sprintf("it is not %q", anchor.Text)
 			}
-			if !s.namedApart(c, anchor) {
+			if !s.namedApart(c, anchor) && !s.menuLeftItsRow(c) {
 				return fmt.Sprintf("it does not belong to %q", anchor.Text)
 			}
 			c.tolerated = append(c.tolerated, fmt.Sprintf("%q is no longer beside it", anchor.Text))
@@ -95,6 +95,11 @@ func (s *search) namedApart(c *Candidate, anchor Anchor) bool {
 		}
 	}
 	return alikes >= s.print.LookAlikes
+}
+
+// menuLeftItsRow reports whether the page's one open menu is now drawn outside any row. The step that opened it chose the row.
+func (s *search) menuLeftItsRow(c *Candidate) bool {
+	return s.old.InList && s.print.LookAlikes == 0 && strings.HasPrefix(c.profile.Role, "menuitem") && !c.profile.InList && c.values[sigSameWords] == 1
 }
 
 func (c *Candidate) hasSameName() bool {

@@ -45,6 +45,8 @@ type Filled struct {
 	Keys bool
 	// Instead is the option that stood in, under Entry.Any.
 	Instead string
+	// Was is the field before.
+	Was State
 	// Option is the one that was chosen.
 	Option *fingerprint.Option
 	// Text is set for a field that holds text, which a page may yet wipe.
@@ -57,7 +59,7 @@ func (n Node) Fill(ctx context.Context, entry Entry) (Filled, error) {
 	if err != nil {
 		return Filled{}, err
 	}
-	f := &filling{Node: n, Entry: entry, state: state, tab: n.world.frame.tab}
+	f := &filling{Node: n, Entry: entry, Filled: Filled{Was: state.State}, state: state, tab: n.world.frame.tab}
 	if len(entry.Values) != 1 && !slices.Contains([]string{"select", "choices", "dropdown"}, state.Method) {
 		return Filled{}, fmt.Errorf("%s takes one value, not a list", state.Description)
 	}

@@ -195,11 +195,12 @@ func (s *Session) Text(ctx context.Context, styled bool) (string, error) {
 	return strings.Join(texts, " "), nil
 }
 
-// Settle waits until the current page has not changed for a moment, up to a limit.
-func (s *Session) Settle(ctx context.Context, quiet, limit time.Duration) error {
+// Settle waits until the current page has not changed for a moment, up to a limit. With sinceInput, that
+// moment may have begun at the input just sent.
+func (s *Session) Settle(ctx context.Context, quiet, limit time.Duration, sinceInput bool) error {
 	worlds, err := s.documents()
 	if err != nil {
 		return err
 	}
-	return worlds[0].call(ctx, nil, "settle", quiet.Milliseconds(), limit.Milliseconds())
+	return worlds[0].call(ctx, nil, "settle", quiet.Milliseconds(), limit.Milliseconds(), sinceInput)
 }

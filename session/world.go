@@ -67,6 +67,7 @@ type world struct {
 	id       runtime.ExecutionContextID
 	unique   string
 	gone     bool
+	document atomic.Pointer[runtime.RemoteObjectID]
 	searched atomic.Int64 // when its closed shadow roots were last looked for
 }
 
@@ -247,6 +248,21 @@ func (w *world) object(ctx context.Context, expression string) (runtime.RemoteOb
 	return evaluated.Result.ObjectID, nil
 }
 
+// documentObject returns a handle on the document, which lasts as long as the world does.
+func (w *world) documentObject(ctx context.Context) (runtime.RemoteObjectID, error) {
+	if known := w.document.Load(); known != nil {
+		return *known, nil
+	}
+	evaluation := w.evaluation("document")
+	evaluation.ObjectGroup = ""
+	evaluated, err := ask(ctx, w, runtime.Evaluate, evaluation)
+	if err != nil {
+		return "", err
+	}
+	w.document.Store(&evaluated.Result.ObjectID)
+	return evaluated.Result.ObjectID, nil
+}
+
 func (w *world) release() {
 	cdp.Send(w.target.wire, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: objectGroup})
 }
@@ -277,7 +293,7 @@ func (w *world) findClosedRoots(ctx context.Context) error {
 		return nil
 	}
 	defer func() { w.searched.Store(time.Now().UnixNano()) }()
-	document, err := w.object(ctx, "document")
+	document, err := w.documentObject(ctx)
 	if err != nil {
 		return err
 	}

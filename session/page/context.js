@@ -81,14 +81,14 @@ function countByAncestor(group) {
   const counts = new Map();
   for (const member of group) {
     const chain = [];
-    for (let el = parentOf(member); el; el = parentOf(el)) chain.push(el);
+    for (let el = knownParentOf(member); el; el = knownParentOf(el)) chain.push(el);
     if (!chain.some((el) => members.has(el))) for (const el of chain) counts.set(el, (counts.get(el) ?? 0) + 1);
   }
   return counts;
 }
 
 /** The largest ancestor that holds none of an element's look-alikes. @param {Element} el @param {Map<Element, number>} counts */
-const soleScope = (el, counts) => climb(el, (e) => (counts.get(/** @type {Element} */ (parentOf(e))) ?? 0) > 1);
+const soleScope = (el, counts) => climb(el, (e) => (counts.get(/** @type {Element} */ (knownParentOf(e))) ?? 0) > 1);
 
 /**
  * An element's row: its list item or card, or else the small block around it.
@@ -224,7 +224,7 @@ function hrefOf(el) {
   const written = attr(el, 'href');
   const url = written && !written.startsWith('#') && URL.parse(written, document.baseURI);
   if (!url) return clip(written, 120);
-  for (const [name, value] of [...url.searchParams]) {
+  for (const [name, value] of url.search ? [...url.searchParams] : []) {
     if (value.length >= 16 || KEY_NOISE.test(name)) url.searchParams.delete(name);
   }
   return clip(url.origin === location.origin ? url.href.slice(url.origin.length) : url.href, 160);

@@ -76,6 +76,9 @@ function parentOf(node) {
   return (closed && [...closed.querySelectorAll('slot')].find((slot) => slot.assignedNodes().includes(node))) ?? parent;
 }
 
+/** parentOf, for walks that pass the same ancestors many times. @param {Element} el */
+const knownParentOf = (el) => cached('parent', el, parentOf);
+
 /**
  * The element itself or its nearest ancestor that passes the test.
  * @param {Element | null} el

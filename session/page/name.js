@@ -17,7 +17,8 @@ const PRESSABLE_ROLES = new Set(['button', 'link', 'menuitem', 'menuitemcheckbox
 
 /** @param {Element} el @returns {string} */
 function roleOf(el) {
-  const given = el.getAttribute('role')?.trim().split(/\s+/)[0].toLowerCase();
+  const plain = !el.hasAttributes();
+  const given = !plain && el.getAttribute('role')?.trim().split(/\s+/)[0].toLowerCase();
   if (given && given !== 'none' && given !== 'presentation' && /^[a-z-]{1,24}$/.test(given)) return given;
   switch (el.localName) {
     case 'a':
@@ -32,7 +33,7 @@ function roleOf(el) {
       return multiple || size > 1 ? 'listbox' : 'combobox';
     }
   }
-  const editable = el.getAttribute('contenteditable');
+  const editable = plain ? null : el.getAttribute('contenteditable');
   if ((editable !== null && editable !== 'false') || (el.localName === 'body' && document.designMode === 'on')) return 'textbox';
   return TAG_ROLES[el.localName] ?? '';
 }

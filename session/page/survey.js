@@ -61,6 +61,9 @@ function quickWords(el) {
 /** @param {Element} el */
 const shapeOf = (el) => cached('shape', el, () => cached('shapes', quickWords(el) || iconOf(el), shapeOfText));
 
+/** What look-alikes have in common. @param {Element} el */
+const groupOf = (el) => cached('group', el, () => (isControl(el) ? isField(el) : el.localName) + shapeOf(el));
+
 /** The one field that a styled wrapper stands for, such as a select's box. @param {Element} el */
 function wrappedField(el) {
   if (isControl(el) || el.localName === 'label' || el.childElementCount > 4 || el.getBoundingClientRect().height > 80) return null;
@@ -204,9 +207,7 @@ function shortlist(wanted, target, pool, countsFor) {
   for (const el of pool) {
     const text = quickWords(el);
     if (others.delete(text)) kept.add(el);
-    const rect = el.getBoundingClientRect();
-    let score = rect.width ? 2 / (1 + Math.hypot(rect.x + pageX - box.x, rect.y + pageY - box.y) / 150) : -1;
-    if (el.localName === wanted.tag) score += 1;
+    let score = el.localName === wanted.tag ? 1 : 0;
     if ((wanted.testId && testIDOf(el) === wanted.testId) || (wanted.id && attr(el, 'id') === wanted.id) ||
       (wanted.field && attr(el, 'name') === wanted.field) || (wanted.href && attr(el, 'href') === wanted.href)) score += 4;
     const alike = shapeOf(el) === shape;
@@ -220,13 +221,20 @@ function shortlist(wanted, target, pool, countsFor) {
     const lead = scope === entry[1] ? `${scope.previousSibling?.textContent} ${scope.previousElementSibling?.textContent}` : '';
     const around = `${lead} ${scope.textContent} ${shadowOf(scope)?.textContent ?? ''}`.toLowerCase();
     const held = clues.filter((clue) => clue.every((word) => around.includes(word))).length;
-    entry[0] += 8 * held;
-    return held === clues.length && quickWords(entry[1]) === says && entry[1].checkVisibility();
+    const isLikely = held === clues.length && quickWords(entry[1]) === says && entry[1].checkVisibility();
+    entry[0] += 8 * held + Number(isLikely);
+    return isLikely;
   }).length;
   const best = (/** @type {[number, Element][]} */ scored, /** @type {number} */ most) => scored.sort((a, b) => b[0] - a[0]).slice(0, most);
   const likely = clues.length || alikes.length < ALIKES_AT_REPLAY ? followClues(alikes) : 0;
   // Where an element says the same in the same row, few others need a close look.
   const easy = !target && likely > 0;
+  if (!easy || likely > 1) {
+    for (const entry of [...alikes, ...rest]) {
+      const rect = entry[1].getBoundingClientRect();
+      entry[0] += rect.width ? 2 / (1 + Math.hypot(rect.x + pageX - box.x, rect.y + pageY - box.y) / 150) : -1;
+    }
+  }
   if (!easy && clues.length && rest.length > SHORTLIST) followClues(best(rest, MOST_TWINS));
   const mostAlikes = wanted.twins || (target && !clues.length) ? MOST_TWINS : target ? ALIKES_AT_RECORDING
     : easy ? Math.min(likely + RIVALS_OF_LIKELY, ALIKES_AT_RECORDING) : ALIKES_AT_REPLAY;
@@ -244,8 +252,8 @@ function survey(given, target) {
   const borrow = target ? Boolean(wrappedField(target)) : Boolean(given && FIELD_ROLES.has(given.role) && !['input', 'select', 'textarea'].includes(given.tag));
   const wanted = given ?? ownFacts(/** @type {Element} */ (target), borrow);
   const { pool, controls } = poolFor(wanted, wanted.label || wanted.text || '');
-  const groups = Map.groupBy(pool, (el) => (isControl(el) ? isField(el) : el.localName) + shapeOf(el));
-  const countsFor = (/** @type {Element} */ el) => cached('counts', (isControl(el) ? isField(el) : el.localName) + shapeOf(el), (key) => {
+  const groups = Map.groupBy(pool, groupOf);
+  const countsFor = (/** @type {Element} */ el) => cached('counts', groupOf(el), (key) => {
     const group = groups.get(key) ?? [];
     return countByAncestor(group.length > 1 ? group.filter((member) => member.checkVisibility() || isReachable(member)) : []);
   });

@@ -7,6 +7,8 @@ function tell(message) {
 
 let [changeCount, additionCount] = [0, 0];
 let changeWanted = false;
+/** When the page last took input, and last changed. */
+let [inputAt, changedAt] = [-Infinity, 0];
 /** @type {WeakMap<Node, number>} When a script last moved an element by its style. */
 const restyledAt = new WeakMap();
 /** @type {Set<() => void>} */
@@ -16,6 +18,7 @@ const watchedRoots = new WeakSet();
 
 const observer = new MutationObserver((records) => {
   changeCount++;
+  changedAt = performance.now();
   if (records.some((record) => [...record.addedNodes].some(isElement))) additionCount++;
   for (const record of records) if (record.attributeName === 'style') restyledAt.set(record.target, performance.now());
   for (const listener of [...changeListeners]) listener();
@@ -59,10 +62,17 @@ function nextFrame() {
   ]);
 }
 
-/** Waits until the page has not changed for `quiet` ms, for `limit` ms at most. @param {number} quiet @param {number} limit */
-async function settle(quiet, limit) {
-  const end = performance.now() + limit;
-  while (await nextChange(quiet) && performance.now() < end);
+/**
+ * Waits until the page has not changed for `quiet` ms, for `limit` ms at most.
+ * @param {number} quiet
+ * @param {number} limit
+ * @param {boolean} sinceInput the time since the input that has just come counts as quiet
+ */
+async function settle(quiet, limit, sinceInput) {
+  const now = performance.now();
+  let wait = sinceInput && now - inputAt < 2 * quiet ? quiet - (now - Math.max(inputAt, changedAt)) : quiet;
+  inputAt = -Infinity;
+  while (await nextChange(wait) && performance.now() < now + limit) wait = quiet;
 }
 
 /** @type {Map<number, () => void>} */

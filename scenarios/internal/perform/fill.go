@@ -39,21 +39,17 @@ func (p *Performer) entry(step *format.Step) session.Entry {
 }
 
 func (p *Performer) fill(ctx context.Context, step *format.Step, node session.Node, locator Locator, done *Done) error {
-	before, err := node.State(ctx, "")
-	if err != nil {
-		return err
-	}
 	began := session.Mark()
 	entry := p.entry(step)
 	// A variable or an edit may have given the step another value than the one that chose its option.
 	if healer, heals := locator.(optionHealer); heals && step.Option != nil && (strings.EqualFold(step.Text(), step.Option.Label) || step.Text() == step.Option.Value) {
 		entry.Recorded, entry.Healing = step.Option, func(now fingerprint.Option) error { return healer.HealOption(ctx, now) }
 	}
-	done.Filled, err = node.Fill(ctx, entry)
-	filled := done.Filled
-	if done.Reached = filled.Reached; err != nil {
+	filled, err := node.Fill(ctx, entry)
+	if done.Filled, done.Reached = filled, filled.Reached; err != nil {
 		return err
 	}
+	before := filled.Was
 	p.Amend(step.ID, func(flow *oracle.Step) {
 		if filled.Shown != "" && filled.Text {
 			flow.Typed = append(flow.Typed, filled.Shown)

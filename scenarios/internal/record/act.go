@@ -210,13 +210,17 @@ func bindOrigin(address string, origins []oracle.Origin) string {
 func (r *Recorder) settle(ctx context.Context) error {
 	const rounds = 4 // a page that polls never comes to rest
 	s := r.Session
+	stillSince := func(seq int64) bool {
+		return len(s.Events(seq)) == 0 && !s.Loading() &&
+			!slices.ContainsFunc(s.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > seq && e.Timer != oracle.Interval })
+	}
 	for range rounds {
 		if err := s.AwaitLoad(ctx, r.Timeout); err != nil {
 			return fmt.Errorf("the page that it led to did not load: %w", err)
 		}
 		s.Drain(ctx, r.open.seq, r.Timeout, readLimit)
 		rested := session.Mark()
-		err := s.Settle(ctx, quiet, settleLimit)
+		err := s.Settle(ctx, quiet, settleLimit, stillSince(r.open.seq))
 		var notReady *session.NotReady
 		var dialog *session.Dialog
 		switch {
@@ -224,8 +228,7 @@ func (r *Recorder) settle(ctx context.Context) error {
 			return nil
 		case err != nil && !errors.As(err, &notReady):
 			return err
-		case err == nil && len(s.Events(rested)) == 0 && !s.Loading() &&
-			!slices.ContainsFunc(s.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > rested && e.Timer != oracle.Interval }):
+		case err == nil && stillSince(rested):
 			return nil
 		}
 	}
