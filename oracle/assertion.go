@@ -64,6 +64,8 @@ const (
 	From Rule = "from"
 	// Wraps: as From, inside a text such as Orders('7') or eq.7.
 	Wraps Rule = "wraps"
+	// Follows: a segment of the address at Source in the response of Of.
+	Follows Rule = "follows"
 	// Constant: Value.
 	Constant Rule = "constant"
 	// Guarded: Value, for the write guard only, since one recording cannot tell whether it lasts.
@@ -104,7 +106,7 @@ type Field struct {
 }
 
 // drawn reports whether the value comes from an earlier answer.
-func (f Field) drawn() bool { return f.Rule == From || f.Rule == Wraps }
+func (f Field) drawn() bool { return f.Rule == From || f.Rule == Wraps || f.Rule == Follows }
 
 // Expectations are what a scenario knows about its traffic.
 type Expectations struct {
@@ -200,6 +202,8 @@ func (f Field) describe() string {
 		return name + "=" + string(f.Value)
 	case Created:
 		return name + " of the new record"
+	case Follows:
+		return name + " as in " + f.Of + "." + f.Source
 	case Gone:
 		return "no item that " + f.Of + " deleted"
 	case Present:

@@ -81,6 +81,20 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 			s.step(Acts).call("DELETE /birds?id=eq.7", "", 204, "")
 			s.call("GET /birds", "", 200, v.or(`[{"id":8},{"id":$ID}]`, `[{"id":7},{"id":8}]`))
 		}, "no item with 7"},
+		"an id of letters only": {func(s *story, v variant) {
+			code := map[bool]string{true: "bXhsLdVn", false: "QwmZtrKp"}[v.id == 5101]
+			s.call("POST /boards", `{"name":"Blue heron"}`, 201, object{"short": code})
+			s.call("POST /boards/"+v.or(code, "bXhsLdVn")+"/cards", `{}`, 201, `{}`)
+		}, "path segment 2"},
+		"a job is polled at the link that its start gave": {func(s *story, v variant) {
+			s.call("POST /rollouts", `{}`, 202, v.fill(`{"watch":"/rollouts/$ID"}`))
+			s.call(v.fill("GET /rollouts/$ID"), "", 200, v.or(`{"rollout":{"phase":"Live"}}`, `{"rollout":{"phase":"RolledBack"}}`))
+		}, "rollout.phase"},
+		"a job is polled at an address of no id": {func(s *story, v variant) {
+			s.call("POST /export", `{}`, 202, `{}`)
+			s.call("GET /export/status", "", 200, `{"state":"running"}`).Timer = Interval
+			s.call("GET /export/status", "", 200, v.or(`{"state":"ready"}`, `{"state":"stalled"}`)).Timer = Interval
+		}, "state"},
 		"a slug gains a suffix": {func(s *story, v variant) {
 			slug := map[bool]string{true: "blue-heron", false: fmt.Sprint("blue-heron-", v.id)}[v.id == 5101]
 			s.call("POST /posts", `{"title":"Blue heron"}`, 200, "").Redirects = []Redirect{{303, "https://shop.example/posts/" + slug}}

@@ -62,6 +62,9 @@ func (m *matching) violated(a *Assertion, field Field, c *call, doc gjson.Result
 			return "" // its source has a finding of its own, or is no longer asserted
 		}
 		return unless(anyIs(func(value string) bool { return value == text(want) || keyIn(value) == text(want) }), "%s, from %s", brief(want), field.Of)
+	case Follows:
+		link := m.source(field.Of, field.Source)
+		return unless(!link.Exists() || anyIs(func(value string) bool { return slices.Contains(segmentsOf(link.Str), value) }), "that of %s, from %s", brief(link), field.Of)
 	case Gone:
 		if write := m.calls[field.Of]; write != nil {
 			deleted := keyIn(text(write.request.Get(field.Source)))

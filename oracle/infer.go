@@ -125,7 +125,10 @@ func (in *inference) madeEarlier(segment string, c *call) bool {
 			return false
 		}
 		found := false
-		walk(p.c.response, maxItems, func(l leaf) { found = found || (isIDKey(l.key) && l.value.Str == segment) })
+		walk(p.c.response, maxItems, func(l leaf) {
+			isID := isIDKey(l.key) || handleKey.MatchString(l.key) || !commonWord.MatchString(segment) && !statesOutcome(l)
+			found = found || (isID && l.value.Str == segment) || (linksTo(l.value.Str, c) && c.segments[len(c.segments)-1] == segment && !commonWord.MatchString(segment))
+		})
 		return found
 	})
 }
@@ -164,6 +167,7 @@ func (in *inference) planRead(c *call) {
 		return
 	}
 	tied := slices.ContainsFunc(c.segments, func(segment string) bool { return len(segment) > 0 && in.madeID(segment, c) })
+	tied = tied || in.pollsJob(c)
 	if !tied && (c.Timer == Interval || (in.flow.foreign(c) && len(in.shownFields(c)) == 0 && !in.writesTo(c.origin))) {
 		return
 	}
@@ -181,6 +185,21 @@ func (in *inference) planRead(c *call) {
 		}
 	}
 	in.plan(c)
+}
+
+// pollsJob reports whether a read asks again about something that a write set going, and first found on its way.
+func (in *inference) pollsJob(c *call) bool {
+	first := in.calls[slices.IndexFunc(in.calls, func(other *call) bool { return other.URL == c.URL && other.name == c.name && other.Method == c.Method })]
+	if first == c || len(first.Response) > maxBrief || !slices.ContainsFunc(in.asserted, func(p *planned) bool {
+		return p.Write && p.c.Seq < first.Seq && in.flow.causeAt(p.c.Seq) == in.flow.causeAt(first.Seq)
+	}) {
+		return false
+	}
+	passing := false
+	walk(first.response, 1, func(l leaf) {
+		passing = passing || (!l.inList() && statesOutcome(l) && passingWords[strings.ToLower(l.value.Str)])
+	})
+	return passing
 }
 
 func (in *inference) writesTo(origin string) bool {
@@ -218,6 +237,7 @@ func (in *inference) complete(p *planned, expected *Expectations) {
 		}
 	}
 	p.Request = in.requestFields(p)
+	p.Required = p.Required || in.pollsJob(c)
 	if c.RequestLost {
 		expected.uncheck("the body sent by " + p.Operation.String() + ", which Chrome did not give")
 	}

@@ -124,6 +124,9 @@ func (in *inference) classify(c *call, l leaf, inPath bool) []Field {
 		}
 		return typedFields(l.path, []string{in.flow.Steps[in.flow.typedSegment(value)].ID}, false)
 	}
+	if field, ok := in.followedLink(c, l); ok {
+		return []Field{field}
+	}
 	isID := inPath || isIDKey(l.key)
 	steps, quoted := in.flow.typedBy(value, c.Seq)
 	// A small typed number may equal an id or a clock by chance.
@@ -207,6 +210,36 @@ func (in *inference) fromResponse(c *call, l leaf, isID bool) (Field, bool) {
 		}
 	}
 	return Field{}, false
+}
+
+// followedLink looks for a call's own address in the answer to an earlier write.
+func (in *inference) followedLink(c *call, l leaf) (field Field, ok bool) {
+	for _, p := range in.asserted {
+		if !strings.HasPrefix(l.path, "path.") || !p.Write || p.c.EndSeq == 0 || p.c.EndSeq > c.Seq || len(p.c.Response) > maxBrief {
+			continue
+		}
+		isOwnField := false
+		link := ""
+		walk(p.c.response, 1, func(found leaf) {
+			isOwnField = isOwnField || text(found.value) == l.value.Str
+			if !found.inList() && linksTo(found.value.Str, c) && !hasDataKey(found.path) {
+				link = found.path
+			}
+		})
+		if link != "" && !isOwnField {
+			field, ok = Field{Path: l.path, Rule: Follows, Of: p.ID, Source: link}, true
+		}
+	}
+	return field, ok
+}
+
+func linksTo(link string, c *call) bool {
+	if !strings.HasPrefix(link, "/") && !strings.HasPrefix(link, "http") || len(link) > 2000 {
+		return false
+	}
+	_, rest := SplitURL(nil, link)
+	_, own := SplitURL(nil, c.URL)
+	return len(c.segments) > 0 && slices.Equal(segmentsOf(rest), segmentsOf(own))
 }
 
 // sentBy reports whether a call's own request had the value, so that its answer only repeats it.

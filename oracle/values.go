@@ -190,6 +190,7 @@ func containsToken(text, token string) bool {
 
 var (
 	idKey      = regexp.MustCompile(`(?:^|[_\-\[. ])(?i:ids?|uuid|guid|sku|slug|ref|reference|number|no|pk)\]?$|[a-z0-9](?:Ids?|IDs?|Uuid|UUID|Guid|Sku|Slug|Ref|Reference|Number|No)$`)
+	handleKey  = regexp.MustCompile(`(?i)(?:code|key|handle|hash|link)$`)
 	tracingKey = regexp.MustCompile(`(?i)request|trace|correlation|span|session|visitor|device|client|anonymous|idempot|nonce|mutation`)
 	secretKey  = regexp.MustCompile(`(?i)token|secret|passw|passcode|csrf|xsrf|authoriz|authentic|cookie|signature|api_?key|session|nonce|captcha|jwt|bearer|credential|^(?:auth|otp|pin|cvc|cvv|sid)$`)
 	measureKey = regexp.MustCompile(`(?i)time|elapsed|duration|stamp|latency|version|revision|build|price|total|cost|width|height|offset|random|rand$|seed|sequence|attempt|cursor|etag|(?:^|_)(?:ms|ts|at|t|v|x|y|seq|rev|_)$|(?-i:[a-z](?:Ms|At))$`)
@@ -243,7 +244,7 @@ var (
 	diagnostic   = regexp.MustCompile(`(?i)cache|debug|diagnos|rate_?limit|experiment`)
 	goodWords    = wordSet("ok success successful succeeded paid confirmed approved accepted completed complete done created saved sent issued booked captured authorized authorised settled submitted updated deleted")
 	failureWords = wordSet("error fail failed failure declined rejected denied refused invalid unauthorized forbidden aborted expired timeout")
-	passingWords = wordSet("queued pending running processing started waiting scheduled in_progress in-progress building preparing")
+	passingWords = wordSet("queued pending running processing progressing working started waiting scheduled in_progress in-progress building preparing")
 )
 
 // statesOutcome reports whether a response's field says how the call went.

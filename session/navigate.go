@@ -217,7 +217,6 @@ func (s *Session) Title(ctx context.Context) (string, error) {
 type about struct {
 	Title                           string
 	ScrollX, ScrollY, Width, Height float64
-	Age                             float64 // of the document, in ms
 }
 
 func (s *Session) about(ctx context.Context) (found about, err error) {

@@ -89,12 +89,11 @@ var inputEvents = []string{"click", "mousedown", "mouseup", "pointerdown", "poin
 // AwaitWiring waits until a young page listens for clicks on a button at least as closely as wanted:
 // a button often shows before its handler is bound. It returns the wiring that it found.
 func (n Node) AwaitWiring(ctx context.Context, wanted Wiring, limit time.Duration) Wiring {
-	var page about
-	if n.world.call(ctx, &page, "about") != nil {
-		return Unwired
+	var page struct {
+		Age    float64 // of the document, in ms
+		Native bool
 	}
-	var native bool
-	if wanted == Unwired && n.world.call(ctx, &native, "actsNatively", n.id) == nil && native {
+	if n.world.call(ctx, &page, "clickFacts", n.id) != nil || (wanted == Unwired && page.Native) {
 		return Unwired
 	}
 	var found Wiring

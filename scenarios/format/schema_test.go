@@ -34,7 +34,7 @@ func TestSchemaIsThatOfTheTypes(t *testing.T) {
 	print.Properties["anchors"].Items.Properties["in"] = enum("self", "row", "whole-row", "section", "key")
 	field, err := jsonschema.For[oracle.Field](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Types: []string{"string", "number", "boolean"}},
-		reflect.TypeFor[oracle.Rule](): enum(oracle.Typed, oracle.Quotes, oracle.From, oracle.Wraps, oracle.Constant, oracle.Guarded, oracle.Date, oracle.Offered,
+		reflect.TypeFor[oracle.Rule](): enum(oracle.Typed, oracle.Quotes, oracle.From, oracle.Wraps, oracle.Follows, oracle.Constant, oracle.Guarded, oracle.Date, oracle.Offered,
 			oracle.Created, oracle.Gone, oracle.Present, oracle.Outcome, oracle.NoFailure, oracle.Echo, oracle.Shown),
 	}})
 	if err != nil {

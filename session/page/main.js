@@ -10,7 +10,7 @@ const api = {
   state: (id, attribute) => stateOf(elementOf(id), attribute),
   focused: () => (document.hasFocus() && focusedElement() !== document.body && focusedElement() ? idOf(/** @type {Element} */ (focusedElement())) : 0),
   texts: (styled) => (document.body ? visibleText(document.body, styled) : ''),
-  about: () => ({ title: document.title, scrollX, scrollY, width: innerWidth, height: innerHeight, age: performance.now() }),
+  about: () => ({ title: document.title, scrollX, scrollY, width: innerWidth, height: innerHeight }),
   owner: (id) => {
     const el = elementOf(id);
     return { visible: isShown(el), title: tidy(attr(el, 'title') || attr(el, 'aria-label')), path: pathOf(el), order: [...document.querySelectorAll('iframe, frame')].indexOf(el) };
@@ -21,12 +21,13 @@ const api = {
     return { x, y, w, h };
   },
   closedCount: () => allElements().filter((el) => closedRoots.has(el)).length,
-  /** Whether a click on it does something even with no listener. */
-  actsNatively: (id) => {
+  /** The document's age, and whether a click on the element does something even with no listener. */
+  clickFacts: (id) => {
     const el = elementOf(id);
     const form = /** @type {HTMLButtonElement} */ (el).form;
-    return (!['button', 'tab', 'menuitem'].includes(roleOf(el)) && (isControl(el) || !isClickable(el))) || matches(el, 'summary, [popovertarget], [commandfor], [type=reset], [type=file]') ||
+    const native = (!['button', 'tab', 'menuitem'].includes(roleOf(el)) && (isControl(el) || !isClickable(el))) || matches(el, 'summary, [popovertarget], [commandfor], [type=reset], [type=file]') ||
       Boolean(form && /** @type {HTMLButtonElement} */ (el).type === 'submit' && (form.hasAttribute('action') || form.hasAttribute('method')));
+    return { age: performance.now(), native };
   },
   read: async (url, authorization) => {
     const response = await fetch(url, { credentials: 'include', cache: 'no-store', headers: authorization ? { authorization } : {} });
