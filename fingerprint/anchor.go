@@ -56,11 +56,6 @@ func (a Anchor) holdsAround(e *Element) hold {
 	if slices.ContainsFunc(around, func(text string) bool { return fold(text) == want }) {
 		return intact
 	}
-	// Most candidates are other rows. The patterns below are slow, and cannot find a last word that is not there.
-	last := want[strings.LastIndex(want, " ")+1:]
-	if a.In == inRow && (hasDigit(last) && len(last) > 2 || !hasDigit(want) && !strings.Contains(a.Text, "@")) && !strings.Contains(fold(strings.Join(around, " ")+" "+e.Says()), last) {
-		return broken
-	}
 	if lasting(a.Text) != want {
 		return broken // a price, count or date was all that told it apart
 	}
