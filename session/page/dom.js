@@ -153,7 +153,7 @@ function isConcealed(el) {
       const box = el.getBoundingClientRect();
       if (clips && ((overflowX !== 'visible' && box.width <= 1) || (overflowY !== 'visible' && box.height <= 1))) return true;
       if (position === 'fixed') return box.width > 0 && box.height > 0 && (box.right <= 0 || box.bottom <= 0 || box.left >= innerWidth || box.top >= innerHeight);
-      if (placed && box.width > 0 && (box.right + scrollX <= 0 || box.bottom + scrollY <= 0) && !climb(el, (e) => e !== document.scrollingElement && (e.scrollLeft || e.scrollTop))) return true;
+      if (placed && box.width > 0 && box.height > 0 && (box.right + scrollX <= 0 || box.bottom + scrollY <= 0) && !climb(el, (e) => e !== document.scrollingElement && (e.scrollLeft || e.scrollTop))) return true;
     }
     return isConcealed(position === 'absolute' && el instanceof HTMLElement ? el.offsetParent : parentOf(el));
   });
