@@ -72,3 +72,27 @@ func BenchmarkSnapshot(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkCapture is a click without and with a person's recording, which fingerprints the element before the page reacts.
+func BenchmarkCapture(b *testing.B) {
+	s := catalogue(b, 1000)
+	node, err := s.Find(b.Context(), "css=li:nth-child(150) button")
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, capturing := range []bool{false, true} {
+		b.Run(fmt.Sprint(capturing), func(b *testing.B) {
+			if capturing {
+				s.Capture(b.Context())
+			}
+			for b.Loop() {
+				if _, err := node.Click(b.Context(), Press{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+			if capturing && len(s.EndCapture(b.Context())) == 0 {
+				b.Fatal("nothing was captured")
+			}
+		})
+	}
+}

@@ -163,7 +163,7 @@ function arm(id, token, keys) {
 function checkInput(event) {
   if (!armed?.types.includes(event.type) || !event.isTrusted) return;
   memos = new Map();
-  inputAt = performance.now();
+  tookInputAt = performance.now();
   const { target } = armed;
   const first = /** @type {Element} */ (event.composedPath()[0]);
   const hit = !(first instanceof Element) ? null : !closedRoots.has(first) ? first

@@ -130,7 +130,7 @@ function focus(id, selectAll) {
 
 /** @param {Element} el */
 function announceChange(el) {
-  inputAt = performance.now();
+  tookInputAt = performance.now();
   el.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
   el.dispatchEvent(new Event('change', { bubbles: true }));
 }

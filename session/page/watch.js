@@ -8,7 +8,7 @@ function tell(message) {
 let [changeCount, additionCount] = [0, 0];
 let changeWanted = false;
 /** When the page last took input, and last changed. */
-let [inputAt, changedAt] = [-Infinity, 0];
+let [tookInputAt, changedAt] = [-Infinity, 0];
 /** @type {WeakMap<Node, number>} When a script last moved an element by its style. */
 const restyledAt = new WeakMap();
 /** @type {Set<() => void>} */
@@ -70,8 +70,8 @@ function nextFrame() {
  */
 async function settle(quiet, limit, sinceInput) {
   const now = performance.now();
-  let wait = sinceInput && now - inputAt < 2 * quiet ? quiet - (now - Math.max(inputAt, changedAt)) : quiet;
-  inputAt = -Infinity;
+  let wait = sinceInput && now - tookInputAt < 2 * quiet ? quiet - (now - Math.max(tookInputAt, changedAt)) : quiet;
+  tookInputAt = -Infinity;
   while (await nextChange(wait) && performance.now() < now + limit) wait = quiet;
 }
 
