@@ -75,7 +75,7 @@ func known(e *Element) string { return cmp.Or(e.Says(), e.Icon) }
 
 // looksAlike reports whether two elements are of one kind and say the same, numbers aside.
 func looksAlike(a, b *Element) bool {
-	if a.kind() != b.kind() || (a.kind() == plain && a.Tag != b.Tag) {
+	if a.kind() != b.kind() || (a.kind() == plain && (a.Tag != b.Tag || (a.Role == "radiogroup") != (b.Role == "radiogroup"))) {
 		return false
 	}
 	if a.Says() == "" && b.Says() == "" {

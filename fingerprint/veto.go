@@ -113,6 +113,8 @@ func compatible(old, now *Element) bool {
 	}
 	a, b := min(old.kind(), now.kind()), max(old.kind(), now.kind())
 	switch {
+	case old.isField() && now.kind() == plain:
+		return false // its label, at best
 	case a == b || (a == plain && old.Tag == now.Tag):
 		return true
 	case b == textField:

@@ -64,7 +64,7 @@ func (n Node) Fill(ctx context.Context, entry Entry) (Filled, error) {
 		return Filled{}, fmt.Errorf("%s takes one value, not a list", state.Description)
 	}
 	if state.ReadOnly && state.Method != "dropdown" {
-		return Filled{}, Waiting("it is read-only")
+		return Filled{}, Waiting("it is read-only; if it opens a list or a calendar, click it and then the choice")
 	}
 	switch state.Method {
 	case "text", "rich", "editor":

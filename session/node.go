@@ -39,6 +39,7 @@ type fieldState struct {
 	Description string
 	ReadOnly    bool
 	Radio       bool
+	Expanded    string // a drop-down's aria-expanded
 	Number      string // an ARIA slider's value
 	Boxes       int    // of a code that is split up, and Joined their values
 	Joined      string

@@ -18,6 +18,7 @@ type option struct {
 	fingerprint.Option
 	Node               int
 	Disabled, Selected bool
+	First              bool
 }
 
 // pick finds the wanted options among a control's: by label, by value, then by label in any case.
@@ -141,10 +142,9 @@ func (f *filling) selectOptions(ctx context.Context) error {
 
 // clickOptions chooses as a person does in an ARIA list box or radio group, opening a drop-down first.
 func (f *filling) clickOptions(ctx context.Context) error {
-	s := f.tab.session
-	if expanded, err := f.State(ctx, "aria-expanded"); err != nil {
-		return err
-	} else if f.state.Method == "dropdown" && (expanded.Attribute == nil || *expanded.Attribute != "true") {
+	dropdown := f.state.Method == "dropdown"
+	if dropdown && f.state.Expanded != "true" {
+		var err error
 		if f.Reached, err = f.Click(ctx, Press{}); err != nil {
 			return err
 		}
@@ -153,27 +153,58 @@ func (f *filling) clickOptions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, o := range chosen {
-		if o.Selected && (f.state.Method == "choices" || len(chosen) > 1) {
+	for i, o := range chosen {
+		// Some lists mark their first option as selected when it is only highlighted.
+		doubtful := o.Selected && o.First && dropdown && len(chosen) > 1 && !strings.Contains(f.state.Value, o.Label)
+		if o.Selected && (!dropdown || len(chosen) > 1) && !doubtful {
 			f.Reached = true
 			continue
 		}
-		if err := s.Retry(ctx, f.Timeout, func() error {
-			reached, err := Node{f.world, o.Node}.Click(ctx, Press{})
-			f.Reached = f.Reached || reached
-			var options []option
-			if passing(err) && f.world.call(ctx, &options, "optionsOf", f.id) == nil { // the list was drawn anew
-				if again, err := pickOne(options, o.Label); err == nil {
-					o = again
-				}
+		err := f.clickOption(ctx, o, dropdown && i > 0)
+		if err == nil && doubtful {
+			if now, listed := f.listed(ctx, o); listed && !now.Selected {
+				err = f.clickOption(ctx, now, false) // it was selected after all, and the click has undone that
 			}
-			return err
-		}); err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("option %q: %s", o.Label, err.Error())
 		}
 	}
-	if len(chosen) > 1 && f.state.Method == "dropdown" {
-		return f.tab.press(ctx, "Escape") // a list that takes several stays open
+	if dropdown && len(chosen) > 1 && len(f.options(ctx)) > 0 {
+		return f.tab.press(ctx, "Escape") // a list that takes several may stay open
 	}
 	return nil
+}
+
+// options are those on offer now. A control that has gone has none.
+func (f *filling) options(ctx context.Context) (options []option) {
+	_ = f.world.call(ctx, &options, "optionsOf", f.id)
+	return options
+}
+
+// listed finds an option again, as its list may have been drawn anew.
+func (f *filling) listed(ctx context.Context, o option) (option, bool) {
+	again, err := pickOne(f.options(ctx), o.Label)
+	return again, err == nil
+}
+
+// clickOption clicks one option. With reopen, it opens once more a list that the last choice has closed.
+func (f *filling) clickOption(ctx context.Context, o option, reopen bool) error {
+	return f.tab.session.Retry(ctx, f.Timeout, func() error {
+		if reopen {
+			if state, err := f.fieldState(ctx); err == nil && (state.Expanded == "false" || len(f.options(ctx)) == 0) {
+				if _, err := f.Click(ctx, Press{}); err != nil {
+					return err
+				}
+				reopen = false
+			}
+		}
+		reached, err := Node{f.world, o.Node}.Click(ctx, Press{})
+		if f.Reached = f.Reached || reached; passing(err) {
+			if again, listed := f.listed(ctx, o); listed {
+				o = again
+			}
+		}
+		return err
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/accessibility"
@@ -148,7 +149,7 @@ func (n Node) accessible(ctx context.Context) (role, name string, err error) {
 		}
 		// Icon fonts put private characters into names.
 		return strings.Join(strings.FieldsFunc(found, func(r rune) bool {
-			return r <= ' ' || r == '\u00a0' || r == '\u200b' || (r >= 0xe000 && r <= 0xf8ff)
+			return r <= ' ' || r == '\u00a0' || r == '\u200b' || unicode.Is(unicode.Co, r)
 		}), " ")
 	}
 	return text(tree.Nodes[0].Role), text(tree.Nodes[0].Name), nil

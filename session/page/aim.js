@@ -23,6 +23,8 @@ function elementAtPoint(x, y) {
 
 /** The small box around a field that belongs to it: its floating label, its chosen value, an editor's lines. @param {Element} field */
 function housingOf(field) {
+  const opener = field instanceof HTMLInputElement && parentOf(field) && openerOf(/** @type {Element} */ (parentOf(field)));
+  if (opener && opener.getBoundingClientRect().height < 120) return opener;
   let housing = field;
   for (let depth = 0, parent = parentOf(field); parent && parent !== document.body && depth < (isEditorInput(field) ? 4 : 2); depth++, parent = parentOf(parent)) {
     if (!isEditorInput(field) && parent.getBoundingClientRect().height > Math.max(field.getBoundingClientRect().height, 20) * 2) break;

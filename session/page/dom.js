@@ -212,9 +212,10 @@ function isShown(el) {
   });
 }
 
-/** Whether it can be operated: a styled checkbox is hidden, and its label stands in for it. @param {Element} el */
+/** Whether it can be operated: a styled checkbox or select is hidden, and its label stands in for it. @param {Element} el */
 function isReachable(el) {
-  return isShown(el) || (isToggleInput(el) && labelsOf(el).some(isShown)) || (isEditorInput(el) && el.checkVisibility());
+  const styled = () => isToggleInput(el) || (el instanceof HTMLSelectElement && el.checkVisibility({ visibilityProperty: true }));
+  return isShown(el) || (styled() && labelsOf(el).some(isShown)) || (isEditorInput(el) && el.checkVisibility());
 }
 
 /** @param {Element} el @returns {el is HTMLInputElement} */

@@ -37,7 +37,8 @@ async function nextBox(id) {
 
 /** @param {Element} el @returns {'' | 'true' | 'false' | 'mixed' | string} */
 function checkedOf(el) {
-  if (isToggleInput(el)) return el.indeterminate ? 'mixed' : String(el.checked);
+  // A component that cancels the click leaves the input's own state behind.
+  if (isToggleInput(el) && !(keepsAriaChecked.has(el) && attr(el, 'aria-checked'))) return el.indeterminate ? 'mixed' : String(el.checked);
   return attr(el, 'aria-checked') || attr(el, 'aria-pressed') || (['checkbox', 'radio', 'switch'].includes(roleOf(el)) ? 'false' : '');
 }
 
@@ -46,10 +47,26 @@ function heldValue(el) {
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => tidy(option.label)).join(', ');
   if (el instanceof HTMLInputElement && el.type === 'file') return [...(el.files ?? [])].map((file) => file.name).join(', ');
   if (isEditorInput(el)) return visibleText(housingOf(el));
-  if (el instanceof HTMLInputElement && !el.value && roleOf(el) === 'combobox' && el.readOnly) return visibleText(housingOf(el));
+  if (el instanceof HTMLInputElement && !el.value && isPicker(el)) return shownChoice(el);
   if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) return el.value;
   if (roleOf(el) === 'textbox' && el instanceof HTMLElement) return el.innerText.replace(/\n$/, '');
-  return attr(el, 'aria-valuetext') || attr(el, 'aria-valuenow') || visibleText(el);
+  return attr(el, 'aria-valuetext') || attr(el, 'aria-valuenow') || (roleOf(el) === 'combobox' ? shownChoice(el) : visibleText(el));
+}
+
+/** The element that says of a field that it opens a list: the field itself, or a wrapper close around it. @param {Element} field */
+function openerOf(field) {
+  let depth = 0;
+  const opener = climb(field, (e) => ++depth > 5 || roleOf(e) === 'combobox' || attr(e, 'aria-haspopup') === 'listbox');
+  return depth > 5 ? null : opener;
+}
+
+/** Whether an input only shows what is chosen from its list. @param {HTMLInputElement} el */
+const isPicker = (el) => (el.readOnly || el.inputMode === 'none') && Boolean(openerOf(el));
+
+/** The text in a drop-down's box, without a label that floats in it. @param {Element} el */
+function shownChoice(el) {
+  const box = el instanceof HTMLInputElement ? housingOf(el) : el;
+  return [...box.querySelectorAll('label')].reduce((text, label) => tidy(text.replace(visibleText(label), '')), visibleText(box));
 }
 
 /** Why what is typed here must stay secret, if it must. @param {Element} el */
@@ -70,7 +87,7 @@ function methodOf(el) {
     if (el.type === 'file') return 'file';
     if (SET_TYPES.includes(el.type)) return 'set';
     if (BUTTON_TYPES.has(el.type)) return '';
-    return el.readOnly && role === 'combobox' ? 'dropdown' : 'text';
+    return isPicker(el) ? 'dropdown' : 'text';
   }
   if (el instanceof HTMLTextAreaElement) return 'text';
   if (el instanceof HTMLElement && el.isContentEditable) return 'rich';
@@ -93,11 +110,12 @@ function stateOf(el, attribute = '') {
     values: el instanceof HTMLSelectElement ? [...el.selectedOptions].map((option) => option.value) : [],
     joined: boxes.length > 1 ? boxes.map((box) => box.value).join('') : '',
     boxes: boxes.length,
-    number: attr(el, 'aria-valuenow'),
+    number: attr(el, 'aria-valuenow') || attr(el, 'aria-valuetext'),
     checked: checkedOf(toggle),
     attribute: attribute ? el.getAttribute(attribute) : null,
     method: methodOf(el),
     secret: secretKindOf(el),
+    expanded: methodOf(el) === 'dropdown' ? attr(openerOf(el) ?? el, 'aria-expanded') : '',
     radio: roleOf(el) === 'radio',
     select: select ? idOf(select) : 0,
     identity: identityOf(el),
@@ -120,7 +138,8 @@ function focus(id, selectAll) {
     el.focus({ preventScroll: true });
   }
   if (!holds(el, focusedElement())) {
-    /** @type {HTMLElement | undefined} */ (elementsIn(el).find((inner) => isField(inner) && isReachable(inner)))?.focus({ preventScroll: true });
+    const inner = elementsIn(el).find((e) => isField(e) && isReachable(e)) ?? (isField(el) ? el.querySelector('[tabindex]') : null);
+    /** @type {HTMLElement | null} */ (inner)?.focus({ preventScroll: true });
   }
   const focused = focusedElement();
   if (!holds(el, focused)) return `it does not take the focus, which is on ${focused ? describe(focused) : 'nothing'}`;
@@ -154,16 +173,16 @@ function optionsOf(id) {
     return [...el.options].map((option) => ({ node: idOf(option), label: tidy(option.label), value: option.value, disabled: matches(option, ':disabled') || option.hidden, selected: option.selected }));
   }
   const isOption = (/** @type {Element} */ e) => ['option', 'radio', 'menuitemradio'].includes(roleOf(e));
-  const popup = rootOf(el).getElementById(attr(el, 'aria-controls') || attr(el, 'aria-owns'));
-  const options = (/** @type {Element[]} */ among) => among.filter((e) => isOption(e) && e.localName !== 'option' && isReachable(e));
+  const popup = [el, openerOf(el) ?? el].map((e) => rootOf(el).getElementById(attr(e, 'aria-controls') || attr(e, 'aria-owns'))).find(Boolean);
+  const options = (/** @type {Element[]} */ among) => among.filter((e) => isOption(e) && e.localName !== 'option' && isReachable(e) && !climb(parentOf(e), isOption));
   let found = options(elementsIn(popup ?? el));
   if (!found.length && methodOf(el) === 'dropdown') {
     found = options(allElements()).filter((e) => roleOf(e) !== 'radio');
     // Some libraries keep their ARIA options for screen readers, and draw plain ones beside them.
     if (!found.length && popup?.parentElement) found = elementsIn(popup.parentElement).filter((e) => isShown(e) && (isClickable(e) || e.hasAttribute('title')));
   }
-  return found.map((option) => ({
-    node: idOf(option), label: nameOf(option), value: attr(option, 'value') || attr(option, 'data-value'), disabled: isDisabled(option),
+  return found.map((option, index) => ({
+    node: idOf(option), first: index === 0, label: nameOf(option), value: attr(option, 'value') || attr(option, 'data-value'), disabled: isDisabled(option),
     selected: checkedOf(option) === 'true' || attr(option, 'aria-selected') === 'true',
   }));
 }

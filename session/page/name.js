@@ -149,17 +149,23 @@ function guessedLabel(el) {
   const after = isToggleInput(el);
   const usable = (/** @type {Node} */ node) => (isElement(node) ? contentOf(node) : nodeTypeOf(node) === Node.TEXT_NODE ? tidy(node.nodeValue) : '');
   let node = /** @type {Element | null} */ (el);
-  for (let depth = 0; node && depth < 3 && node.localName !== 'form' && node.localName !== 'body'; depth++, node = parentOf(node)) {
+  // Further out, or beyond a stepper's wordless buttons, only a <label> counts.
+  let far = false;
+  for (let depth = 0; node && depth < 5 && node.localName !== 'form' && node.localName !== 'body'; depth++, node = parentOf(node)) {
     if (node.localName === 'td' && parentElementOf(node)?.children.length !== 2) break; // a grid: its row and column tell
     let sibling = after ? node.nextSibling : node.previousSibling;
     for (; sibling; sibling = after ? sibling.nextSibling : sibling.previousSibling) {
+      if (isElement(sibling) && (UNRENDERED.has(sibling.localName) || !sibling.checkVisibility())) continue;
+      if (isElement(sibling) && !after && roleOf(sibling) === 'button' && !/\p{L}/u.test(sibling.textContent ?? '')) {
+        far = true;
+        continue;
+      }
       if (isElement(sibling) && (isControl(sibling) || sibling.querySelector('input:not([type=hidden]), select, textarea, button, a[href]') ||
         ['heading', 'status', 'alert'].includes(roleOf(sibling)) || sibling.localName === 'legend')) return '';
-      if (isElement(sibling) && (UNRENDERED.has(sibling.localName) || !sibling.checkVisibility())) continue;
       const text = usable(sibling);
       if (!/\p{L}{2}/u.test(text)) continue;
       const isLabel = isElement(sibling) && (sibling.localName === 'label' || sibling.querySelector('label'));
-      return text.length <= 60 && (isLabel || !el.hasAttribute('placeholder')) ? text : '';
+      return text.length <= 60 && (isLabel || !(far || depth > 2 || el.hasAttribute('placeholder'))) ? text : '';
     }
   }
   return '';
@@ -188,6 +194,8 @@ function nameOf(el) {
 }
 
 const ICONS = 'svg, img, i, [class*=icon], [class*=Icon]';
+/** The prefixes by which icon sets name a glyph among an element's other classes. */
+const ICON_SET = /^(mdi|fa|bi|pi|ti|ri|lucide|octicon|anticon|glyphicon|el-icon)-(?!(solid|regular|light|fw|lg|sm|xs)$)(?=[a-z])/;
 const ICON_NOISE = /^(icons?|svg|fa[srlb]?|bi|mdi|octicon|anticon|lucide|material|root|sm|md|lg|xs|xl|inline|fw|btn|button)$/i;
 
 /** An icon as "name#drawing": what the page calls it, and a hash of its outline. @param {Element} el */
@@ -197,8 +205,10 @@ function iconOf(el) {
   const svg = icon.localName === 'svg' ? icon : icon.querySelector('svg');
   const use = svg?.querySelector('use');
   const file = attr(icon, 'src').startsWith('data:') ? '' : attr(icon, 'src') || (use ? attr(use, 'href') || attr(use, 'xlink:href') : '');
+  const classes = attr(icon, 'class').split(/\s+/).filter((token) => !/\d|^(css|sc)-/.test(token));
+  const glyphs = classes.filter((token) => ICON_SET.test(token));
   const name = attr(svg ?? icon, 'data-icon') || attr(icon, 'data-testid') || file.replace(/\?.*/, '').replace(/.*[/#]/, '').replace(/\..*/, '') ||
-    [...new Set(attr(icon, 'class').split(/\s+/).filter((token) => !/\d|^(css|sc)-/.test(token)).flatMap((token) => token.split(/[-_]+/)))]
+    [...new Set((glyphs.length ? glyphs.map((token) => token.replace(ICON_SET, '')) : classes).flatMap((token) => token.split(/[-_]+/)))]
       .filter((word) => word && !ICON_NOISE.test(word)).join('-') || (icon === el ? '' : tidy(icon.textContent));
   const outline = svg ? [...svg.querySelectorAll('path, polygon, polyline')].map((shape) => attr(shape, 'd') || attr(shape, 'points')).join('') : '';
   let hash = 0;

@@ -71,6 +71,12 @@ function runPart(scope, part, all) {
   }
 }
 
+/** A select that hides behind a widget is meant only where nothing else is. @param {Element[]} found */
+function withoutStandIns(found) {
+  const rest = found.filter((el) => !(el instanceof HTMLSelectElement) || isShown(el) || !isReachable(el));
+  return rest.length < found.length && rest.some(isShown) ? rest : found;
+}
+
 /**
  * @param {Part[]} parts
  * @param {Element | Document} scope
@@ -86,7 +92,7 @@ function select(parts, scope, all) {
     }
     found = part.engine === 'nth'
       ? found.filter((el) => el instanceof Element && isReachable(el)).slice(Number(part.value)).slice(0, 1)
-      : [...new Set(found.flatMap((el) => runPart(el, part, all)))];
+      : withoutStandIns([...new Set(found.flatMap((el) => runPart(el, part, all)))]);
   }
   return { found: /** @type {Element[]} */ (found), frames };
 }

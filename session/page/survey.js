@@ -131,7 +131,7 @@ function isSparse(el) {
 /** An element's facts that need no look around it. @param {Element} el @param {boolean} borrow @returns {Facts} */
 function ownFacts(el, borrow) {
   const field = isField(el) ? el : borrow ? wrappedField(el) : null;
-  const given = field ? '' : givenName(el);
+  const given = field ? '' : givenName(el) || (roleOf(el) === 'radiogroup' ? guessedLabel(el) : '');
   const shown = field || (!isControl(el) && given) ? '' : isContainer(el) ? titleOf(el) : ownWords(el) || nameOf(el);
   const box = rectsOf(el)[0] ?? new DOMRect();
   return {

@@ -11,6 +11,8 @@ let changeWanted = false;
 let [tookInputAt, changedAt] = [-Infinity, 0];
 /** @type {WeakMap<Node, number>} When a script last moved an element by its style. */
 const restyledAt = new WeakMap();
+/** @type {WeakSet<Node>} Toggles whose aria-checked the page keeps up to date. */
+const keepsAriaChecked = new WeakSet();
 /** @type {Set<() => void>} */
 const changeListeners = new Set();
 /** @type {WeakSet<Node>} */
@@ -20,7 +22,10 @@ const observer = new MutationObserver((records) => {
   changeCount++;
   changedAt = performance.now();
   if (records.some((record) => [...record.addedNodes].some(isElement))) additionCount++;
-  for (const record of records) if (record.attributeName === 'style') restyledAt.set(record.target, performance.now());
+  for (const record of records) {
+    if (record.attributeName === 'style') restyledAt.set(record.target, performance.now());
+    if (record.attributeName === 'aria-checked') keepsAriaChecked.add(record.target);
+  }
   for (const listener of [...changeListeners]) listener();
   if (changeWanted) tell({ kind: 'changed' });
   changeWanted = false;

@@ -63,6 +63,9 @@ func (l *locator) Target(ctx context.Context) (session.Node, error) {
 		return session.Node{}, nil
 	}
 	node, err := l.find(ctx, l.expand(l.step.Target), true)
+	if err == nil && l.step.Action == format.Fill && l.element.Tag != "input" && l.element.Tag != "select" && l.element.Tag != "textarea" {
+		return node.Field(ctx) // a wrapper may have been taken for the one field in it
+	}
 	if err == nil && l.step.Listener != "" && !l.wired {
 		l.wired = true
 		node.AwaitWiring(ctx, session.Wiring(l.step.Listener), l.r.Timeout/2)
