@@ -88,23 +88,28 @@ const youth = 2500 * time.Millisecond
 var inputEvents = []string{"click", "mousedown", "mouseup", "pointerdown", "pointerup", "submit", "dblclick", "contextmenu"}
 
 // AwaitWiring waits until a young page listens for clicks on a button at least as closely as wanted:
-// a button often shows before its handler is bound. It returns the wiring that it found.
-func (n Node) AwaitWiring(ctx context.Context, wanted Wiring, limit time.Duration) Wiring {
-	var page struct {
-		Age    float64 // of the document, in ms
-		Native bool
-	}
-	if n.world.call(ctx, &page, "clickFacts", n.id) != nil || (wanted == Unwired && page.Native) {
-		return Unwired
-	}
-	var found Wiring
-	_ = n.world.frame.tab.session.Retry(ctx, min(limit, youth-time.Duration(page.Age)*time.Millisecond), func() (err error) {
-		if found, err = n.wiring(ctx); err == nil && (found == Unwired || (found == Delegated && wanted == Direct)) {
+// a button often shows before its handler is bound. It returns the wiring that it found, and fails
+// only if the button has left the page, as when hydration draws it anew.
+func (n Node) AwaitWiring(ctx context.Context, wanted Wiring, limit time.Duration) (found Wiring, gone error) {
+	_ = n.world.frame.tab.session.Retry(ctx, limit, func() error {
+		var page struct {
+			Age    float64 // of the document, in ms
+			Native bool
+		}
+		err := n.world.call(ctx, &page, "clickFacts", n.id)
+		if passing(err) {
+			gone = err
+		}
+		if err != nil || (wanted == Unwired && page.Native) {
+			return nil // whatever else went wrong, the click will meet it and say so
+		}
+		found, err = n.wiring(ctx)
+		if err == nil && page.Age < float64(youth.Milliseconds()) && (found == Unwired || (found == Delegated && wanted == Direct)) {
 			return Waiting("no listener yet")
 		}
-		return nil // whatever went wrong, the click will meet it and say so
+		return nil
 	})
-	return found
+	return found, gone
 }
 
 // eventChain returns the element and all that its events pass through, as objects of the page's own

@@ -72,7 +72,9 @@ func (l *locator) Target(ctx context.Context) (session.Node, error) {
 		node, err = l.subject(ctx, node)
 	}
 	if err == nil && l.step.Action == format.Click && !l.wired && l.expanded != nil {
-		l.step.Listener, l.wired = string(node.AwaitWiring(ctx, session.Unwired, wiringLimit)), true
+		var wiring session.Wiring
+		wiring, err = node.AwaitWiring(ctx, session.Unwired, wiringLimit)
+		l.step.Listener, l.wired = string(wiring), err == nil
 	}
 	if err == nil && l.step.Action == format.Fill {
 		err = l.keepSecret(ctx, node)

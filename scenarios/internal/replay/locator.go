@@ -67,8 +67,8 @@ func (l *locator) Target(ctx context.Context) (session.Node, error) {
 		return node.Field(ctx) // a wrapper may have been taken for the one field in it
 	}
 	if err == nil && l.step.Listener != "" && !l.wired {
-		l.wired = true
-		node.AwaitWiring(ctx, session.Wiring(l.step.Listener), l.r.Timeout/2)
+		_, err = node.AwaitWiring(ctx, session.Wiring(l.step.Listener), l.r.Timeout/2)
+		l.wired = err == nil
 	}
 	return node, err
 }
