@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -63,6 +64,8 @@ type server struct {
 	dir      string
 	progress chan string
 	close    func()
+	// clean is set while its context and draft are new, which spares the next test the making of another.
+	clean atomic.Bool
 }
 
 func start(t testing.TB, config scenarios.Config) *server {
@@ -128,7 +131,9 @@ func shared(t testing.TB) *server {
 			s.close()
 		}
 	})
-	s.must(t, "new_scenario", nil)
+	if !s.clean.Load() {
+		s.must(t, "new_scenario", nil)
+	}
 	for _, folder := range []string{"scenarios", "runs", "drafts"} {
 		if err := os.RemoveAll(filepath.Join(s.dir, folder)); err != nil {
 			t.Fatal(err)
@@ -140,6 +145,8 @@ func shared(t testing.TB) *server {
 type args = map[string]any
 
 func (s *server) callWith(ctx context.Context, tool string, arguments any) (*mcp.CallToolResult, error) {
+	given, _ := arguments.(args)
+	s.clean.Store((tool == "new_scenario" && arguments == nil) || (s.clean.Load() && tool == "replay" && given["keep"] == nil))
 	if arguments == nil {
 		arguments = args{}
 	}
