@@ -69,6 +69,11 @@ func (c *call) is(op Operation) bool {
 	return c.Method == op.Method && c.origin == op.Origin && c.name == op.Name && fitsTemplate(op.Path, c.segments)
 }
 
+// asksAs reports whether two calls are the same operation at the very same address.
+func (c *call) asksAs(other *call) bool {
+	return c.URL == other.URL && c.name == other.name && c.Method == other.Method
+}
+
 // operation masks the segments that look like ids.
 func (c *call) operation() Operation {
 	parts := slices.Clone(c.segments)

@@ -23,7 +23,7 @@ func (in *inference) goneFields(p *planned) []Field {
 	}
 	var before *call
 	for _, c := range in.calls {
-		if c.URL == p.c.URL && c.name == p.c.name && c.Method == p.c.Method && c.Seq < write.c.Seq {
+		if c.asksAs(p.c) && c.Seq < write.c.Seq {
 			before = c
 		}
 	}

@@ -189,7 +189,7 @@ func (in *inference) planRead(c *call) {
 
 // pollsJob reports whether a read asks again about something that a write set going, and first found on its way.
 func (in *inference) pollsJob(c *call) bool {
-	first := in.calls[slices.IndexFunc(in.calls, func(other *call) bool { return other.URL == c.URL && other.name == c.name && other.Method == c.Method })]
+	first := in.calls[slices.IndexFunc(in.calls, c.asksAs)]
 	if first == c || len(first.Response) > maxBrief || !slices.ContainsFunc(in.asserted, func(p *planned) bool {
 		return p.Write && p.c.Seq < first.Seq && in.flow.causeAt(p.c.Seq) == in.flow.causeAt(first.Seq)
 	}) {

@@ -69,7 +69,7 @@ func withoutRetried(flow *Flow, calls []*call) (kept []*call, renewals map[*call
 		if c.refused() {
 			later := calls[i+1:]
 			retry := slices.IndexFunc(later, func(next *call) bool {
-				return next.URL == c.URL && next.Method == c.Method && next.name == c.name && flow.causeAt(next.Seq) == flow.causeAt(c.Seq)
+				return next.asksAs(c) && flow.causeAt(next.Seq) == flow.causeAt(c.Seq)
 			})
 			if retried = retry >= 0; retried {
 				later = later[:retry]

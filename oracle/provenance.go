@@ -44,9 +44,11 @@ var moneyKey = regexp.MustCompile(`(?i)amount|cents|minor|price|total`)
 
 // typedInCents returns the last step before seq that entered the amount which a field has in cents.
 func (f *Flow) typedInCents(l leaf, seq int64) string {
+	if !moneyKey.MatchString(l.key) {
+		return ""
+	}
 	for _, step := range slices.Backward(f.Steps) {
-		if step.Seq < seq && moneyKey.MatchString(l.key) &&
-			slices.ContainsFunc(step.Typed, func(typed string) bool { return len(typed) > 1 && sameAmount(typed, text(l.value), cents) }) {
+		if step.Seq < seq && slices.ContainsFunc(step.Typed, func(typed string) bool { return len(typed) > 1 && sameAmount(typed, text(l.value), cents) }) {
 			return step.ID
 		}
 	}
@@ -225,8 +227,11 @@ func firstOffer(calls []*call, c *call, value string) *call {
 // makerShownBy returns the write that an answer came after, if it shows what that write sent: the ids
 // that first appear in it then belong to what the flow made. Signing in makes nothing.
 func (in *inference) makerShownBy(answer *call) string {
+	if answer == nil {
+		return ""
+	}
 	for _, p := range slices.Backward(in.asserted) {
-		if answer == nil || !p.Write || p.c.Seq > answer.Seq {
+		if !p.Write || p.c.Seq > answer.Seq {
 			continue
 		}
 		shown := false
