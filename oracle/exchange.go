@@ -18,7 +18,14 @@ const (
 	Fetch    Kind = "fetch"    // fetch or XMLHttpRequest
 	Document Kind = "document" // a page load or form post
 	Beacon   Kind = "beacon"   // the page cannot read the answer
-	Stream   Kind = "stream"   // WebSocket or EventSource
+	Stream   Kind = "stream"   // the opening of a WebSocket, or an event stream that a GET opened
+	Message  Kind = "message"  // one message of a WebSocket
+)
+
+// The methods of a Message. One that is sent has a Request, and one that is received a Response.
+const (
+	Sent     = "SEND"
+	Received = "RECEIVE"
 )
 
 // Timer is the kind of timer whose callback made a request.
@@ -57,6 +64,13 @@ type Exchange struct {
 	Cancelled    bool   // by the page, or by leaving it
 	Blocked      bool   // by the write guard or the allowed origins
 	Local        bool   // a service worker answered, not the server
+	Mocked       bool   // a route answered, not the server
+	GRPCStatus   string // the grpc-status header
+
+	// Streamed is set where the answer comes piece by piece. EndSeq is then that of its headers, Response
+	// is what has come so far, and StreamEnd is its end, or 0 while more may come.
+	Streamed  bool
+	StreamEnd int64
 }
 
 // MayWrite reports whether it may have changed data because of an action.
