@@ -27,7 +27,7 @@ lint: .ci/node_modules
 	go vet -tags exports ./...
 	GOOS=windows go vet ./session/internal/chrome
 	golangci-lint run
-	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/page
+	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/internal/page/scripts
 	.ci/node_modules/.bin/tsc --project .ci/tsconfig.json
 
 %/node_modules: %/package-lock.json

@@ -10,11 +10,10 @@ import (
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
-	"github.com/coder/websocket"
 )
 
 // ErrClosed is the cause of every call's failure once the connection has gone.
-var ErrClosed = errors.New("the connection to Chrome is closed")
+var ErrClosed = errors.New("the browser has gone: it exited, was killed, or its connection dropped")
 
 // A page's text may hold half an emoji, which strict decoding refuses.
 var lenient = jsonv2.AllowInvalidUTF8(true)
@@ -25,7 +24,7 @@ type Handler func(session, method string, params []byte)
 
 // Conn is a connection to a browser.
 type Conn struct {
-	socket  *websocket.Conn
+	wire    Transport
 	handle  Handler
 	done    chan struct{}
 	wake    chan struct{}
@@ -53,17 +52,12 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// Dial connects to a browser's WebSocket address. ctx bounds only the dialling.
-func Dial(ctx context.Context, address string, handle Handler) (*Conn, error) {
-	socket, _, err := websocket.Dial(ctx, address, nil) //nolint:bodyclose // the library closes it
-	if err != nil {
-		return nil, err
-	}
-	socket.SetReadLimit(-1) // a screenshot or a body runs to many megabytes
-	c := &Conn{socket: socket, handle: handle, done: make(chan struct{}), wake: make(chan struct{}, 1), waiting: map[int64]*Pending{}}
+// Open starts a connection over a transport.
+func Open(wire Transport, handle Handler) *Conn {
+	c := &Conn{wire: wire, handle: handle, done: make(chan struct{}), wake: make(chan struct{}, 1), waiting: map[int64]*Pending{}}
 	c.workers.Go(c.read)
 	c.workers.Go(c.write)
-	return c, nil
+	return c
 }
 
 // Done is closed when the connection has gone.
@@ -71,15 +65,14 @@ func (c *Conn) Done() <-chan struct{} { return c.done }
 
 // Close drops the connection and waits for its goroutines.
 func (c *Conn) Close() {
-	_ = c.socket.CloseNow() // it may be closed already
+	c.wire.Close()
 	c.workers.Wait()
 }
 
-// Reads and writes get no caller's context: one that ends would close the whole socket.
 func (c *Conn) read() {
 	defer close(c.done)
 	for {
-		_, data, err := c.socket.Read(context.Background())
+		data, err := c.wire.Read()
 		if err != nil {
 			return
 		}
@@ -123,8 +116,8 @@ func (c *Conn) write() {
 		c.outbox = nil
 		c.mu.Unlock()
 		for _, data := range batch {
-			if c.socket.Write(context.Background(), websocket.MessageText, data) != nil {
-				_ = c.socket.CloseNow() // ends the reader, which tells everyone
+			if c.wire.Write(data) != nil {
+				c.wire.Close() // ends the reader, which tells everyone
 				return
 			}
 		}

@@ -27,10 +27,11 @@ func peer(t *testing.T, handle Handler, messages ...string) Session {
 		_ = socket.CloseNow()
 	}))
 	t.Cleanup(server.Close)
-	conn, err := Dial(t.Context(), server.URL, handle)
+	wire, err := Dial(t.Context(), server.URL)
 	if err != nil {
 		t.Fatal(err)
 	}
+	conn := Open(wire, handle)
 	t.Cleanup(conn.Close)
 	return Session{Conn: conn}
 }

@@ -1,0 +1,100 @@
+package traffic
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/fetch"
+
+	"edgepilot/oracle"
+	"edgepilot/session/internal/cdp/cdptest"
+	"edgepilot/session/internal/wait"
+)
+
+// bench is a Log that is fed events, before a stand-in for Chrome that has these bodies by request id.
+type bench struct {
+	*Log
+	t        *testing.T
+	from     Source
+	commands chan string
+}
+
+func newBench(t *testing.T, bodies map[string]string) *bench {
+	b := &bench{t: t, commands: make(chan string, 100)}
+	b.from.Wire = cdptest.Connect(t, func(method string, params json.RawMessage) any {
+		var asked struct{ RequestID string }
+		_ = json.Unmarshal(params, &asked)
+		if strings.HasPrefix(method, "Fetch.") && asked.RequestID != "" {
+			b.commands <- method + " " + asked.RequestID
+		}
+		return map[string]string{"body": bodies[asked.RequestID]}
+	})
+	workers := &wait.Workers{Life: t.Context()}
+	t.Cleanup(workers.Wait)
+	b.Log = NewLog(Config{Signal: &wait.Signal{Life: t.Context()}, Workers: workers, OnCredential: func(string) {}})
+	return b
+}
+
+func (b *bench) send(id, method, path string) *Event {
+	e := &Event{ID: id, Frame: "F", Loader: "L", Type: "Fetch", Request: sentRequest{Method: method, URL: "http://app.test" + path}}
+	b.Sent(b.from, e)
+	return e
+}
+
+func (b *bench) answer(id string, status int, mimeType string) {
+	b.Answered(b.from, &Event{ID: id, Response: receivedResponse{Status: status, MimeType: mimeType}})
+}
+
+// ended waits until nothing is unanswered, and returns the exchanges.
+func (b *bench) ended() []*oracle.Exchange {
+	b.t.Helper()
+	if !b.Until(b.t.Context(), wait.CallLimit, func() bool { return len(b.unanswered(0)) == 0 }) {
+		b.t.Fatal("a request never ended")
+	}
+	return b.Exchanges()
+}
+
+func TestAWriteIsBusyUntilItsBodyIsRead(t *testing.T) {
+	b := newBench(t, map[string]string{"1": `{"id":7}`})
+	b.send("1", "POST", "/orders")
+	before := b.Exchanges()[0]
+	if !b.Busy(0, 0) {
+		t.Fatal("the write is in flight")
+	}
+	b.answer("1", 201, "application/json")
+	b.Finished(b.from, &Event{ID: "1"})
+	if e := b.ended()[0]; e.Status != 201 || string(e.Response) != `{"id":7}` || e.EndSeq == 0 || before.Status != 0 {
+		t.Fatalf("%+v, and before %+v", e, before)
+	}
+}
+
+func TestLeavingAPageEndsItsRequestsAndKeepsWhatCame(t *testing.T) {
+	b := newBench(t, map[string]string{"2": `{"ok":true}`})
+	b.send("1", "GET", "/poll")
+	b.send("2", "POST", "/orders")
+	b.answer("2", 200, "application/json")
+	b.DocumentLeft("F", "next")
+	b.SourceGone(b.from)
+	if all := b.ended(); !all[0].Cancelled || all[0].Failure == "" || all[1].Cancelled || string(all[1].Response) != `{"ok":true}` {
+		t.Fatalf("%+v and %+v", all[0], all[1])
+	}
+}
+
+func TestTheGateJudgesWritesInOrderAndPassesReads(t *testing.T) {
+	b := newBench(t, nil)
+	gate, judged := &Gate{Root: b.from.Wire}, 0
+	gate.Guard(b.Log, func(*oracle.Exchange) bool { judged++; return judged == 1 })
+	for _, request := range [][2]string{{"read", "GET"}, {"first", "POST"}, {"repeat", "POST"}} {
+		e := b.send(request[0], request[1], "/orders")
+		gate.Decide(&Held{RequestID: fetch.RequestID(e.ID), NetworkID: e.ID, Request: e.Request}, b.Log)
+	}
+	for _, want := range []string{"Fetch.continueRequest read", "Fetch.continueRequest first", "Fetch.failRequest repeat"} {
+		if got := <-b.commands; got != want {
+			t.Fatalf("%s, want %s", got, want)
+		}
+	}
+	if all := b.Exchanges(); len(all) != 3 || all[1].Blocked || !all[2].Blocked {
+		t.Fatal("only the repeat should be blocked")
+	}
+}

@@ -1,0 +1,164 @@
+package traffic
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+
+	"edgepilot/oracle"
+	"edgepilot/session/internal/cdp"
+	"edgepilot/session/internal/wait"
+)
+
+// Source is the target that an event came from.
+type Source struct {
+	Wire          cdp.Session
+	ServiceWorker bool
+}
+
+// Enable has a target report its traffic.
+func Enable(wire cdp.Session) {
+	total, each := new(int64(bufferSize)), new(int64(maxBody))
+	cdp.Send(wire, network.Enable, network.EnableParams{MaxTotalBufferSize: total, MaxResourceBufferSize: each})
+	// Durable bodies outlive the navigation that follows them.
+	durable := network.ConfigureDurableMessagesParams{MaxTotalBufferSize: total, MaxResourceBufferSize: each}
+	cdp.Send(wire, network.ConfigureDurableMessages, durable)
+}
+
+// Sent takes a new request, or the next hop of one.
+func (l *Log) Sent(from Source, e *Event) {
+	r := &request{Exchange: e.Request.exchange(e.Type), chromeID: e.ID, from: from, frame: e.Frame, loader: e.Loader}
+	stack := e.Initiator.Stack
+	ours := stack != nil && len(stack.CallFrames) > 0 && stack.CallFrames[0].URL == l.OwnScript
+	if r.Kind == "" || ours {
+		return
+	}
+	r.Timer = timerOf(stack)
+	l.NoteCredentials(e.Request.Headers)
+	origin, _ := oracle.SplitURL(nil, r.URL)
+	defer l.change()()
+	if known := l.open[e.ID]; known != nil {
+		if e.Redirect != nil {
+			known.Redirects = append(known.Redirects, oracle.Redirect{Status: e.Redirect.Status, To: e.Request.URL})
+			l.touch(known)
+		}
+		return
+	}
+	if authorization := header(e.Request.Headers, "authorization"); authorization != "" {
+		l.authorization[origin] = authorization
+	}
+	l.add(r)
+	if e.Request.HasPostData && (r.RequestLost || strings.HasPrefix(r.RequestType, "multipart/")) {
+		l.readSent(r)
+	}
+}
+
+// Headers takes the headers that Chrome tells of apart, cookies among them.
+func (l *Log) Headers(_ Source, e *Event) { l.NoteCredentials(e.Headers) }
+
+// SocketCreated takes a new WebSocket.
+func (l *Log) SocketCreated(from Source, e *Event) {
+	opening := oracle.Exchange{At: time.Now(), Kind: oracle.Stream, Method: "WS", URL: "http" + strings.TrimPrefix(e.URL, "ws")}
+	r := &request{Exchange: opening, chromeID: e.ID, from: from}
+	defer l.change()()
+	l.add(r)
+	l.finish(r)
+}
+
+// update changes the request that an event is about, if that is in flight.
+func (l *Log) update(from Source, e *Event, change func(*request)) {
+	l.mu.Lock()
+	r := l.open[e.ID]
+	if r == nil {
+		l.mu.Unlock()
+		return
+	}
+	defer l.Wake()
+	defer l.mu.Unlock()
+	r.from = from // a cross-site frame's document is asked for by one target and received by another
+	change(r)
+}
+
+// Answered takes an answer's headers.
+func (l *Log) Answered(from Source, e *Event) {
+	answer := &e.Response
+	l.update(from, e, func(r *request) {
+		r.Status, r.ResponseType, r.Local, r.answerSeq = answer.Status, answer.MimeType, answer.FromServiceWorker, wait.Mark()
+		length, err := strconv.ParseInt(header(answer.Headers, "content-length"), 10, 64)
+		if err == nil && header(answer.Headers, "content-encoding") == "" {
+			r.length = length
+		}
+		if r.Status == http.StatusCreated || r.Status == http.StatusAccepted {
+			r.Location = header(answer.Headers, "location")
+		}
+		l.touch(r)
+		switch {
+		case r.ResponseType == "text/event-stream" || r.Kind == oracle.Stream:
+			r.Unread = "it is a stream"
+			if r.Method == http.MethodGet {
+				r.Kind = oracle.Stream
+			}
+			l.finish(r)
+		case r.Kind == oracle.Beacon || r.Status == http.StatusNoContent && r.Kind != oracle.Document:
+			l.finish(r)
+		case r.Kind == oracle.Fetch:
+			l.Workers.Start(wait.LoadLimit, func(ctx context.Context) { l.collectUnread(ctx, r) })
+		}
+	})
+}
+
+// Received takes a piece of an answer's body.
+func (l *Log) Received(from Source, e *Event) {
+	l.update(from, e, func(r *request) { r.received += e.Length })
+}
+
+// Finished takes the end of an answer.
+func (l *Log) Finished(from Source, e *Event) { l.update(from, e, l.collect) }
+
+// Failed takes a request's failure.
+func (l *Log) Failed(from Source, e *Event) {
+	l.update(from, e, func(r *request) { l.fail(r, e.ErrorText, e.Canceled) })
+	defer l.lock()()
+	delete(l.blocked, e.ID)
+}
+
+func (l *Log) fail(r *request, cause string, cancelled bool) {
+	r.Cancelled = cancelled
+	if r.Status != 0 {
+		l.collect(r) // the page may have left before reading what had all come
+		return
+	}
+	r.Failure = cmp.Or(cause, "it failed")
+	l.finish(r)
+}
+
+// SourceGone ends the requests of a target that has gone or crashed. It returns the loaders of those for documents.
+func (l *Log) SourceGone(from Source) []proto.LoaderID {
+	return l.abandon(func(r *request) bool { return r.from == from })
+}
+
+// DocumentLeft ends the requests of a frame's earlier documents.
+func (l *Log) DocumentLeft(frame proto.FrameID, now proto.LoaderID) {
+	l.abandon(func(r *request) bool { return r.frame == frame && r.loader != now && r.loader != "" })
+}
+
+// abandon ends requests of which Chrome will say no more.
+func (l *Log) abandon(which func(*request) bool) (documents []proto.LoaderID) {
+	defer l.change()()
+	for _, r := range l.open {
+		if !which(r) {
+			continue
+		}
+		l.fail(r, "the page left before the answer came", true)
+		if r.Kind == oracle.Document {
+			documents = append(documents, r.loader)
+		}
+	}
+	return documents
+}

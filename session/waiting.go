@@ -1,0 +1,72 @@
+package session
+
+import (
+	"context"
+	"time"
+
+	"edgepilot/session/internal/page"
+	"edgepilot/session/internal/wait"
+)
+
+// Mark returns a number above that of everything that has happened so far, in any session.
+func Mark() int64 { return wait.Mark() }
+
+type (
+	// NotReady is a failure that waiting may mend. No input has reached the page.
+	NotReady = wait.NotReady
+	// Hindrance is the Kind of a NotReady.
+	Hindrance = wait.Hindrance
+)
+
+// The hindrances that callers tell apart.
+const (
+	Hidden   = wait.Hidden
+	Disabled = wait.Disabled
+	Covered  = wait.Covered // also by a modal that makes the rest of the page inert
+)
+
+// Waiting makes a NotReady.
+func Waiting(format string, args ...any) error { return wait.For(format, args...) }
+
+// CoveredBy returns the element that is in the way, if the error is a NotReady of the kind Covered; or else none.
+func (s *Session) CoveredBy(err error) Node {
+	var cover page.Node
+	if notReady := wait.AsNotReady(err); notReady != nil {
+		cover, _ = notReady.By.(page.Node)
+	}
+	return s.wrap(cover)
+}
+
+// Retry runs try again at each change in the session, for as long as it fails with NotReady and the
+// timeout has not passed. The time in which the tab is fetching a new page does not count, up to 30s.
+// It then returns the last reason.
+func (s *Session) Retry(ctx context.Context, timeout time.Duration, try func() error) error {
+	return s.signal.Retry(ctx, timeout, try)
+}
+
+// Settle waits until the current page has not changed for a moment, up to a limit. With sinceInput, that
+// moment may have begun at the input just sent.
+func (s *Session) Settle(ctx context.Context, quiet, limit time.Duration, sinceInput bool) error {
+	return s.pages.CallTop(ctx, nil, "settle", quiet.Milliseconds(), limit.Milliseconds(), sinceInput)
+}
+
+// Drain waits until no call that began after a Mark is in flight. Writes get the timeout, and reads,
+// which may be long polls, the shorter limit. Streams, beacons and timers' reads are not waited for.
+func (s *Session) Drain(ctx context.Context, since int64, timeout, readLimit time.Duration) {
+	quiet := func(readLimit time.Duration) func() bool {
+		return func() bool {
+			_, blocked := s.pages.Dialog()
+			return blocked || !s.traffic.Busy(since, readLimit)
+		}
+	}
+	s.signal.Until(ctx, min(readLimit, timeout), quiet(readLimit))
+	s.signal.Until(ctx, timeout, quiet(0))
+}
+
+// AwaitLoad waits for the current tab's navigation, if it has one. A dialog ends the wait.
+func (s *Session) AwaitLoad(ctx context.Context, timeout time.Duration) error {
+	return s.pages.AwaitLoad(ctx, timeout)
+}
+
+// Loading reports whether the current tab is on its way to another page.
+func (s *Session) Loading() bool { return s.pages.Loading() }
