@@ -21,7 +21,9 @@ func mouse(ctx context.Context, tab *page.Tab, events ...any) error {
 
 var buttonBits = map[string]int64{"left": 1, "right": 2, "middle": 4}
 
-func mouseEvent(kind input.DispatchMouseEventType, at page.Point, button string, count int, modifiers int64) input.DispatchMouseEventParams {
+func mouseEvent(
+	kind input.DispatchMouseEventType, at page.Point, button string, count int, modifiers int64,
+) input.DispatchMouseEventParams {
 	event := input.DispatchMouseEventParams{
 		Type: kind, X: at.X, Y: at.Y, Button: input.MouseButton(button), ClickCount: int64(count), Modifiers: modifiers,
 	}

@@ -37,7 +37,8 @@ func (b chromeBody) bytes() []byte {
 
 // readSent fetches a request body that its event left out.
 func (l *Log) readSent(r *request) {
-	pending := r.from.Wire.Start(network.GetRequestPostData.Method, network.GetRequestPostDataParams{RequestID: network.RequestID(r.chromeID)})
+	params := network.GetRequestPostDataParams{RequestID: network.RequestID(r.chromeID)}
+	pending := r.from.Wire.Start(network.GetRequestPostData.Method, params)
 	l.readingSent++
 	l.Workers.Start(wait.CallLimit, func(ctx context.Context) {
 		var body chromeBody

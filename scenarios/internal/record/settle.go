@@ -1,0 +1,49 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"edgepilot/oracle"
+	"edgepilot/session"
+)
+
+// After an action, recording waits for the page to come to rest, so that the reply shows what it did.
+const (
+	quiet       = 20 * time.Millisecond
+	settleLimit = 400 * time.Millisecond
+	// readLimit is the wait for a read, which may be a long poll.
+	readLimit = 1500 * time.Millisecond
+)
+
+// settle waits for the navigation and the calls that an action began, and for the page to draw their results.
+func (r *Recorder) settle(ctx context.Context) error {
+	const rounds = 4 // a page that polls never comes to rest
+	s := r.Session
+	stillSince := func(seq int64) bool {
+		return len(s.Events(seq)) == 0 && !s.Loading() &&
+			!slices.ContainsFunc(s.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > seq && e.Timer != oracle.Interval })
+	}
+	for range rounds {
+		if err := s.AwaitLoad(ctx, r.Timeout); err != nil {
+			return fmt.Errorf("the page that it led to did not load: %w", err)
+		}
+		s.Drain(ctx, r.open.seq, r.Timeout, readLimit)
+		rested := session.Mark()
+		err := s.Settle(ctx, quiet, settleLimit, stillSince(r.open.seq))
+		var notReady *session.NotReady
+		var dialog *session.Dialog
+		switch {
+		case errors.As(err, &dialog) || errors.Is(err, session.ErrTabClosed):
+			return nil
+		case err != nil && !errors.As(err, &notReady):
+			return err
+		case err == nil && stillSince(rested):
+			return nil
+		}
+	}
+	return s.AwaitLoad(ctx, r.Timeout)
+}
