@@ -55,3 +55,6 @@ func (s *Session) Screenshot(ctx context.Context, of Node, fullPage bool, isSecr
 func (s *Session) Watch(node Node, target, attribute string, notify func(Sighting)) (stop func(), err error) {
 	return s.finder.Watch(node.node, target, attribute, notify)
 }
+
+// Alerts returns up to three texts with which the current tab visibly states an error or an alert.
+func (s *Session) Alerts(ctx context.Context) []string { return s.pages.Alerts(ctx) }

@@ -21,6 +21,9 @@ type Message struct {
 	Seq   int64
 	Level string // log, warning, error and so on; "uncaught" for an exception
 	Text  string
+	// Uncaught is set for an exception or an unhandled rejection, and Source is the address of the script that threw, if known.
+	Uncaught bool
+	Source   string
 }
 
 // IsError reports whether the message tells of an error.
@@ -34,12 +37,12 @@ type consoleLog struct {
 	dropped        int
 }
 
-func (c *consoleLog) add(level, text string) Message {
+func (c *consoleLog) add(level, text, source string) Message {
 	if len(text) > maxMessageSize {
 		// Cutting at a space never leaves the start of a secret that could no longer be recognised.
 		text = text[:strings.LastIndexAny(text[:maxMessageSize], " \n\"")+1] + "…"
 	}
-	message := Message{wait.Mark(), level, text}
+	message := Message{Seq: wait.Mark(), Level: level, Text: text, Uncaught: level == "uncaught", Source: source}
 	list := &c.others
 	if message.IsError() {
 		list = &c.errors
@@ -59,7 +62,7 @@ func (t *Target) Logged(e *runtime.EventConsoleAPICalled) {
 		words[i] = describeValue(arg)
 	}
 	defer t.pages.lock()()
-	t.pages.console.add(string(e.Type), strings.Join(words, " "))
+	t.pages.console.add(string(e.Type), strings.Join(words, " "), "")
 }
 
 // Threw takes an uncaught exception or rejection.
@@ -68,9 +71,13 @@ func (t *Target) Threw(e *runtime.EventExceptionThrown) {
 	if thrown := e.ExceptionDetails.Exception; thrown != nil {
 		text, _, _ = strings.Cut(describeValue(thrown), "\n")
 	}
+	source := e.ExceptionDetails.URL
+	if stack := e.ExceptionDetails.StackTrace; stack != nil && len(stack.CallFrames) > 0 {
+		source = cmp.Or(stack.CallFrames[0].URL, source)
+	}
 	c := t.pages
 	defer c.change()()
-	message := c.console.add("uncaught", text)
+	message := c.console.add("uncaught", text, source)
 	if last := len(c.events) - 1; last < 0 || c.events[last].Text != message.Text {
 		c.log(Event{Kind: PageError, Tab: t.tab, Text: message.Text})
 	}

@@ -16,6 +16,8 @@ type State struct {
 	Values []string
 	// Checked is "true", "false" or "mixed", or empty for an element that cannot be checked.
 	Checked string
+	// Toggle is the on or off state that a click changes: "checked=", "pressed=", "expanded=" or "selected=", and its value.
+	Toggle string
 	// Attribute is the one asked for, or nil where the element lacks it.
 	Attribute *string
 	// Secret names the kind of secret that the field is for, if any, such as PASSWORD.
@@ -57,4 +59,17 @@ func (c *Context) Text(ctx context.Context, styled bool) (string, error) {
 		texts = append(texts, text)
 	}
 	return strings.Join(texts, " "), nil
+}
+
+// Alerts returns the first few texts with which the current tab states an error.
+func (c *Context) Alerts(ctx context.Context) (alerts []string) {
+	const most = 3
+	views, _ := c.Views(ctx, false) // a page that cannot be read states nothing
+	for _, v := range views {
+		var found []string
+		if v.Visible && v.Call(ctx, &found, "alerts") == nil {
+			alerts = append(alerts, found...)
+		}
+	}
+	return alerts[:min(len(alerts), most)]
 }

@@ -124,6 +124,7 @@ async function aim(id, { attempt, enabled, steady }) {
   const el = elementOf(id);
   if (!isReachable(el)) return { hindrance: { kind: 'hidden' } };
   if (enabled && isDisabled(el)) return { hindrance: { kind: 'disabled' } };
+  if (enabled && modalOver(el)) return { hindrance: coveredBy(modalOver(el)) };
   if (steady && await isMoving(el)) return { hindrance: { kind: 'moving' } };
   memos = new Map();
   elementOf(id);
@@ -137,7 +138,24 @@ async function aim(id, { attempt, enabled, steady }) {
     if (point) break;
   }
   if (point) return { point, scrolled: !clear, width: innerWidth, height: innerHeight };
-  return { hindrance: coveredBy(climb(cover, (e) => styleOf(e).position === 'fixed') ?? cover) };
+  const modal = openModals().findLast((dialog) => cover && !holds(dialog, el) && matches(dialog, ':modal, [aria-modal=true]'));
+  return { hindrance: coveredBy(modal ?? climb(cover, (e) => styleOf(e).position === 'fixed') ?? cover) };
+}
+
+/** The dialogs on screen, in document order. */
+function openModals() {
+  return cached('modals', document, () => allElements().filter((el) => /^(alert)?dialog$/.test(roleOf(el)) && isShown(el) && !isTransparent(el)));
+}
+
+/** The dialog that has put an element out of use, even where nothing is drawn over it. @param {Element} el */
+function modalOver(el) {
+  const isShut = (/** @type {Element} */ e) => e.hasAttribute('inert') || attr(e, 'aria-hidden') === 'true';
+  const shut = climb(parentOf(el), isShut);
+  if (climb(el, (e) => matches(e, 'dialog:modal'))) return null; // of several, the hit test tells which is on top
+  const native = document.querySelector('dialog:modal');
+  // What a modal shuts off is a large part of the page, not an icon or a hidden input's box.
+  if (native || !shut || (!shut.hasAttribute('inert') && shut.querySelectorAll('*').length < 4)) return native;
+  return openModals().findLast((dialog) => !climb(dialog, isShut) && !holds(dialog, el)) ?? null;
 }
 
 /** @param {Element | null} cover none where the point is off screen @returns {Hindrance} */

@@ -64,6 +64,9 @@ function isRepeated(el) {
   return [el.previousElementSibling, el.nextElementSibling].some((sibling) => sibling && buildOf(sibling) === buildOf(el));
 }
 
+/** Whether an element is itself a row, a list item or one of several cards. @param {Element} el */
+const isRowLike = (el) => ITEM_ROLES.has(roleOf(el)) || (!isControl(el) && el.localName !== 'label' && el.childElementCount > 1 && isRepeated(el));
+
 /** Whether an element is all of a card or panel, so that its parent would add another's text. @param {Element} el */
 function isWholeBlock(el) {
   const parent = parentOf(el);

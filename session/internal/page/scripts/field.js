@@ -42,6 +42,18 @@ function checkedOf(el) {
   return attr(el, 'aria-checked') || attr(el, 'aria-pressed') || (['checkbox', 'radio', 'switch'].includes(roleOf(el)) ? 'false' : '');
 }
 
+/** The on or off state that a click on an element changes, such as "expanded=true". @param {Element} el */
+function toggleOf(el) {
+  const mayWrapOne = () => el.closest('label') || (el.childElementCount <= 4 && el.getBoundingClientRect().height < 60 && !isRowLike(el));
+  const control = !isControl(el) && mayWrapOne() ? fieldOf(el) : el;
+  if (checkedOf(control)) return `${control.hasAttribute('aria-pressed') ? 'pressed' : 'checked'}=${checkedOf(control)}`;
+  const details = el.localName === 'summary' && parentElementOf(el);
+  if (details instanceof HTMLDetailsElement) return `expanded=${details.open}`;
+  if (/^(true|false)$/.test(attr(el, 'aria-expanded'))) return `expanded=${attr(el, 'aria-expanded')}`;
+  const isOneOfSeveral = roleOf(el) === 'option' && climb(el, (e) => attr(e, 'aria-multiselectable') === 'true');
+  return isOneOfSeveral ? `selected=${attr(el, 'aria-selected') === 'true'}` : '';
+}
+
 /** @param {Element} el */
 function heldValue(el) {
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => tidy(option.label)).join(', ');
@@ -112,6 +124,7 @@ function stateOf(el, attribute = '') {
     boxes: boxes.length,
     number: attr(el, 'aria-valuenow') || attr(el, 'aria-valuetext'),
     checked: checkedOf(toggle),
+    toggle: toggleOf(el),
     attribute: attribute ? el.getAttribute(attribute) : null,
     method: methodOf(el),
     secret: secretKindOf(el),
@@ -134,6 +147,7 @@ function focus(id, selectAll) {
   const el = /** @type {HTMLElement} */ (elementOf(id));
   if (!isReachable(el)) return { kind: 'hidden' };
   if (isDisabled(el)) return { kind: 'disabled' };
+  if (modalOver(el)) return coveredBy(modalOver(el));
   if (!holds(el, focusedElement()) || el === document.body || (window !== top && !document.hasFocus())) { // a body is active by default
     if (window !== top) window.focus();
     el.focus({ preventScroll: true });
@@ -142,6 +156,8 @@ function focus(id, selectAll) {
     const inner = elementsIn(el).find((e) => isField(e) && isReachable(e)) ?? (isField(el) ? el.querySelector('[tabindex]') : null);
     /** @type {HTMLElement | null} */ (inner)?.focus({ preventScroll: true });
   }
+  memos = new Map();
+  if (modalOver(el)) return coveredBy(modalOver(el)); // leaving the last field has opened it
   const focused = focusedElement();
   if (!holds(el, focused)) return { kind: 'unfocusable', what: focused ? describe(focused) : '' };
   if (selectAll && (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement)) el.select();

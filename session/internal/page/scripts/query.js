@@ -49,6 +49,10 @@ function runPart(scope, part, all) {
   const want = plainLabel(part.value);
   switch (part.engine) {
     case 'css': {
+      if (part.value.includes(':has-text(')) {
+        const test = selectorTest(part.value, false);
+        return within(scope).filter((el) => test(el, scope));
+      }
       const roots = [scope, ...[...(scope instanceof Element ? [scope] : []), ...within(scope)].map(shadowOf).filter((root) => root !== undefined)];
       return roots.flatMap((root) => [...root.querySelectorAll(part.value)]);
     }

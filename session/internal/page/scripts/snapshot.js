@@ -66,7 +66,7 @@ function snapshot(scope) {
     }
   };
   /** Shows what is in an element under its line, which goes again if there is nothing to show. @param {Element} el @param {Line} line @param {boolean} gathers */
-  const nest = (el, line, gathers) => {
+  const nest = (el, line, gathers, plainRow = false) => {
     const [outer, at] = [row, lines.length - 1];
     row = gathers ? line : null;
     visitChildren(el, line.depth + 1, false);
@@ -74,7 +74,7 @@ function snapshot(scope) {
     row = outer;
     const inner = lines.slice(at + 1);
     const wraps = line.role === 'clickable' ? inner.some((other) => other.node) && !line.states?.length
-      : line.role === 'form' ? inner.length <= 3 : line.role === 'row' && !line.node;
+      : line.role === 'form' ? inner.length <= 3 : plainRow;
     if (line.name || !(wraps || (!inner.length && (!line.node || GROUP_ROLES.has(line.role))))) return;
     for (const other of inner) other.depth--;
     lines.splice(at, 1);
@@ -126,7 +126,7 @@ function snapshot(scope) {
     const scrollable = scrollsInside(el);
     if (!clickable && !scrollable && !role && !el.hasAttribute('aria-label')) return false;
     if (role === 'listitem' || role === 'row') {
-      nest(el, open(depth, 'row', '', clickable && isShown(el) ? el : null), true);
+      nest(el, open(depth, 'row', '', isShown(el) ? el : null), true, !clickable || !isShown(el));
     } else if (role === 'paragraph' && !clickable || role === 'cell' && !clickable || !isShown(el)) {
       return false;
     } else if (role === 'img' || role === 'progressbar' || role === 'meter') {

@@ -19,6 +19,7 @@
  * @property {string} [before]
  * @property {string} [after]
  * @property {string[]} [row]
+ * @property {string[]} [cells]
  * @property {string[]} [sections]
  * @property {string[]} [keys]
  * @property {string} [path]
@@ -30,7 +31,7 @@
  * @property {boolean} [hidden]
  * @property {boolean} [disabled]
  */
-/** @typedef {Facts & {anchors?: {text: string}[], others?: string[], twins?: number}} Wanted */
+/** @typedef {Facts & {anchors?: {text: string}[], others?: string[], twins?: number, made?: string}} Wanted */
 
 const SHORTLIST = 16;
 const RIVALS_OF_LIKELY = 4;
@@ -115,17 +116,20 @@ function elementAt(path) {
   return node;
 }
 
-/** @param {Element} el */
-function scrollsFar(el) {
-  return el.clientHeight > 0 && el.scrollHeight > 1.5 * el.clientHeight &&
-    (el === document.scrollingElement || (el !== document.body && /auto|scroll/.test(styleOf(el).overflowY)));
-}
-
 /** Whether it is tall and mostly empty, as a list is that draws only the rows in view. @param {Element} el */
 function isSparse(el) {
+  if (el.scrollWidth > 2 * innerWidth && el.childElementCount <= 200) return el !== document.documentElement;
   if (el.scrollHeight < 2 * innerHeight || el.childElementCount > 200 || el === document.documentElement) return false;
   const drawn = [...childElementsOf(el)].reduce((sum, child) => sum + (child.textContent ? child.getBoundingClientRect().height : 0), 0);
   return drawn < el.scrollHeight / 2;
+}
+
+/** Whether an element is in a list or grid that may draw it only once it is scrolled to. @param {Element} el @param {boolean} listed */
+function mayGoUnrendered(el, listed) {
+  // A grid that fits its box today may not once it has more columns.
+  const inGrid = climb(el, (e) => /grid$/.test(roleOf(e)));
+  if (inGrid && climb(el, (e) => mayScroll(e, 'overflowX'))) return true;
+  return Boolean(climb(el, (e) => cached('scrolls', e, scrollsFar)) && (listed || climb(el, (e) => cached('sparse', e, isSparse))));
 }
 
 /** An element's facts that need no look around it. @param {Element} el @param {boolean} borrow @returns {Facts} */
@@ -174,7 +178,7 @@ function poolFor(wanted, says) {
     const first = el.firstChild;
     const text = first && nodeTypeOf(first) === Node.TEXT_NODE ? /** @type {string} */ (first.nodeValue) : '';
     if (el.localName === wanted.tag
-      ? !UNRENDERED.has(el.localName) && (el.childElementCount <= 6 || attr(el, 'class') === wanted.classes || el.hasAttribute('id'))
+      ? !UNRENDERED.has(el.localName) && (el.childElementCount <= 6 || wanted.made || attr(el, 'class') === wanted.classes || el.hasAttribute('id'))
       : !UNRENDERED.has(el.localName) && ((loose ? /\S/.test(text) : text.length <= lower.length + 20 && text.trim().toLowerCase() === lower && lower) ||
         (wanted.testId && testIDOf(el) === wanted.testId) || (wanted.id && attr(el, 'id') === wanted.id))) {
       // Words inside a control belong to the control.
@@ -236,7 +240,13 @@ function shortlist(wanted, target, pool, countsFor) {
     }
   }
   if (!easy && clues.length && rest.length > SHORTLIST) followClues(best(rest, MOST_TWINS));
-  const mostAlikes = wanted.twins || (target && !clues.length) ? MOST_TWINS : target ? ALIKES_AT_RECORDING
+  // A record's row is known by its clues, whatever its status or its cells say now.
+  const ownRecord = !wanted.made || !clues.length ? [] : rest.filter(([, el]) => {
+    const text = el.localName === wanted.tag ? deepText(climb(el, isRowLike) ?? el).toLowerCase() : '';
+    return text && clues.every((clue) => clue.every((word) => text.includes(word)));
+  });
+  for (const [, el] of ownRecord.slice(-MOST_TWINS)) kept.add(el);
+  const mostAlikes = wanted.twins || wanted.made || (target && !clues.length) ? MOST_TWINS : target ? ALIKES_AT_RECORDING
     : easy ? Math.min(likely + RIVALS_OF_LIKELY, ALIKES_AT_RECORDING) : ALIKES_AT_REPLAY;
   for (const [, el] of [...best(alikes, mostAlikes), ...best(rest, easy ? RIVALS_OF_LIKELY : SHORTLIST)]) kept.add(el);
   return kept;
@@ -283,43 +293,12 @@ function survey(given, target) {
       node: idOf(el),
       facts: {
         ...ownFacts(el, borrow), row, inList, sections, keys: keysOf(el, scope), near: clip(row.slice(0, 2).join(' ') || sections[0] || '', 80),
+        cells: isRowLike(el) ? phrasesIn(el, document.documentElement, MAX_ROW) : [],
         before: neighbour(next - 1, -1), after: neighbour(next, 1),
-        scrolls: Boolean(climb(el, (e) => cached('scrolls', e, scrollsFar)) && (inList || counts.size > 0 || climb(el, (e) => cached('sparse', e, isSparse)))),
+        scrolls: mayGoUnrendered(el, inList || counts.size > 0),
       },
     });
   }
   return { found, target: found.findIndex(({ node }) => target && node === idOf(target)) };
 }
 
-/** @type {{scrollers: [Element, number][], at: number} | null} */
-let sweeping = null;
-
-/**
- * Scrolls the page's long lists on by one screen, for a row that is not rendered until then.
- * Returns false, with everything back in its place, once all have been seen.
- * @param {'start' | 'next' | 'abandon'} phase
- */
-async function sweep(phase) {
-  if (phase === 'start') {
-    const scrollers = allElements().filter(scrollsFar).reverse().map((el) => /** @type {[Element, number]} */ ([el, el.scrollTop]));
-    sweeping = { scrollers, at: -1 };
-  }
-  while (sweeping?.scrollers.length) {
-    const [scroller, home] = sweeping.scrollers[0];
-    const atEnd = sweeping.at >= 0 && (scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 1 || scroller.scrollTop < sweeping.at - 1);
-    if (atEnd) await nextChange(300); // a list that loads more at its end
-    if (phase === 'abandon' || (atEnd && (scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 1 || !scroller.isConnected))) {
-      scroller.scrollTo({ top: home, behavior: 'instant' });
-      sweeping.scrollers.shift();
-      sweeping.at = -1;
-      continue;
-    }
-    sweeping.at = sweeping.at < 0 ? 0 : scroller.scrollTop + scroller.clientHeight;
-    scroller.scrollTo({ top: sweeping.at, behavior: 'instant' });
-    const changed = nextChange(50);
-    await nextFrame();
-    await changed;
-    return true;
-  }
-  return false;
-}
