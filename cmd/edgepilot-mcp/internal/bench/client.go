@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -21,8 +22,8 @@ type client struct {
 }
 
 func connect(cmd *exec.Cmd) *client {
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, nil)
-	check(err)
+	bench := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil)
+	session := must(bench.Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, nil))
 	return &client{session, cmd}
 }
 
@@ -57,4 +58,22 @@ func (c *client) megabytes(field string) int {
 		kilobytes, _ = strconv.Atoi(string(found[1]))
 	}
 	return kilobytes / 1024
+}
+
+// settle waits until the server's memory is down to so many megabytes, or the time is up, and returns what it is then.
+func (c *client) settle(megabytes int, limit time.Duration) int {
+	looks := time.NewTicker(100 * time.Millisecond)
+	defer looks.Stop()
+	for start := time.Now(); c.megabytes("VmRSS") > megabytes && time.Since(start) < limit; {
+		<-looks.C
+	}
+	return c.megabytes("VmRSS")
+}
+
+// cpu reads the time that the server's own process has run, in steps of 10 ms. It needs /proc.
+func (c *client) cpu() time.Duration {
+	stat := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", c.cmd.Process.Pid))))
+	fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:])
+	user, system := must(strconv.Atoi(fields[11])), must(strconv.Atoi(fields[12]))
+	return time.Duration(user+system) * 10 * time.Millisecond
 }

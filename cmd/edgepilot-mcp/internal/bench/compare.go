@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"edgepilot/cmd/edgepilot-mcp/internal/shop"
@@ -27,11 +29,11 @@ for (let i = 0; i < Number(process.env.COUNT); i++) test('checkout ' + i, async 
 });
 `
 
-const playwrightConfig = `module.exports = { testMatch: 'checkout.spec.js', workers: 1, reporter: 'dot', use: { launchOptions: { executablePath: %q } } };
+const playwrightConfig = `module.exports = { testMatch: 'checkout.spec.js', workers: 1, reporter: 'dot',
+  use: { launchOptions: { executablePath: %q } } };
 `
 
 func playwrightCalls(address string) []shop.Call {
-	type args = map[string]any
 	on := func(tool, target string, more args) shop.Call {
 		more["target"], more["element"] = target, target
 		return shop.Call{Tool: "browser_" + tool, Arguments: more}
@@ -49,48 +51,86 @@ func playwrightCalls(address string) []shop.Call {
 	}
 }
 
-// compare takes each measurement in turns with the rival's, so that the machine's load weighs on both.
+func agentBrowserCalls(address string) []shop.Call {
+	call := func(tool string, arguments args) shop.Call {
+		return shop.Call{Tool: "agent_browser_" + tool, Arguments: arguments}
+	}
+	return []shop.Call{
+		call("open", args{"url": address}),
+		call("click", args{"selector": "li:nth-child(2) button"}),
+		call("wait_for_selector", args{"selector": "#guest"}), // its actions do not wait by themselves
+		call("fill", args{"selector": "#guest", "text": "Ada Lovelace"}),
+		call("select", args{"selector": "#therapist", "values": []string{"Mina"}}),
+		call("eval", args{"script": "document.querySelector('#date').value = '2031-06-10'"}), // its fill leaves a date empty
+		call("click", args{"selector": "[role=group] button:nth-child(2)"}),
+		call("fill", args{"selector": "#card", "text": "4242 4242 4242 4242"}),
+		call("click", args{"selector": "[type=submit]"}),
+		call("wait_for_text", args{"text": "Thank you"}),
+	}
+}
+
+func rival(script string, arguments ...string) *exec.Cmd {
+	cmd := exec.Command("node", append([]string{filepath.Join("node_modules", script)}, arguments...)...)
+	cmd.Dir = *rivals
+	return cmd
+}
+
+func playwrightMCP() *client {
+	return connect(rival("@playwright/mcp/cli.js", "--headless", "--isolated", "--no-sandbox", "--executable-path", *browser))
+}
+
+func (r *rig) playwrightTest(count int) measure {
+	return func() time.Duration {
+		cmd := rival("@playwright/test/cli.js", "test")
+		cmd.Env = append(os.Environ(), fmt.Sprint("COUNT=", count))
+		return r.placing(count, func() { run(cmd) })
+	}
+}
+
+func (r *rig) playwrightAgent() time.Duration {
+	c := playwrightMCP()
+	defer c.close()
+	return r.booking(c, playwrightCalls(r.spa.URL))
+}
+
+func (r *rig) agentBrowser() time.Duration {
+	cmd := rival("agent-browser/bin/agent-browser.js", "mcp")
+	cmd.Env = append(os.Environ(), "AGENT_BROWSER_EXECUTABLE_PATH="+*browser, fmt.Sprint("AGENT_BROWSER_SESSION=bench-", os.Getpid()),
+		"AGENT_BROWSER_IDLE_TIMEOUT_MS=60000") // so that its daemon ends also if this program fails
+	c := connect(cmd)
+	defer c.close()
+	defer c.call("agent_browser_close", args{})
+	return r.booking(c, agentBrowserCalls(r.spa.URL))
+}
+
 func (r *rig) compare() {
 	check(os.WriteFile(filepath.Join(*rivals, "checkout.spec.js"), fmt.Appendf(nil, playwrightSpec, r.spa.URL), 0o644))
 	check(os.WriteFile(filepath.Join(*rivals, "playwright.config.js"), fmt.Appendf(nil, playwrightConfig, *browser), 0o644))
-	node := func(script string, args ...string) *exec.Cmd {
-		cmd := exec.Command("node", append([]string{filepath.Join("node_modules", "@playwright", script, "cli.js")}, args...)...)
-		cmd.Dir = *rivals
-		return cmd
-	}
-	replay := func(names []string) (ours, theirs func() time.Duration) {
-		return func() time.Duration { return r.timed(r.command(append([]string{"replay"}, names...)...), len(names)) },
-			func() time.Duration {
-				cmd := node("test", "test")
-				cmd.Env = append(os.Environ(), fmt.Sprint("COUNT=", len(names)))
-				return r.timed(cmd, len(names))
-			}
-	}
-	peak := 0
-	agent := func() (ours, theirs func() time.Duration) {
+	inTurns("One replay from a cold command, to Playwright Test", r.replay("checkout"), r.playwrightTest(1))
+	inTurns("Ten scenarios, one worker, to Playwright Test", r.replay(r.copies(10)...), r.playwrightTest(10))
+	r.agents()
+}
+
+func (r *rig) agents() {
+	inTurns("An agent's calls after the first page, to Playwright MCP", r.agent, r.playwrightAgent)
+	inTurns("An agent's calls after the first page, to agent-browser mcp", r.agent, r.agentBrowser)
+	fmt.Printf("Peak memory while an agent drives: %d MB\n", r.agentPeak)
+}
+
+// snapshot loads the page anew each time, so that neither side can answer from what it kept.
+func (r *rig) snapshot() {
+	ours, theirs := r.connect(), playwrightMCP()
+	defer ours.close()
+	defer theirs.close()
+	take := func(c *client, prefix string) measure {
 		return func() time.Duration {
-				c := r.connect()
-				defer c.close()
-				took := c.drive(shop.Checkout(r.spa.URL))
-				peak = max(peak, c.megabytes("VmHWM"))
-				return took
-			}, func() time.Duration {
-				c := connect(node("mcp", "--headless", "--isolated", "--no-sandbox", "--executable-path", *browser))
-				defer c.close()
-				return c.drive(playwrightCalls(r.spa.URL))
-			}
-	}
-	inTurns := func(title string) func(ours, theirs func() time.Duration) {
-		return func(ours, theirs func() time.Duration) {
-			var our, their []time.Duration
-			for range *rounds {
-				our, their = append(our, ours()), append(their, theirs())
-			}
-			fmt.Printf("%s: %.2f (%s against %s)\n", title, median(our).Seconds()/median(their).Seconds(), median(our), median(their))
+			c.call(prefix+"navigate", args{"url": r.site.URL + "/rows"})
+			return timeOf(func() {
+				if reply := c.call(prefix+"snapshot", args{}); !strings.Contains(reply, "Part 1") {
+					log.Fatalf("%ssnapshot shows no row: %.300s", prefix, reply)
+				}
+			})
 		}
 	}
-	inTurns("One replay from a cold command, to Playwright Test")(replay([]string{"checkout"}))
-	inTurns("Ten scenarios, one worker, to Playwright Test")(replay(r.copies(10)))
-	inTurns("An agent's calls after the first page, to Playwright MCP")(agent())
-	fmt.Printf("Peak memory while an agent drives: %d MB\n", peak)
+	inTurns("A snapshot of 10,000 elements, to Playwright MCP", take(ours, ""), take(theirs, "browser_"))
 }

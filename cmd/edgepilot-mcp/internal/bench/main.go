@@ -1,6 +1,8 @@
-// Bench measures edge-pilot beside Playwright Test and Playwright MCP, on the demo's checkout and in the same browser.
+// Bench measures edge-pilot beside Playwright Test, Playwright MCP, agent-browser and raw CDP, in the same browser, and
+// how its own cost grows with a job. The parts are compare (or only its agents), snapshot, floor, startup, suite, clicks,
+// reads, upload and read-back. Without a name it runs all.
 //
-//	go run ./cmd/edgepilot-mcp/internal/bench -server FILE -rivals DIR [compare|startup|suite]...
+//	go run ./cmd/edgepilot-mcp/internal/bench -server FILE -rivals DIR [PART]...
 package main
 
 import (
@@ -10,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"edgepilot/cmd/edgepilot-mcp/internal/shop"
@@ -18,34 +19,46 @@ import (
 
 var (
 	server  = flag.String("server", "edgepilot-mcp", "the built server")
-	rivals  = flag.String("rivals", "", "a folder in which @playwright/test and @playwright/mcp are installed")
-	browser = flag.String("browser", "chromium", "the browser for all three")
+	rivals  = flag.String("rivals", "", "a folder in which @playwright/test, @playwright/mcp and agent-browser are installed")
+	browser = flag.String("browser", "chromium", "the browser for all of them")
 	rounds  = flag.Int("rounds", 7, "how often each measurement is taken")
 	replays = flag.Int("replays", 200, "the scenarios of the suite")
 )
 
 // rig is a project with the checkout recorded in it.
 type rig struct {
-	dir string
-	spa *shop.Shop
+	dir       string
+	spa       *shop.Shop
+	site      *site
+	agentPeak int
 }
+
+type args = map[string]any
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	*server, *browser = must(filepath.Abs(*server)), must(exec.LookPath(*browser))
-	parts := map[string]func(*rig){"compare": (*rig).compare, "startup": (*rig).startup, "suite": (*rig).suite}
-	for _, name := range flag.Args() {
+	parts := map[string]func(*rig){
+		"compare": (*rig).compare, "agents": (*rig).agents, "snapshot": (*rig).snapshot, "floor": (*rig).floor, "startup": (*rig).startup,
+		"suite": (*rig).suite, "read-back": (*rig).readBack, "clicks": (*rig).clicks, "reads": (*rig).reads, "upload": (*rig).upload,
+	}
+	names := flag.Args()
+	if len(names) == 0 {
+		names = []string{"compare", "snapshot", "floor", "startup", "suite", "clicks", "reads", "upload", "read-back"}
+	}
+	for _, name := range names {
 		if parts[name] == nil {
 			log.Fatalf("there is no benchmark %q", name)
 		}
-		r := &rig{must(os.MkdirTemp("", "edgepilot-bench-")), must(shop.Open())}
+		r := &rig{dir: must(os.MkdirTemp("", "edgepilot-bench-")), spa: must(shop.Open()), site: openSite()}
 		c := r.connect()
 		c.drive(shop.Checkout(r.spa.URL))
 		c.call("save_scenario", map[string]any{"name": "checkout"})
 		c.close()
 		parts[name](r)
 		r.spa.Close()
+		r.site.Close()
 		check(os.RemoveAll(r.dir))
 	}
 }
@@ -61,28 +74,53 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2].Round(time.Millisecond / 10)
-}
-
-func (r *rig) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(*server, append(args, "--headless", "--executable-path", *browser)...)
+func (r *rig) command(arguments ...string) *exec.Cmd {
+	cmd := exec.Command(*server, append(arguments, "--headless", "--executable-path", *browser)...)
 	cmd.Dir = r.dir
 	return cmd
 }
 
-// timed runs a command that must place so many orders.
-func (r *rig) timed(cmd *exec.Cmd, orders int) time.Duration {
-	before, start := len(r.spa.Orders()), time.Now()
-	if out, err := cmd.CombinedOutput(); err != nil || len(r.spa.Orders()) != before+orders {
-		log.Fatalf("%v: %v, with %d orders\n%s", cmd.Args, err, len(r.spa.Orders())-before, out)
+func run(cmd *exec.Cmd) {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		log.Fatalf("%v: %v\n%s", cmd.Args, err, out)
 	}
-	return time.Since(start)
 }
+
+// placing times work that must place so many orders.
+func (r *rig) placing(orders int, work func()) time.Duration {
+	before := len(r.spa.Orders())
+	took := timeOf(work)
+	if placed := len(r.spa.Orders()) - before; placed != orders {
+		log.Fatalf("%d orders were placed, not %d", placed, orders)
+	}
+	return took
+}
+
+// booking times the calls after the first page. They must place an order.
+func (r *rig) booking(c *client, calls []shop.Call) (took time.Duration) {
+	r.placing(1, func() { took = c.drive(calls) })
+	return took
+}
+
+func (r *rig) replay(names ...string) measure {
+	return func() time.Duration {
+		return r.placing(len(names), func() { run(r.command(append([]string{"replay"}, names...)...)) })
+	}
+}
+
+func (r *rig) agent() time.Duration {
+	c := r.connect()
+	defer c.close()
+	took := r.booking(c, shop.Checkout(r.spa.URL))
+	r.agentPeak = max(r.agentPeak, c.megabytes("VmHWM"))
+	return took
+}
+
+func (r *rig) scenarios() string { return filepath.Join(r.dir, ".edgepilot", "scenarios") }
 
 // copies makes so many scenarios of the checkout.
 func (r *rig) copies(count int) (names []string) {
-	folder := filepath.Join(r.dir, ".edgepilot", "scenarios")
+	folder := r.scenarios()
 	content := must(os.ReadFile(filepath.Join(folder, "checkout.json")))
 	for i := range count {
 		names = append(names, fmt.Sprintf("copy-%d-%03d", count, i))
@@ -105,7 +143,7 @@ func (r *rig) startup() {
 
 func (r *rig) suite() {
 	for _, count := range []int{*replays / 10, *replays} {
-		folder := filepath.Join(r.dir, ".edgepilot", "scenarios")
+		folder := r.scenarios()
 		for _, old := range must(filepath.Glob(filepath.Join(folder, "copy-*"))) {
 			check(os.Remove(old))
 		}
@@ -115,7 +153,8 @@ func (r *rig) suite() {
 		if len(r.spa.Orders()) != before+count {
 			log.Fatal(verdict)
 		}
-		fmt.Printf("A suite of %d: %s a scenario, peak memory %d MB, %.4s\n", count, (time.Since(start) / time.Duration(count)).Round(time.Millisecond), c.megabytes("VmHWM"), verdict)
+		each := (time.Since(start) / time.Duration(count)).Round(time.Millisecond)
+		fmt.Printf("A suite of %d: %s a scenario, peak memory %d MB, %.4s\n", count, each, c.megabytes("VmHWM"), verdict)
 		c.close()
 	}
 }

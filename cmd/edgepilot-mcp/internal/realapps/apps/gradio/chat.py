@@ -12,5 +12,4 @@ def answer(question, _history):
         yield " ".join(words[: count + 1])
 
 
-chat = gradio.Chatbot(**({"type": "messages"} if gradio.__version__ < "6" else {}))
-gradio.ChatInterface(answer, chatbot=chat, title="Trip helper").launch(server_name="127.0.0.1")
+gradio.ChatInterface(answer, title="Trip helper").launch(server_name="127.0.0.1")
