@@ -5,8 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
+
+	"edgepilot/oracle/internal/call"
+	"edgepilot/oracle/internal/codec"
+	"edgepilot/oracle/internal/flow"
+	"edgepilot/oracle/internal/rule"
+	"edgepilot/oracle/internal/value"
 )
 
 // Progress says how far a run has come.
@@ -17,82 +22,127 @@ type Progress struct {
 	Strict bool
 	// Eager names a step of which the reads that followed a write are asked for too, as likely on their way.
 	Eager string
+	// Note, if set, is told of the differences that fail nothing.
+	Note func(Finding)
+}
+
+// judgement is what checking one call that has ended came to.
+type judgement struct {
+	call     *call.Call
+	strict   bool
+	findings []Finding
 }
 
 // Check holds a run's traffic against what is due. Findings that more traffic may settle are Open.
-func (l *Ledger) Check(expected Expectations, flow *Flow, progress Progress) []Finding {
+func (l *Ledger) Check(expected Expectations, f *Flow, progress Progress) (findings []Finding) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	m := l.match(expected, flow)
-	var findings []Finding
+	m := l.match(expected, f)
 	for i := range expected.Assertions {
 		a := &expected.Assertions[i]
-		if _, begun := m.begun(a); !begun || !progress.Due(a.Deadline) {
+		if _, begun := m.begun(a); !begun || a.Stored != nil || !progress.Due(a.Deadline) {
 			continue
 		}
-		c := m.calls[a.ID]
-		for _, finding := range l.checkCall(m, a, c, progress) {
+		c := m.Matched[a.ID]
+		for _, finding := range m.judge(a, c, progress) {
 			finding.Assertion, finding.Step, finding.Call = a.ID, a.Deadline, a.Operation.String()
 			if c != nil {
-				finding.Exchange = c.ID
 				// A poll or an autosave may call again, and a refused call may be retried.
-				finding.Open = finding.Open || a.Repeats || m.again[a.ID] || c.refused() || (!a.Write && a.Required)
+				mayChange := a.Repeats || m.again[a.ID] || c.Refused() || c.Streaming() || (!a.Write && a.Required)
+				finding.Exchange, finding.Open = c.ID, finding.Open || mayChange
+				finding.Minor = finding.Minor || m.isAside(a, c)
 			}
-			findings = append(findings, finding)
+			if !finding.Minor {
+				findings = append(findings, finding)
+			} else if progress.Note != nil && !finding.Unanswered {
+				progress.Note(finding)
+			}
 		}
 	}
 	return append(findings, m.strayWrites()...)
 }
 
-func (l *Ledger) checkCall(m *matching, a *Assertion, c *call, progress Progress) []Finding {
-	strict := progress.Strict
+// isAside reports whether a call is a read of another site that the flow does not depend on.
+func (m *matching) isAside(a *Assertion, c *call.Call) bool {
+	shown := len(a.Needs) > 0 || slices.ContainsFunc(a.Response, func(f Field) bool { return f.Rule == Shown })
+	return !a.Write && !a.Required && !shown && m.Foreign(c) && !m.writesTo(c)
+}
+
+func (m *matching) judge(a *Assertion, c *call.Call, progress Progress) []Finding {
 	if c == nil {
 		if !a.Required && (a.Deadline != progress.Eager || a.After == "") {
 			return nil
 		}
-		return []Finding{{Expected: "the call", Seen: "none", Page: true, Open: true}}
+		return []Finding{{Expected: "the call", Seen: "none", Page: true, Open: true, Basis: a.Basis}}
 	}
-	findings := m.checkRequest(a, c, strict)
+	// What a call is held against came before it, so its judgement stands.
+	if known := m.ledger.judged[a.ID]; known.call == c && known.strict == progress.Strict {
+		return known.findings
+	}
+	findings := m.checkCall(a, c, progress.Strict)
+	if !c.Pending() && !slices.ContainsFunc(findings, func(f Finding) bool { return f.InRequest }) {
+		m.ledger.judged[a.ID] = judgement{c, progress.Strict, findings}
+	}
+	return findings
+}
+
+func (m *matching) checkCall(a *Assertion, c *call.Call, strict bool) []Finding {
+	rigour := rule.Plain
+	if strict {
+		rigour = rule.Strict
+	}
+	findings := m.CheckRequest(a, c, rigour)
+	status := Finding{Expected: fmt.Sprint("status ", a.Status), Basis: a.Basis}
+	isHTTP := c.Frame == nil && c.Method != call.Results
 	switch {
-	case len(findings) > 0 && !strict:
+	case len(findings) > 0 && !strict, isHTTP && a.Status == 0, c.Frame != nil && a.Reply == "", c.Mocked:
 		return findings
-	case a.Status == 0:
-		return findings
-	case c.pending():
-		return append(findings, Finding{Expected: "an answer", Seen: "none yet", Open: true})
-	case c.Failure != "" && c.Status == 0:
-		return append(findings, Finding{Expected: fmt.Sprint("status ", a.Status), Seen: c.Failure})
-	case !sameStatus(a, c.status()):
-		return append(findings, Finding{Expected: fmt.Sprint("status ", a.Status), Seen: strings.TrimSpace(strconv.Itoa(c.status()) + " " + excerpt(c))})
+	case c.Pending():
+		return append(findings, Finding{Expected: "an answer", Seen: "none yet", Open: true, Unanswered: true})
+	case isHTTP && c.Failure != "" && c.Status == 0:
+		status.Seen = c.Failure
+		return append(findings, status)
+	case isHTTP && !sameStatus(a, c.OwnStatus()):
+		status.Seen = strings.TrimSpace(fmt.Sprint(c.OwnStatus(), " ", excerpt(c)))
+		return append(findings, status)
 	}
 	if finding := m.checkRedirect(a, c); finding != nil {
 		return append(findings, *finding)
 	}
-	return append(findings, l.checkAnswer(m, a, c)...)
+	answer := m.CheckAnswer(a, c)
+	for i := range answer {
+		answer[i].Unanswered = c.Streaming() && answer[i].Field != "error"
+	}
+	return append(findings, answer...)
 }
 
 func sameStatus(a *Assertion, status int) bool {
 	seeOther := func(code int) bool { return code == http.StatusFound || code == http.StatusSeeOther }
-	return status == a.Status || (seeOther(status) && seeOther(a.Status)) ||
-		(!a.Write && (status == http.StatusNotModified || a.Status == http.StatusNotModified) && max(status, a.Status) < http.StatusBadRequest)
+	cached := (status == http.StatusNotModified || a.Status == http.StatusNotModified) && max(status, a.Status) < http.StatusBadRequest
+	return status == a.Status || (seeOther(status) && seeOther(a.Status)) || (!a.Write && cached)
 }
 
-func excerpt(c *call) string {
-	if c.response.Exists() {
-		return brief(c.response)
-	}
-	if landing := c.landing(); landing != "" {
-		return "leading to " + landing
+// excerpt is what an answer says for itself.
+func excerpt(c *call.Call) string {
+	switch {
+	case c.Format == codec.HTML && len(c.Answer.Get(codec.PageAlerts).Array()) > 0:
+		return "with the alert " + value.Brief(c.Answer.Get(codec.PageAlerts+".0"))
+	case c.Landing() != "" && c.Format != codec.Data:
+		return "leading to " + c.Landing()
+	case c.Format == codec.HTML && c.Status >= http.StatusBadRequest:
+		return value.Brief(c.Answer.Get(codec.PageText))
+	case c.Answer.Exists() && c.Format != codec.HTML:
+		return value.Brief(c.Answer)
 	}
 	return ""
 }
 
-func (m *matching) checkRedirect(a *Assertion, c *call) *Finding {
+func (m *matching) checkRedirect(a *Assertion, c *call.Call) *Finding {
 	switch {
 	case a.Redirect == nil:
 		return nil
-	case !a.Redirect.Matches(m.flow, c.landing()):
-		_, rest := SplitURL(m.flow.Origins, c.landing())
+	case !a.Redirect.Matches(m.Flow, c.Landing()):
+		_, rest := SplitURL(m.Origins, c.Landing())
 		return &Finding{Expected: "a redirect to " + a.Redirect.Path, Seen: "one to " + cmp.Or(rest, "nowhere")}
 	case c.Status >= http.StatusBadRequest:
 		return &Finding{Expected: "a page at " + a.Redirect.Path, Seen: fmt.Sprint("status ", c.Status)}
@@ -100,107 +150,70 @@ func (m *matching) checkRedirect(a *Assertion, c *call) *Finding {
 	return nil
 }
 
-type answerKey struct {
-	assertion string
-	call      *call
-}
-
-func (l *Ledger) checkAnswer(m *matching, a *Assertion, c *call) []Finding {
-	if a.Shape == nil && !slices.ContainsFunc(a.Response, func(f Field) bool { return f.Rule != Shown }) {
-		return nil
-	}
-	key := answerKey{a.ID, c}
-	findings, known := l.answers[key]
-	if known {
-		return findings
-	}
-	if !c.response.Exists() {
-		findings = []Finding{{Expected: "a JSON body", Seen: describeBody(c)}}
-		l.answers[key] = findings
-		return findings
-	}
-	for _, field := range a.Response {
-		if field.Rule == NoFailure {
-			if path, value := failureIn(c.response, failureDepth(a.Write || len(a.Request) > 0)); path != "" {
-				findings = slices.Insert(findings, 0, Finding{Path: path, Expected: "no failure", Seen: brief(value)})
-			}
-		} else if want := m.violated(a, field, c, c.response, false); want != "" {
-			if strings.Contains(field.Path, "#") && field.Rule != Gone {
-				want = "an item with " + want
-			}
-			findings = append(findings, Finding{Path: field.Path, Expected: want, Seen: brief(c.response.Get(field.Path))})
-		}
-	}
-	if a.Shape != nil {
-		findings = append(findings, checkShape(a.Shape, c.response)...)
-	}
-	seen := map[string]bool{}
-	findings = slices.DeleteFunc(findings, func(f Finding) bool {
-		repeated := seen[f.Path]
-		seen[f.Path] = true
-		return repeated
-	})
-	l.answers[key] = findings
-	return findings
-}
-
-func describeBody(c *call) string {
-	switch {
-	case c.Unread != "":
-		return "a body that was not checked: " + c.Unread
-	case len(c.Response) == 0:
-		return "an empty one"
-	}
-	return fmt.Sprintf("%d bytes of %s", len(c.Response), cmp.Or(c.ResponseType, "something else"))
-}
-
 // strayWrites are the writes that the flow caused and the recording does not have.
-func (m *matching) strayWrites() []Finding {
-	var findings []Finding
-	for _, c := range m.all {
-		if !c.write || m.claimed[c] {
+func (m *matching) strayWrites() (findings []Finding) {
+	for _, c := range m.Calls {
+		if !m.isWrite(c) || m.claimed[c.Key] {
 			continue
 		}
-		finding := Finding{Step: m.flow.Steps[m.flow.stepAt(c.Seq)].ID, Call: c.String(), Exchange: c.ID, Page: true}
+		finding := Finding{Step: m.Steps[m.StepAt(c.Seq)].ID, Call: c.String(), Exchange: c.ID, Page: true}
 		if a := m.assertionFor(c); a != nil {
-			if a.Repeats || c.Timer == Interval || (m.ignored(c) && m.flow.unprompted(c)) {
+			if a.Repeats || m.isBackgroundRepeat(c) {
 				continue
 			}
 			finding.Assertion, finding.Expected, finding.Seen = a.ID, "it as often as recorded", "it once more"
-			if m.calls[a.ID] == nil {
+			if m.Matched[a.ID] == nil {
 				finding.Expected, finding.Seen = "it at "+a.Earliest, "it at "+finding.Step
 			}
-			// Until it is answered, it may turn out to be refused.
-			finding.Open = c.pending()
+			finding.Open = c.Pending() // until it is answered, it may turn out to be refused
 		} else {
-			if m.harmless(c) || c.onlyRenews() || m.flow.autosaves(c) || m.flow.incidental(c) && !c.pending() {
+			aside := m.Foreign(c) && !m.writesTo(c) && !m.CarriesTyped(c)
+			if m.harmless(c) || aside || flow.OnlyRenews(c) || m.Autosaves(c) || (m.Incidental(c) && !c.Pending()) {
 				continue
 			}
-			_, mayRenew := m.renewals[c]
-			finding.Expected, finding.Seen, finding.Open = "no such write", "one that the recording does not have", c.pending() || mayRenew
+			_, mayRenew := m.Renewals[c]
+			finding.Expected, finding.Seen, finding.Open = "no such write", "one that the recording does not have", c.Pending() || mayRenew
 		}
 		findings = append(findings, finding)
 	}
 	return findings
 }
 
-// assertionFor returns the assertion of a write's operation: one still unmatched, or else the last.
-func (m *matching) assertionFor(c *call) *Assertion {
-	var found *Assertion
-	for i := range m.expected.Assertions {
-		if a := &m.expected.Assertions[i]; a.Write && c.is(a.Operation) {
-			if _, begun := m.begun(a); begun || found == nil {
-				found = a
-			}
-		}
-	}
-	return found
+// isBackgroundRepeat reports whether a further call of an asserted operation is one that the page makes by itself.
+func (m *matching) isBackgroundRepeat(c *call.Call) bool {
+	return c.Timer == Interval || (m.ignored(c) && m.Unprompted(c))
 }
 
-func (m *matching) ignored(c *call) bool { return slices.ContainsFunc(m.expected.Ignored, c.is) }
+// CheckShown holds the page's text against the values that it must show at a step.
+func (l *Ledger) CheckShown(expected Expectations, f *Flow, step string, page func() string) (findings []Finding) {
+	var m *matching
+	for i := range expected.Assertions {
+		a := &expected.Assertions[i]
+		if !slices.ContainsFunc(a.Response, func(field Field) bool { return field.At == step }) {
+			continue
+		}
+		if m == nil {
+			l.mu.Lock()
+			m = l.match(expected, f)
+			l.mu.Unlock()
+		}
+		findings = append(findings, m.Run.CheckShown(a, step, page)...)
+	}
+	return findings
+}
 
-// harmless reports, from the request alone, whether a write that no assertion expects is none of the flow's business.
-func (m *matching) harmless(c *call) bool {
-	usesOrigin := slices.ContainsFunc(m.expected.Assertions, func(a Assertion) bool { return a.Operation.Origin == c.origin })
-	return m.ignored(c) || m.renewals[c] || m.flow.unprompted(c) || (m.flow.foreign(c) && !usesOrigin && !c.namesRecord())
+// Refusals quotes what the backend said where it turned down a write since a Mark, whatever was expected.
+func (l *Ledger) Refusals(f *Flow, since int64) (said []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	t := l.trace(f)
+	for _, c := range t.Calls {
+		if !c.Write || c.Seq < since || c.Pending() || c.Mocked || t.Foreign(c) || t.Unprompted(c) {
+			continue
+		}
+		if path, _ := value.FailureIn(c.Answer, value.OwnDepth); path != "" || c.Status >= http.StatusBadRequest {
+			said = append(said, strings.TrimSpace(fmt.Sprintf("%s answered %d %s", c, c.OwnStatus(), excerpt(c))))
+		}
+	}
+	return said
 }

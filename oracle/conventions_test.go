@@ -97,7 +97,7 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 		}, "state"},
 		"a slug gains a suffix": {func(s *story, v variant) {
 			slug := map[bool]string{true: "blue-heron", false: fmt.Sprint("blue-heron-", v.id)}[v.id == 5101]
-			s.call("POST /posts", `{"title":"Blue heron"}`, 200, "").Redirects = []Redirect{{303, "https://shop.example/posts/" + slug}}
+			s.call("POST /posts", `{"title":"Blue heron"}`, 200, "").Redirects = []Redirect{{Status: 303, To: "https://shop.example/posts/" + slug}}
 			s.step(Acts).call("POST /posts/"+v.or(slug, "blue-heron")+"/likes", `{}`, 200, `{}`)
 		}, "path segment 2"},
 	} {

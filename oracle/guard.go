@@ -3,6 +3,9 @@ package oracle
 import (
 	"math"
 	"slices"
+
+	"edgepilot/oracle/internal/call"
+	"edgepilot/oracle/internal/rule"
 )
 
 // Decision is the write guard's answer for a request that is being held.
@@ -14,23 +17,23 @@ type Decision struct {
 	Finding *Finding
 }
 
-// Guard decides whether a held request may leave. The flow's exchanges are those that already have.
-func (l *Ledger) Guard(expected Expectations, flow *Flow, held *Exchange) Decision {
+// Guard decides whether a held request or message may leave. The flow's exchanges are those that already have.
+func (l *Ledger) Guard(expected Expectations, f *Flow, held *Exchange) (decision Decision) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	const heldID = -1
 	candidate := *held
-	candidate.ID, candidate.Seq = -1, math.MaxInt64-1
-	with := *flow
-	with.Exchanges = append(slices.Clone(flow.Exchanges), &candidate)
+	candidate.ID, candidate.Seq = heldID, math.MaxInt64-1
+	with := *f
+	with.Exchanges = append(slices.Clone(f.Exchanges), &candidate)
 	m := l.match(expected, &with)
-	var decision Decision
-	for _, c := range m.all {
-		if c.Exchange != &candidate || !c.write {
+	for _, c := range m.Calls {
+		if c.ID != heldID || !m.isWrite(c) {
 			continue
 		}
 		finding, abort := m.guard(c)
 		if finding != nil {
-			finding.Step, finding.Call, finding.Page = flow.Steps[len(flow.Steps)-1].ID, c.String(), true
+			finding.Step, finding.Call, finding.Page = f.Steps[len(f.Steps)-1].ID, c.String(), true
 			return Decision{true, finding}
 		}
 		decision.Abort = decision.Abort || abort
@@ -38,76 +41,85 @@ func (l *Ledger) Guard(expected Expectations, flow *Flow, held *Exchange) Decisi
 	return decision
 }
 
-func (m *matching) guard(c *call) (finding *Finding, abort bool) {
+func (m *matching) guard(c *call.Call) (finding *Finding, abort bool) {
 	for i := range m.expected.Assertions {
-		a := &m.expected.Assertions[i]
-		if m.calls[a.ID] != c {
-			continue
+		if a := &m.expected.Assertions[i]; m.Matched[a.ID] != nil && m.Matched[a.ID].Key == c.Key {
+			return m.guardAs(a, c)
 		}
-		findings := m.checkRequest(a, c, true)
-		if a.Repeats { // it leaves while the value is still being typed
-			findings = slices.DeleteFunc(findings, func(f Finding) bool { return !f.Volatile })
-		}
-		if len(findings) == 0 {
-			return nil, false
-		}
-		findings[0].Assertion = a.ID
-		return &findings[0], true
 	}
 	if a := m.assertionFor(c); a != nil {
-		if (a.Repeats && m.calls[a.ID] != nil) || c.Timer == Interval || (m.ignored(c) && m.flow.unprompted(c)) {
+		switch sent := m.Matched[a.ID] != nil; {
+		case m.isBackgroundRepeat(c) && !(a.Repeats && sent):
 			return nil, false
-		}
-		if m.calls[a.ID] == nil {
+		case !sent:
 			return &Finding{Assertion: a.ID, Expected: "it at " + a.Earliest, Seen: "it now"}, true
+		case a.Repeats:
+			return m.guardLateRepeat(a, c)
 		}
 		return &Finding{Assertion: a.ID, Expected: "it as often as recorded", Seen: "it once more"}, true
 	}
-	if _, mayRenew := m.renewals[c]; mayRenew || m.ignored(c) {
+	if _, mayRenew := m.Renewals[c]; mayRenew || m.ignored(c) {
 		return nil, false
 	}
 	if m.harmless(c) {
 		// An action's own write may come late, as after an "Undo" toast.
-		return nil, c.Timer == Timeout && c.Kind == Fetch && !m.flow.foreign(c) && m.flow.Steps[m.flow.causeAt(c.Seq)].Deed != Loads
+		late := (c.Timer == Timeout && c.Kind == Fetch) || (c.Frame != nil && c.Timer != Interval && !c.IsChatter())
+		return nil, late && !m.Foreign(c) && m.Cause(c).Deed != Loads
 	}
-	if (m.flow.incidental(c) || m.flow.autosaves(c)) && !m.awaitsWriteLike(c) {
+	if (m.Incidental(c) || m.Autosaves(c)) && !m.awaitsWriteLike(c) {
 		return nil, true
 	}
 	return &Finding{Expected: m.awaited(), Seen: "another operation"}, true
 }
 
+func (m *matching) guardAs(a *Assertion, c *call.Call) (*Finding, bool) {
+	rigour := rule.Strict
+	if a.Repeats {
+		rigour = rule.MidTyping
+	}
+	findings := m.CheckRequest(a, c, rigour)
+	if len(findings) == 0 {
+		return nil, false
+	}
+	findings[0].Assertion = a.ID
+	return &findings[0], true
+}
+
+// guardLateRepeat lets an autosave go on after its step, with whatever has been changed since, but to the same record.
+func (m *matching) guardLateRepeat(a *Assertion, c *call.Call) (*Finding, bool) {
+	naming := *a
+	named := rule.NamedBy(&rule.Plan{Assertion: *a, Call: c})
+	naming.Request = slices.DeleteFunc(slices.Clone(a.Request), func(f Field) bool { return f.Of == "" && f.Path != named })
+	return m.guardAs(&naming, c)
+}
+
 // awaitsWriteLike reports whether a write that is still expected sends the same fields as this one.
-func (m *matching) awaitsWriteLike(c *call) bool {
+func (m *matching) awaitsWriteLike(c *call.Call) bool {
 	return slices.ContainsFunc(m.expected.Assertions, func(a Assertion) bool {
-		return a.Write && m.calls[a.ID] == nil && len(a.Request) > 0 &&
-			!slices.ContainsFunc(a.Request, func(f Field) bool { return !c.request.Get(f.Path).Exists() })
+		lacks := func(f Field) bool { return !c.Sent(f.Path).Exists() }
+		return a.Write && m.Matched[a.ID] == nil && len(a.Request) > 0 && !slices.ContainsFunc(a.Request, lacks)
 	})
 }
 
-func (m *matching) awaited() string {
-	for i := range m.expected.Assertions {
-		a := &m.expected.Assertions[i]
-		if _, begun := m.begun(a); a.Write && begun && m.calls[a.ID] == nil {
-			return a.Operation.String() + " (" + a.ID + ")"
-		}
-	}
-	return "no write at this step"
+// Awaited returns the first write whose step has begun and which has not been sent.
+func (l *Ledger) Awaited(expected Expectations, f *Flow) (Assertion, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.match(expected, f).awaitedWrite()
 }
 
-// Confirms returns the assertion that would expose a wrong element at a step: a write that the step
-// causes, or one that carries what it typed or chose. words are those of its element.
-func (e Expectations) Confirms(step string, words []string, later func(step string) bool) (Assertion, bool) {
-	for _, a := range e.Assertions {
-		if !a.Write && !a.Required {
-			continue
-		}
-		carries := slices.ContainsFunc(a.Request, func(f Field) bool {
-			return f.Step == step || slices.Contains(f.Or, step) || (f.Value != nil && later(a.Deadline) &&
-				slices.ContainsFunc(words, func(word string) bool { return word != "" && slug(word) == slug(string(f.Value)) }))
-		})
-		if a.Earliest == step || a.Deadline == step || carries {
+func (m *matching) awaitedWrite() (Assertion, bool) {
+	for _, a := range m.expected.Assertions {
+		if _, begun := m.begun(&a); a.Write && a.Required && begun && m.Matched[a.ID] == nil {
 			return a, true
 		}
 	}
 	return Assertion{}, false
+}
+
+func (m *matching) awaited() string {
+	if a, waits := m.awaitedWrite(); waits {
+		return a.Operation.String() + " (" + a.ID + ")"
+	}
+	return "no write at this step"
 }

@@ -14,7 +14,7 @@ type story struct {
 }
 
 func newStory() *story {
-	s := &story{Flow: Flow{Origins: []Origin{{"app", "https://shop.example"}}}}
+	s := &story{Flow: Flow{Origins: []Origin{{Name: "app", URL: "https://shop.example"}}}}
 	return s.step(Loads)
 }
 

@@ -7,18 +7,23 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"edgepilot/oracle/internal/call"
+	"edgepilot/oracle/internal/codec"
+	"edgepilot/oracle/internal/rule"
+	"edgepilot/oracle/internal/value"
 )
 
 // Names gives assertions ids that never shift while a recording grows.
 type Names struct {
 	// Next is the number of the last id given.
 	Next  int
-	given map[callKey]string
+	given map[call.Key]string
 }
 
-func (n *Names) of(key callKey) string {
+func (n *Names) of(key call.Key) string {
 	if n.given == nil {
-		n.given = map[callKey]string{}
+		n.given = map[call.Key]string{}
 	}
 	if n.given[key] == "" {
 		n.Next++
@@ -27,190 +32,62 @@ func (n *Names) of(key callKey) string {
 	return n.given[key]
 }
 
-// Fresh is an id that a write of the flow made, and so differs at each run.
-type Fresh struct {
-	Value     string
-	Assertion string
-	Path      string
-	Seq       int64
-}
-
+// inference is a recording being turned into expectations.
 type inference struct {
-	flow     *Flow
-	calls    []*call
-	asserted []*planned
-	byCall   map[*call]*planned
-	fresh    []Fresh
-}
-
-// planned is an assertion under construction.
-type planned struct {
-	Assertion
-	c *call
+	rule.Inference
+	expected Expectations
+	keys     map[*rule.Plan]call.Key // of each plan's first call, which gives it its id
 }
 
 // Infer makes the assertions of a recording, and lists the ids that it made.
-func (l *Ledger) Infer(flow *Flow, names *Names) (Expectations, []Fresh) {
+func (l *Ledger) Infer(f *Flow, names *Names) (Expectations, []Fresh) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	calls, renewals := withoutRetried(flow, l.calls(flow))
-	in := &inference{flow: flow, calls: calls, byCall: map[*call]*planned{}}
-	noise := flow.background(calls, renewals)
+	in := l.infer(f, names)
+	return in.expected, in.Fresh
+}
 
-	var expected Expectations
-	for _, c := range calls {
-		switch {
-		case c.Kind == Stream:
-			expected.uncheck(streamNote + in.operation(c).Path)
-		case noise[c]:
-			if op := in.operation(c); !slices.Contains(expected.Ignored, op) {
-				expected.Ignored = append(expected.Ignored, op)
-				expected.uncheck("background traffic " + op.String())
-			}
-		case c.write:
-			in.planWrite(c)
-		default:
-			in.planRead(c)
-		}
+func (l *Ledger) infer(f *Flow, names *Names) *inference {
+	in := &inference{Inference: rule.Inference{Trace: l.trace(f)}, keys: map[*rule.Plan]call.Key{}}
+	in.planAll()
+	in.expected.Amounts = slices.ContainsFunc(in.Plans, func(p *rule.Plan) bool { return p.Write })
+	for _, p := range in.Plans {
+		p.ID = names.of(in.keys[p])
 	}
-	for _, p := range in.asserted {
-		p.ID = names.of(p.call)
+	for _, p := range in.Plans {
+		in.time(p)
+		in.complete(p)
 	}
-	for _, p := range in.asserted {
-		in.complete(p, &expected)
-	}
-	for _, p := range in.asserted {
+	run := rule.Run{Trace: in.Trace, Matched: in.matched()}
+	for _, p := range in.Plans {
+		dropUnmet(run, p)
 		p.Describe()
-		expected.Assertions = append(expected.Assertions, p.Assertion)
+		in.expected.Assertions = append(in.expected.Assertions, p.Assertion)
 	}
-	return expected, in.fresh
-}
-
-const streamNote = "WebSocket or event stream messages of "
-
-// HasStream reports whether the flow opened a stream, whose messages nothing checks.
-func (e Expectations) HasStream() bool {
-	return slices.ContainsFunc(e.Unchecked, func(note string) bool { return strings.HasPrefix(note, streamNote) })
-}
-
-// maxUnchecked keeps a noisy page from filling the scenario.
-const maxUnchecked = 20
-
-func (e *Expectations) uncheck(what string) {
-	if len(e.Unchecked) < maxUnchecked && !slices.Contains(e.Unchecked, what) {
-		e.Unchecked = append(e.Unchecked, what)
+	for _, pinned := range in.Pinned {
+		in.expected.uncheck("where the id in " + pinned + " came from, so it is pinned: if it is new in each run, type {{unique}} into the record's name")
 	}
+	return in
 }
 
-// operation masks the segments that name a record: by their look, or by where they came from.
-func (in *inference) operation(c *call) Operation {
-	op := c.operation()
-	parts := templateSegments(op.Path)
-	for i, segment := range c.segments {
-		if in.flow.isSecret(segment) || (i > 0 && in.flow.typedSegment(segment) >= 0 && in.typedBefore(segment, c)) || (i > 0 && in.madeEarlier(segment, c)) {
-			parts[i] = anyID
-		}
+func (in *inference) matched() map[string]*call.Call {
+	calls := map[string]*call.Call{}
+	for _, p := range in.Plans {
+		calls[p.ID] = p.Call
 	}
-	op.Path = "/" + strings.Join(parts, "/")
-	return op
+	return calls
 }
 
-func (in *inference) typedBefore(segment string, c *call) bool {
-	return in.flow.Steps[in.flow.typedSegment(segment)].Seq < c.Seq
-}
-
-func (in *inference) madeEarlier(segment string, c *call) bool {
-	return slices.ContainsFunc(in.asserted, func(p *planned) bool {
-		if !p.Write || p.c.Seq >= c.Seq || !strings.Contains(p.c.body(), segment) {
-			return false
-		}
-		found := false
-		walk(p.c.response, maxItems, func(l leaf) {
-			isID := isIDKey(l.key) || handleKey.MatchString(l.key) || !commonWord.MatchString(segment) && !statesOutcome(l)
-			found = found || (isID && l.value.Str == segment) || (linksTo(l.value.Str, c) && c.segments[len(c.segments)-1] == segment && !commonWord.MatchString(segment))
-		})
-		return found
-	})
-}
-
-func (in *inference) plan(c *call) *planned {
-	p := &planned{Assertion{Operation: in.operation(c), Write: c.write, Required: c.write, call: c.key}, c}
-	p.Earliest = in.flow.Steps[in.flow.causeAt(c.Seq)].ID
-	in.asserted, in.byCall[c] = append(in.asserted, p), p
-	return p
-}
-
-// replace makes a later call the one that a plan stands for.
-func (in *inference) replace(p *planned, c *call) {
-	delete(in.byCall, p.c)
-	p.c, p.Repeats, in.byCall[c] = c, true, p
-	in.asserted = append(slices.DeleteFunc(in.asserted, func(other *planned) bool { return other == p }), p)
-}
-
-func (in *inference) planWrite(c *call) {
-	cause := in.flow.Steps[in.flow.causeAt(c.Seq)]
-	if cause.Deed == Types && c.Kind == Fetch {
-		op := in.operation(c)
-		for _, p := range slices.Backward(in.asserted) {
-			if p.Write && p.Operation == op && p.Earliest == cause.ID && slices.Equal(p.c.segments, c.segments) { // one for each key
-				in.replace(p, c)
-				return
-			}
-		}
-	}
-	in.plan(c).Repeats = in.flow.autosaves(c)
-}
-
-// planRead keeps one assertion for each read operation between two writes, for its last call.
-func (in *inference) planRead(c *call) {
-	if c.Kind != Fetch || c.pending() || c.Failure != "" || c.Method == http.MethodOptions || !(c.response.Exists() || c.Unread != "" && strings.Contains(c.ResponseType, "json")) {
+// dropUnmet takes out the checks of a request that the recording itself does not meet, as where no path can name a key.
+func dropUnmet(run rule.Run, p *rule.Plan) {
+	p.Request = slices.DeleteFunc(p.Request, func(f Field) bool { return !p.Call.Sent(f.Path).Exists() })
+	if len(p.Call.Response) > call.MaxBrief {
 		return
 	}
-	tied := slices.ContainsFunc(c.segments, func(segment string) bool { return len(segment) > 0 && in.madeID(segment, c) })
-	tied = tied || in.pollsJob(c)
-	if !tied && (c.Timer == Interval || (in.flow.foreign(c) && len(in.shownFields(c)) == 0 && !in.writesTo(c.origin))) {
-		return
+	fields := Assertion{Response: p.Response, Write: p.Write, Request: p.Request}
+	for _, finding := range run.CheckAnswer(&fields, p.Call) {
+		p.Response = slices.DeleteFunc(p.Response, func(f Field) bool { return f.Path == finding.Field })
 	}
-	if cause := in.flow.Steps[in.flow.stepAt(c.Seq)]; !tied && c.Status >= http.StatusBadRequest && cause.Deed != Acts {
-		return // a failure that nothing was done about, such as a session probe before signing in
-	}
-	op := in.operation(c)
-	for _, p := range slices.Backward(in.asserted) {
-		if p.Write && p.c.EndSeq != 0 && p.c.EndSeq < c.Seq {
-			break
-		}
-		if !p.Write && p.Operation == op {
-			in.replace(p, c)
-			return
-		}
-	}
-	in.plan(c)
-}
-
-// pollsJob reports whether a read asks again about something that a write set going, and first found on its way.
-func (in *inference) pollsJob(c *call) bool {
-	first := in.calls[slices.IndexFunc(in.calls, c.asksAs)]
-	if first == c || len(first.Response) > maxBrief || !slices.ContainsFunc(in.asserted, func(p *planned) bool {
-		return p.Write && p.c.Seq < first.Seq && in.flow.causeAt(p.c.Seq) == in.flow.causeAt(first.Seq)
-	}) {
-		return false
-	}
-	passing := false
-	walk(first.response, 1, func(l leaf) {
-		passing = passing || (!l.inList() && statesOutcome(l) && passingWords[strings.ToLower(l.value.Str)])
-	})
-	return passing
-}
-
-func (in *inference) writesTo(origin string) bool {
-	return slices.ContainsFunc(in.calls, func(c *call) bool { return c.origin == origin && c.write && c.Kind == Fetch && !c.saysNothing() })
-}
-
-// madeID reports whether an earlier write answered with this id.
-func (in *inference) madeID(value string, c *call) bool {
-	return slices.ContainsFunc(in.asserted, func(p *planned) bool {
-		return p.Write && p.c.Seq < c.Seq && looksLikeID(value) && (containsToken(p.c.body(), value) || containsToken(p.c.Location, value))
-	})
 }
 
 const (
@@ -220,54 +97,129 @@ const (
 	lateEffect = 2 * time.Second
 )
 
-func (in *inference) complete(p *planned, expected *Expectations) {
-	c, steps := p.c, in.flow.Steps
-	p.Deadline = steps[in.flow.stepAt(c.Seq)].ID // one that got no answer need only be sent
-	if !c.pending() && c.Failure == "" {
-		p.Deadline = steps[in.flow.stepAt(c.EndSeq)].ID
+// time says by when a call is done, and which write it follows.
+func (in *inference) time(p *rule.Plan) {
+	c := p.Call
+	end := c.Seq // one that got no answer need only be sent
+	if !c.Pending() && (c.Failure == "" || c.Status != 0) {
+		end = max(c.EndSeq, c.StreamEnd)
 	}
-	if delay := c.At.Sub(steps[in.flow.causeAt(c.Seq)].At); delay > longDelay && c.Timer != "" {
+	p.Deadline = in.Steps[in.StepAt(end)].ID
+	if delay := c.At.Sub(in.Cause(c).At); delay > longDelay && c.Timer != "" {
 		p.DelayMS = int(min(delay, time.Minute).Round(longDelay).Milliseconds())
 	}
-	if !p.Write {
-		for _, write := range in.asserted {
-			if write.Write && write.c.EndSeq != 0 && write.c.EndSeq < c.Seq {
-				p.After = write.ID
-			}
+	for write := range in.WritesBefore(c) {
+		if !p.Write && write.Call.EndedBefore(c) && (c.Method != call.Results || write.Call.ID == c.ID) {
+			p.After = write.ID
+			break
 		}
 	}
-	p.Request = in.requestFields(p)
-	p.Required = p.Required || in.pollsJob(c)
-	if c.RequestLost {
-		expected.uncheck("the body sent by " + p.Operation.String() + ", which Chrome did not give")
+}
+
+// bringForward lets a timer's write come sooner in a faster run.
+func (in *inference) bringForward(p *rule.Plan) {
+	// It may be the late effect of any action just before it.
+	for at := in.StepIndex(p.Earliest) - 1; at >= 0 && p.Call.At.Sub(in.Steps[at].At) < lateEffect; at-- {
+		if in.Steps[at].Deed == Acts {
+			p.Earliest = in.Steps[at].ID
+		}
+	}
+	// A debounced write may leave as soon as its first value is typed.
+	for _, field := range p.Request {
+		if at := in.StepIndex(field.Step); at >= 0 && at < in.StepIndex(p.Earliest) && field.Rule != Record {
+			p.Earliest = field.Step
+		}
+	}
+}
+
+func (in *inference) complete(p *rule.Plan) {
+	c, op := p.Call, p.Operation.String()
+	if c.Method != call.Results {
+		in.InferRequest(p)
 	}
 	if p.Write && c.Timer == Timeout {
-		// A timer's write may be the late effect of any action just before it.
-		for at := in.flow.stepIndex(p.Earliest) - 1; at >= 0 && c.At.Sub(steps[at].At) < lateEffect; at-- {
-			if steps[at].Deed == Acts {
-				p.Earliest = steps[at].ID
-			}
-		}
-		// A debounced write may leave as soon as its first value is typed.
-		for _, field := range p.Request {
-			if at := in.flow.stepIndex(field.Step); at >= 0 && at < in.flow.stepIndex(p.Earliest) {
-				p.Earliest = field.Step
-			}
-		}
+		in.bringForward(p)
 	}
-	if c.pending() || c.Failure != "" {
-		expected.uncheck("the answer to " + p.Operation.String() + ", which never came")
+	switch {
+	case c.RequestLost && c.Method != http.MethodDelete:
+		in.expected.uncheck("the body sent by " + op + ", which Chrome did not give")
+	case p.Write && len(c.Request) > 0 && !c.Body.Exists() && c.Name == "":
+		in.expected.uncheck("the body sent by " + op + ", which no codec reads")
+	case p.Write && c.Body.Get(codec.BinaryText).Exists() && !slices.ContainsFunc(p.Request, func(f Field) bool { return f.Rule == Quotes }):
+		in.expected.uncheck("the binary body sent by " + op + ", which holds nothing that was typed")
+	}
+	switch {
+	case c.Mocked:
 		return
+	case c.Frame != nil && c.Reply == "":
+		in.expected.uncheck("the reply to " + op + ", as none came")
+	case c.Pending() || (c.Failure != "" && !c.Streamed):
+		in.expected.uncheck("the answer to " + op + ", which never came")
+		return
+	case c.Unread != "" && c.Kind != Document:
+		in.expected.uncheck(fmt.Sprintf("the body of %s (%s)", op, c.Unread))
+	case c.Streaming():
+		in.expected.uncheck("how the stream of " + op + " ends, as it had not")
+	case len(c.Response) > 0 && !c.Answer.Exists() && !codec.IsPage(c.ResponseType):
+		in.expected.uncheck(fmt.Sprintf("the body of %s (%s), which no codec reads", op, c.ResponseType))
 	}
-	p.Status = c.status()
-	if landing := c.landing(); landing != "" && p.Write && (c.Location == "" || !containsToken(c.body(), path.Base(landing))) {
-		p.Redirect = new(PlaceOf(in.flow, landing))
-	}
-	if c.Unread != "" && c.Kind == Fetch {
-		expected.uncheck(fmt.Sprintf("the body of %s (%s)", p.Operation, c.Unread))
+	p.Status, p.Reply = c.OwnStatus(), c.Reply
+	if landing := c.Landing(); landing != "" && p.Write && (c.Location == "" || !value.HasToken(c.ResponseText(), path.Base(landing))) {
+		p.Redirect = new(PlaceOf(in.Flow, landing))
 	}
 	if c.Local {
-		expected.uncheck("whether " + p.Operation.String() + " reached the server: a service worker answered it")
+		in.expected.uncheck("whether " + op + " reached the server: a service worker answered it")
 	}
-	in.addResponse(p)
+	in.InferAnswer(p)
+}
+
+// operation masks the segments that name a record: by their look, or by where they came from.
+func (in *inference) operation(c *call.Call) Operation {
+	op := c.Operation()
+	parts := call.TemplateSegments(op.Path)
+	for i, segment := range c.Segments {
+		if parts[i] != call.AnyID && (in.IsSecret(segment) || (i > 0 && (in.TypedSegmentOf(c, segment) != nil || in.MadeEarlier(segment, c)))) {
+			parts[i] = call.AnyID
+		}
+	}
+	op.Path = "/" + strings.Join(parts, "/")
+	return op
+}
+
+// MayHaveWritten reports whether replaying a flow could change data, whatever has been asserted of it.
+func (l *Ledger) MayHaveWritten(f *Flow) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	t := l.trace(f)
+	noise := t.Background()
+	return slices.ContainsFunc(t.Calls, func(c *call.Call) bool {
+		isLate := c.Timer == Timeout || c.Frame != nil
+		return c.Write && !c.Mocked && (!noise[c] || (isLate && !c.IsChatter() && !t.Foreign(c) && t.Cause(c).Deed != Loads && c.NamesRecord()))
+	})
+}
+
+// Made are the steps whose values a write has sent, each with the step that sent it, and whether that looks like a new record.
+type Made struct {
+	Typed, Sent string
+	Creates     bool
+}
+
+// Made lists what the flow's writes have carried, from a Mark on.
+func (l *Ledger) Made(f *Flow, since int64) (made []Made) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	t := l.trace(f)
+	for _, c := range t.Calls {
+		if c.Seq < since || !c.Write || c.Kind == Beacon || c.Status >= http.StatusBadRequest {
+			continue
+		}
+		carried := t.Carried(c)
+		signsIn := slices.ContainsFunc(carried, func(step *Step) bool { return step.Secret })
+		for _, step := range carried {
+			if !step.Secret && (!signsIn || step.Unique) {
+				made = append(made, Made{step.ID, t.Cause(c).ID, c.Creates()})
+			}
+		}
+	}
+	return made
 }

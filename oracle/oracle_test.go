@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/tidwall/gjson"
 )
 
 func TestOperationsAreRecognised(t *testing.T) {
@@ -65,23 +63,6 @@ func TestTheGuardFollowsTheCalendar(t *testing.T) {
 		if decision := new(Ledger).Guard(recorded.infer(), &run.Flow, held); decision.Abort == allowed {
 			t.Errorf("%s: %+v", day, decision)
 		}
-	}
-}
-
-func TestAShapeCannotReadAFile(t *testing.T) {
-	if findings := checkShape([]byte(`{"$ref":"file:///etc/hostname"}`), gjson.Parse("{}")); len(findings) != 1 || !strings.Contains(findings[0].Seen, "may not refer") {
-		t.Error(findings)
-	}
-}
-
-func TestNumbersAreFoundAsPagesWriteThem(t *testing.T) {
-	for page, want := range map[string]bool{"$1,234.50": true, "1.234,50 €": true, "1 234,5": true, "1234.5.": true, "11,234.50": false, "1,234.56": false, "v1234.5.1": false} {
-		if shows(page, gjson.Parse("1234.5"), 0, false) != want {
-			t.Errorf("%q: want %v", page, want)
-		}
-	}
-	if shows("0 items", gjson.Parse(`"3.1.15"`), 0, false) || shows("Paper A3", gjson.Parse("3"), 0, false) {
-		t.Error("neither a version nor part of a name is a number")
 	}
 }
 

@@ -1,22 +1,28 @@
-package oracle
+package rule
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"github.com/tidwall/gjson"
+
+	"edgepilot/oracle/internal/model"
+	"edgepilot/oracle/internal/value"
 )
 
 // A shape stays small enough to review. What lies beyond these is not asserted.
 const (
-	maxShapeDepth = 6
-	maxShapeKeys  = 40
+	maxShapeDepth    = 6
+	maxShapeKeys     = 40
+	maxShapeFindings = 100
 )
 
 type schema struct {
@@ -35,26 +41,26 @@ type shaper struct {
 }
 
 func (s shaper) infer(doc gjson.Result) json.RawMessage {
-	return json.RawMessage(mustJSON(s.of([]gjson.Result{doc}, 0, false, true)))
+	return json.RawMessage(value.Of(s.of([]gjson.Result{doc}, 0, false, true)).Raw)
 }
 
-func typeOf(value gjson.Result) string {
+func typeOf(v gjson.Result) string {
 	switch {
-	case value.IsObject():
+	case v.IsObject():
 		return "object"
-	case value.IsArray():
+	case v.IsArray():
 		return "array"
-	case value.IsBool():
+	case v.IsBool():
 		return "boolean"
 	}
-	return strings.ToLower(value.Type.String())
+	return strings.ToLower(v.Type.String())
 }
 
 // of merges the values seen at one place.
 func (s shaper) of(values []gjson.Result, depth int, inList, solid bool) *schema {
 	var types []string
-	for _, value := range values {
-		if name := typeOf(value); !slices.Contains(types, name) {
+	for _, v := range values {
+		if name := typeOf(v); !slices.Contains(types, name) {
 			types = append(types, name)
 		}
 	}
@@ -77,9 +83,9 @@ func (s shaper) of(values []gjson.Result, depth int, inList, solid bool) *schema
 
 func (s shaper) addItems(shape *schema, values []gjson.Result, depth int) {
 	var items []gjson.Result
-	for _, value := range values {
-		if value.IsArray() {
-			value.ForEach(func(_, item gjson.Result) bool { items = append(items, item); return len(items) < maxItems })
+	for _, v := range values {
+		if v.IsArray() {
+			v.ForEach(func(_, item gjson.Result) bool { items = append(items, item); return len(items) < value.MaxItems })
 		}
 	}
 	if len(items) > 0 {
@@ -89,14 +95,13 @@ func (s shaper) addItems(shape *schema, values []gjson.Result, depth int) {
 
 func (s shaper) addProperties(shape *schema, values []gjson.Result, depth int, inList bool) {
 	fields, objects := map[string][]gjson.Result{}, 0
-	for _, value := range values {
-		if value.IsObject() {
+	for _, v := range values {
+		if v.IsObject() {
 			objects++
-			value.ForEach(func(key, field gjson.Result) bool {
-				if !looksLikeData(key.Str) && !s.secret(key.Str) {
-					fields[key.Str] = append(fields[key.Str], field)
+			value.Fields(v, value.MaxItems, func(key string, field gjson.Result) {
+				if fields[key] != nil || (len(fields) < maxShapeKeys && !value.LooksLikeData(key) && !s.secret(key)) {
+					fields[key] = append(fields[key], field)
 				}
-				return len(fields) < maxShapeKeys
 			})
 		}
 	}
@@ -111,15 +116,10 @@ func (s shaper) addProperties(shape *schema, values []gjson.Result, depth int, i
 			shape.Properties[key] = field
 		}
 		// A field that only traces or times the call may come and go.
-		if ownID || (always && !inList && !tracingKey.MatchString(key) && !incidentally.MatchString(key)) {
+		if ownID || (always && !inList && !value.TracingKey.MatchString(key) && !value.Incidental.MatchString(key)) {
 			shape.Required = append(shape.Required, key)
 		}
 	}
-}
-
-// looksLikeData reports whether a key is an id or date of a map, not the name of a field.
-func looksLikeData(key string) bool {
-	return looksRandom(key) || len(digitsOf(key)) >= 3 || digitsOf(key) == key || strings.Contains(key, "@") && strings.Contains(key, ".")
 }
 
 type noLoader struct{}
@@ -129,7 +129,7 @@ func (noLoader) Load(address string) (any, error) {
 }
 
 // checkShape returns where a document does not fit a shape, with Path, Expected and Seen set.
-func checkShape(shape json.RawMessage, doc gjson.Result) []Finding {
+func checkShape(shape json.RawMessage, doc gjson.Result) []model.Finding {
 	const address = "urn:edgepilot:shape"
 	source, err := jsonschema.UnmarshalJSON(strings.NewReader(string(shape)))
 	var compiled *jsonschema.Schema
@@ -141,17 +141,17 @@ func checkShape(shape json.RawMessage, doc gjson.Result) []Finding {
 		}
 	}
 	if err != nil {
-		return []Finding{{Expected: "a valid shape in the scenario", Seen: err.Error()}}
+		return []model.Finding{{Expected: "a valid shape in the scenario", Seen: err.Error()}}
 	}
 	var invalid *jsonschema.ValidationError
 	if !errors.As(compiled.Validate(instance(doc, compiled)), &invalid) {
 		return nil
 	}
-	var findings []Finding
+	var findings []model.Finding
 	var collect func(*jsonschema.ValidationError)
 	collect = func(e *jsonschema.ValidationError) {
-		if len(e.Causes) == 0 && len(findings) < 3 {
-			findings = append(findings, shapeFinding(e, doc))
+		if len(e.Causes) == 0 && len(findings) < maxShapeFindings {
+			findings = append(findings, shapeFindings(e, doc)...)
 		}
 		for _, cause := range e.Causes {
 			collect(cause)
@@ -164,13 +164,19 @@ func checkShape(shape json.RawMessage, doc gjson.Result) []Finding {
 // instance converts a document for the validator. Of a long list, it keeps one item for each
 // arrangement of keys and types, which is all that an inferred shape can tell apart; the other places
 // are filled by cutting the list, so a finding's index is that among the kept items.
-func instance(value gjson.Result, shape *jsonschema.Schema) any {
-	if !value.IsArray() && !value.IsObject() {
-		return value.Value()
+func instance(v gjson.Result, shape *jsonschema.Schema) any {
+	if v.Type == gjson.Number {
+		return max(min(v.Num, math.MaxFloat64), -math.MaxFloat64) // one that overflows is a number still
 	}
-	if value.IsObject() {
+	if !v.IsArray() && !v.IsObject() {
+		return v.Value()
+	}
+	if v.IsObject() {
 		object := map[string]any{}
-		value.ForEach(func(key, field gjson.Result) bool {
+		v.ForEach(func(key, field gjson.Result) bool {
+			if _, repeated := object[key.Str]; repeated {
+				return true
+			}
 			object[key.Str] = nil
 			if shape != nil && shape.Properties[key.Str] != nil {
 				object[key.Str] = instance(field, shape.Properties[key.Str])
@@ -185,8 +191,8 @@ func instance(value gjson.Result, shape *jsonschema.Schema) any {
 	}
 	seen := map[string]bool{}
 	var outline []byte
-	value.ForEach(func(_, item gjson.Result) bool {
-		if outline = appendOutline(outline[:0], item, shape.Items2020); len(list) < maxItems || !seen[string(outline)] {
+	v.ForEach(func(_, item gjson.Result) bool {
+		if outline = appendOutline(outline[:0], item, shape.Items2020); len(list) < value.MaxItems || !seen[string(outline)] {
 			seen[string(outline)] = true
 			list = append(list, instance(item, shape.Items2020))
 		}
@@ -195,13 +201,13 @@ func instance(value gjson.Result, shape *jsonschema.Schema) any {
 	return list
 }
 
-func appendOutline(outline []byte, value gjson.Result, shape *jsonschema.Schema) []byte {
-	outline = append(outline, byte(value.Type))
-	if value.Type != gjson.JSON {
+func appendOutline(outline []byte, v gjson.Result, shape *jsonschema.Schema) []byte {
+	outline = append(outline, byte(v.Type))
+	if v.Type != gjson.JSON {
 		return outline
 	}
-	outline = append(outline, value.Raw[0])
-	value.ForEach(func(key, child gjson.Result) bool {
+	outline = append(outline, v.Raw[0])
+	v.ForEach(func(key, child gjson.Result) bool {
 		inner := shape.Items2020
 		if key.Type == gjson.String {
 			inner = shape.Properties[key.Str]
@@ -214,20 +220,59 @@ func appendOutline(outline []byte, value gjson.Result, shape *jsonschema.Schema)
 	return append(outline, 0xff)
 }
 
-func shapeFinding(e *jsonschema.ValidationError, doc gjson.Result) Finding {
+func shapeFindings(e *jsonschema.ValidationError, doc gjson.Result) (findings []model.Finding) {
 	path := ""
 	for _, step := range e.InstanceLocation {
-		path = joinPath(path, gjson.Escape(step))
+		path = value.Join(path, gjson.Escape(step))
 	}
-	finding := Finding{Path: path, Expected: "the recorded shape", Seen: "another", Volatile: true}
+	add := func(path, expected, seen string) {
+		findings = append(findings, model.Finding{Path: path, Field: path, Expected: expected, Seen: seen, Volatile: path != ""})
+	}
 	switch fault := e.ErrorKind.(type) {
 	case *kind.Required:
-		finding.Path, finding.Expected, finding.Seen = joinPath(path, gjson.Escape(fault.Missing[0])), "a value", "nothing"
-	case *kind.Type:
-		finding.Expected, finding.Seen = "type "+strings.Join(fault.Want, " or "), fault.Got
-		if value := doc.Get(path); typeOf(value) == fault.Got && fault.Got != "null" {
-			finding.Seen += " " + brief(value)
+		for _, key := range fault.Missing {
+			add(value.Join(path, gjson.Escape(key)), "a value", "nothing")
 		}
+	case *kind.Type:
+		seen := fault.Got
+		if v := doc.Get(cmp.Or(path, value.Whole)); typeOf(v) == fault.Got && fault.Got != "null" {
+			seen += " " + value.Brief(v)
+		}
+		add(path, "type "+strings.Join(fault.Want, " or "), seen)
+	default:
+		add(path, "the recorded shape", "another")
 	}
-	return finding
+	return findings
+}
+
+// withoutPath is a shape that says nothing of a path, and whether it said anything.
+func withoutPath(shape json.RawMessage, path string) (json.RawMessage, bool) {
+	var before, after schema
+	if json.Unmarshal(shape, &before) != nil || json.Unmarshal(shape, &after) != nil {
+		return shape, false
+	}
+	var keys []string
+	for key := range strings.SplitSeq(strings.ReplaceAll(path, `\.`, "\x00"), ".") {
+		keys = append(keys, strings.ReplaceAll(strings.ReplaceAll(key, `\`, ""), "\x00", "."))
+	}
+	if after.forget(keys); value.Of(&after).Raw == value.Of(&before).Raw {
+		return shape, false
+	}
+	return json.RawMessage(value.Of(&after).Raw), true
+}
+
+func (s *schema) forget(path []string) {
+	key := path[0]
+	isItem := s.Items != nil && (key == "#" || value.Digits(key) == key)
+	switch {
+	case len(path) > 1 && isItem:
+		s.Items.forget(path[1:])
+	case len(path) > 1 && s.Properties[key] != nil:
+		s.Properties[key].forget(path[1:])
+	case isItem:
+		s.Items = nil
+	case len(path) == 1:
+		delete(s.Properties, key)
+		s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return name == key })
+	}
 }

@@ -1,0 +1,242 @@
+// Package call reads exchanges as calls: it names each operation, and has the one answer to "is this a write?".
+package call
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+
+	"edgepilot/oracle/internal/codec"
+	"edgepilot/oracle/internal/model"
+	"edgepilot/oracle/internal/value"
+)
+
+// MaxBrief is more than any query, acknowledgement or credential takes.
+const MaxBrief = 64 << 10
+
+// Key identifies a call for as long as its exchange lives.
+type Key struct{ Exchange, Part int }
+
+// Call is one operation of an exchange. A batch has several, and so may a socket's message.
+type Call struct {
+	*Exchange
+	Key      Key
+	Origin   string
+	Segments []string
+	Name     string
+	Write    bool
+	// Body is the request's, and Answer the response's. Each is absent where no codec reads it.
+	Body, Answer gjson.Result
+	// Format is that of Answer.
+	Format codec.Format
+	// Frame is set for a socket's message.
+	Frame *codec.Frame
+	// Reply is the kind of the message that answered one.
+	Reply string
+
+	query   gjson.Result
+	byField bool // a plain field gave its name
+}
+
+// Of reads an exchange as one call, or as those that it carries.
+func Of(e *Exchange, origins []model.Origin) []*Call {
+	origin, rest := model.SplitURL(origins, e.URL)
+	base := Call{Exchange: e, Key: Key{Exchange: e.ID}, Origin: origin, Segments: SegmentsOf(rest)}
+	query := url.Values{}
+	if address, err := url.Parse(e.URL); err == nil {
+		query = address.Query()
+	}
+	if _, polls := codec.IsEngineIO(query); polls || e.Kind == Message {
+		return messagesOf(base, query)
+	}
+	// A page that is only loaded is never checked, so it is not worth parsing.
+	if e.Kind != Document || e.Method != http.MethodGet || !codec.IsPage(e.ResponseType) {
+		base.Answer, base.Format = codec.Decode(e.Answered())
+	}
+	body, _ := codec.Decode(codec.Body{ContentType: e.RequestType, Content: e.RequestText()})
+	var calls []*Call
+	for i, part := range codec.Open(codec.Request{Method: e.Method, Segments: base.Segments, Query: query, Body: body}) {
+		c := base
+		c.Key.Part, c.Name, c.byField = i, part.Name, part.ByField
+		c.Segments, c.query, c.Body = part.Segments, codec.Form(part.Query), part.Body
+		if part.Answer != nil {
+			c.Answer = part.Answer(c.Answer)
+		}
+		if c.Name == "" && e.Method == http.MethodGet && e.Kind == Fetch && e.Accept == "text/html" {
+			c.Name = "as HTML" // one address may serve both data and markup
+		}
+		c.Write = !isSafe(e.Method) && e.Kind != Stream && !(part.Reads && e.Kind != Document) && !c.searches()
+		calls = append(calls, &c)
+	}
+	return calls
+}
+
+// searches reports whether a POST is named like a read.
+func (c *Call) searches() bool {
+	return c.Name == "" && c.Method == http.MethodPost && c.Kind == Fetch && c.Status != http.StatusCreated &&
+		len(c.Segments) > 0 && value.ReadSegment.MatchString(c.Segments[len(c.Segments)-1])
+}
+
+// RequestText is the request's body as text. Exchanges never change, so it shares their memory.
+func (e *Exchange) RequestText() string {
+	return unsafe.String(unsafe.SliceData(e.Request), len(e.Request))
+}
+
+// ResponseText is the same for the response.
+func (e *Exchange) ResponseText() string {
+	return unsafe.String(unsafe.SliceData(e.Response), len(e.Response))
+}
+
+// Answered is the response, for a codec.
+func (e *Exchange) Answered() codec.Body {
+	return codec.Body{ContentType: e.ResponseType, Content: e.ResponseText(), Open: e.Streamed && e.StreamEnd == 0, GRPCStatus: e.GRPCStatus}
+}
+
+// Pending reports whether its answer has yet to come.
+func (c *Call) Pending() bool { return c.EndSeq == 0 }
+
+// Streaming reports whether more of its answer may come.
+func (c *Call) Streaming() bool { return c.Streamed && c.StreamEnd == 0 }
+
+// EndedBefore reports whether its answer had come when another call began.
+func (c *Call) EndedBefore(other *Call) bool { return c.EndSeq != 0 && c.EndSeq < other.Seq }
+
+// OwnStatus is the call's own answer: that of its first redirect, unless the redirect repeats the request.
+func (c *Call) OwnStatus() int {
+	for _, hop := range c.Redirects {
+		if hop.Status != http.StatusTemporaryRedirect && hop.Status != http.StatusPermanentRedirect {
+			return hop.Status
+		}
+	}
+	return c.Status
+}
+
+// Landing is where its redirects ended, or else where it says that its new record is.
+func (c *Call) Landing() string {
+	if c.OwnStatus() != c.Status {
+		return c.Redirects[len(c.Redirects)-1].To
+	}
+	if base, err := url.Parse(c.URL); err == nil && c.Location != "" {
+		if made, err := base.Parse(c.Location); err == nil {
+			return made.String()
+		}
+	}
+	return ""
+}
+
+// Refused reports whether the server turned the call away before doing anything, so that a retry is no repeat.
+func (c *Call) Refused() bool {
+	const pageExpired = 419
+	switch c.OwnStatus() {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, pageExpired, http.StatusTooEarly,
+		http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		return true
+	}
+	return c.Name != "" && len(c.Response) < 1024 && strings.Contains(c.ResponseText(), "PersistedQueryNotFound")
+}
+
+func (c *Call) String() string {
+	return strings.TrimSpace(c.Method + " " + JoinSegments(c.Segments) + " " + c.Name)
+}
+
+// Is reports whether it is a call of an operation.
+func (c *Call) Is(op model.Operation) bool {
+	switch {
+	case c.Method != op.Method || c.Origin != op.Origin:
+		return false
+	case c.Frame != nil:
+		return c.Name == op.Name // a socket's address may be another at each connection
+	case c.Name == op.Name || (op.Name == "" && c.byField):
+		return fitsTemplate(op.Path, c.Segments)
+	}
+	// Version 1 of the format took any ?batch=1 for tRPC, and its last segment for a name.
+	return c.Name == "" && c.query.Get("batch").Str == "1" && fitsTemplate(op.Path+"/"+op.Name, c.Segments)
+}
+
+// NamedByField reports whether a plain field gave its name, so that the same operation without a name takes it in.
+func (c *Call) NamedByField() bool { return c.byField }
+
+// AsksAs reports whether two calls are the same operation at the very same address.
+func (c *Call) AsksAs(other *Call) bool {
+	return c.URL == other.URL && c.Name == other.Name && c.Method == other.Method
+}
+
+// Operation masks the segments that look like ids.
+func (c *Call) Operation() model.Operation {
+	parts := slices.Clone(c.Segments)
+	for i, part := range parts {
+		if value.LooksLikeID(part) {
+			parts[i] = AnyID
+		}
+	}
+	return model.Operation{Method: c.Method, Origin: c.Origin, Path: JoinSegments(parts), Name: c.Name}
+}
+
+// NamesRecord reports whether a write is aimed at something: by its method, or by an id in its address.
+func (c *Call) NamesRecord() bool {
+	if c.Frame != nil {
+		return value.Any(c.Body, func(l value.Leaf) bool { return value.IsIDKey(l.Key) && l.Text() != c.Frame.Ref })
+	}
+	return c.Method != http.MethodPost || slices.ContainsFunc(c.Segments, value.LooksLikeID) || strings.Contains(c.Name, AnyID)
+}
+
+// Deletes reports whether a write says that it removes something.
+func (c *Call) Deletes() bool {
+	return c.Method == http.MethodDelete || value.DeleteVerb.MatchString(c.String())
+}
+
+// Creates reports whether a write looks like one that makes a record: it names none as its own.
+func (c *Call) Creates() bool {
+	endsInID := c.Frame == nil && len(c.Segments) > 0 && value.LooksLikeID(c.Segments[len(c.Segments)-1])
+	hasID := c.Frame == nil && !value.IsEmpty(c.Body.Get("id"))
+	updates := endsInID || hasID || value.UpdateVerb.MatchString(c.String())
+	return c.Write && (c.Status == http.StatusCreated || (!updates && !c.Deletes()))
+}
+
+// In a request, a path starts with one of these.
+const (
+	InPath  = "path"
+	InQuery = "query"
+	InBody  = "body"
+)
+
+// WalkSent visits the scalars of the request: its segments, its query and its body.
+func (c *Call) WalkSent(visit func(value.Leaf)) {
+	for i, segment := range c.Segments {
+		path := InPath + "." + strconv.Itoa(i)
+		visit(value.Leaf{Path: path, Each: path, Value: value.Of(segment)})
+	}
+	value.WalkUnder(InQuery, c.query, value.MaxItems, visit)
+	value.WalkUnder(InBody, c.Body, value.MaxItems, visit)
+}
+
+// Sends reports whether a test holds for some scalar of the request.
+func (c *Call) Sends(holds func(value.Leaf) bool) (found bool) {
+	c.WalkSent(func(l value.Leaf) { found = found || holds(l) })
+	return found
+}
+
+// Sent is the value at a path of the request.
+func (c *Call) Sent(path string) gjson.Result {
+	switch part, rest, inside := strings.Cut(path, "."); {
+	case part == InPath:
+		return value.Of(c.Segments).Get(rest)
+	case part == InQuery:
+		return c.query.Get(rest)
+	case inside:
+		return c.Body.Get(rest)
+	case c.Frame == nil && c.Body.Type == gjson.JSON && strings.HasPrefix(c.RequestText(), "<"):
+		return value.Of(c.RequestText()) // version 1 of the format took markup for one text
+	}
+	return c.Body
+}
+
+// Mentions reports whether a value stands anywhere in the request.
+func (c *Call) Mentions(text string) bool {
+	return slices.Contains(c.Segments, text) || value.HasToken(c.query.Raw, text) || value.HasToken(c.Body.Raw, text)
+}

@@ -1,0 +1,58 @@
+package codec
+
+import (
+	"encoding/base64"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"edgepilot/oracle/internal/value"
+)
+
+const maxBinary = 1 << 20
+
+// The paths of a binary body's tree. Without a schema, these are all that can be told.
+const (
+	// BinaryText is what can be read in it. A length or a tag may stand right beside a word.
+	BinaryText = "binary"
+	GRPCStatus = "grpcStatus"
+)
+
+var (
+	grpcStatus  = regexp.MustCompile(`(?i)grpc-status: ?(\d+)`)
+	grpcMessage = regexp.MustCompile(`(?i)grpc-message: ?([^\r\n]*)`)
+	base64Run   = regexp.MustCompile(`[A-Za-z0-9+/]+=*`)
+)
+
+func decodeBinary(body Body) gjson.Result {
+	content := body.Content
+	if len(content) > maxBinary || content+body.GRPCStatus == "" {
+		return gjson.Result{}
+	}
+	if isText(body) && body.GRPCStatus == "" && !strings.ContainsAny(value.Head(content), "\x00\x01\x02\x03\x04\x05\x06\x07\x08\x10\x12\x1a") &&
+		(body.mediaType != "" || utf8.ValidString(content)) {
+		return gjson.Result{}
+	}
+	if strings.HasPrefix(body.mediaType, "application/grpc-web-text") {
+		content = base64Run.ReplaceAllStringFunc(content, func(run string) string {
+			frame, _ := base64.StdEncoding.DecodeString(run) // what came before a fault is enough
+			return string(frame)
+		})
+	}
+	readable := strings.FieldsFunc(content, func(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) })
+	tree := map[string]any{BinaryText: strings.Join(readable, " ")}
+	status := body.GRPCStatus
+	if trailers := grpcStatus.FindAllStringSubmatch(content, -1); trailers != nil && strings.Contains(body.mediaType, "grpc") {
+		status = trailers[len(trailers)-1][1]
+	}
+	if code, err := strconv.Atoi(status); err == nil {
+		if tree[GRPCStatus] = code; code != 0 {
+			tree["error"] = strings.TrimSpace("gRPC status " + status + " " + grpcMessage.FindString(content))
+		}
+	}
+	return value.Of(tree)
+}

@@ -1,0 +1,177 @@
+package codec
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"edgepilot/oracle/internal/value"
+)
+
+// Request is what an envelope is opened from.
+type Request struct {
+	Method   string
+	Segments []string
+	Query    url.Values
+	Body     gjson.Result
+}
+
+// Part is one call that a request carries.
+type Part struct {
+	// Name tells it from the other operations of its address. With ByField, a plain field gave it.
+	Name    string
+	ByField bool
+	// Reads is set where the protocol, or the name, says that it changes nothing.
+	Reads    bool
+	Segments []string
+	Query    url.Values
+	Body     gjson.Result
+	// Answer picks its share of a batch's answer. Without it, it has the whole.
+	Answer func(batch gjson.Result) gjson.Result
+}
+
+// Open returns the calls of a batch, or the request as one.
+func Open(r Request) []Part {
+	parts := openTRPC(r)
+	if parts != nil {
+		return parts
+	}
+	if r.Body.IsArray() && rpcPart(r.Body.Get("0")).Name != "" {
+		for i, item := range r.Body.Array() {
+			part := rpcPart(item)
+			part.Segments, part.Answer = r.Segments, nth(i)
+			if item.Get("method").Exists() {
+				part.Answer = withID(item.Get("id"))
+			}
+			parts = append(parts, part)
+		}
+		return parts
+	}
+	part := rpcPart(r.Body)
+	part.Segments, part.Query = r.Segments, r.Query
+	switch {
+	case part.Name != "":
+	case r.Method == http.MethodGet && rpcPart(Form(r.Query)).Name != "":
+		part.Name, part.Query = rpcPart(Form(r.Query)).Name, nil
+		part.Body = value.Under("variables", value.Parse(r.Query.Get("variables")))
+	case r.Method == http.MethodPost && methodName.MatchString(r.Body.Get("_method").Str):
+		part.Name = r.Body.Get("_method").Str // a form can only POST, so it says here what it means
+	default:
+		part.Name, part.Reads = namingField(r)
+		part.ByField = part.Name != ""
+	}
+	return []Part{part}
+}
+
+func nth(index int) func(gjson.Result) gjson.Result {
+	return func(batch gjson.Result) gjson.Result { return batch.Get(strconv.Itoa(index)) }
+}
+
+// withID finds a JSON-RPC answer, which may come in any order. Ids are compared as written: they may be too long for a float.
+func withID(id gjson.Result) func(gjson.Result) gjson.Result {
+	return func(batch gjson.Result) (found gjson.Result) {
+		batch.ForEach(func(_, answer gjson.Result) bool {
+			if value.Text(answer.Get("id")) == value.Text(id) {
+				found = answer
+			}
+			return !found.Exists()
+		})
+		return found
+	}
+}
+
+// openTRPC knows a tRPC batch by its inputs, which are numbered as the procedures in its last segment are.
+func openTRPC(r Request) []Part {
+	if r.Query.Get("batch") != "1" || len(r.Segments) == 0 {
+		return nil
+	}
+	last := len(r.Segments) - 1
+	names, inputs := strings.Split(r.Segments[last], ","), r.Body
+	if r.Method == http.MethodGet {
+		inputs = value.Parse(r.Query.Get("input"))
+	}
+	numbered := inputs.IsObject()
+	inputs.ForEach(func(key, _ gjson.Result) bool {
+		index, err := strconv.Atoi(key.Str)
+		numbered = numbered && err == nil && index < len(names)
+		return numbered
+	})
+	if !numbered || (value.IsEmpty(inputs) && !strings.Contains(strings.Join(r.Segments, "/"), "trpc") && !strings.Contains(names[0], ".")) {
+		return nil
+	}
+	parts := make([]Part, len(names))
+	for i, name := range names {
+		parts[i] = Part{Name: name, Segments: r.Segments[:last], Body: inputs.Get(strconv.Itoa(i)), Answer: nth(i)}
+	}
+	return parts
+}
+
+var (
+	graphQL    = regexp.MustCompile(`^(?:\s|#.*\n)*(?:fragment\b[\s\S]*?\}\s*)??(query|mutation|subscription|\{)\s*(\w*)[^{]*\{?\s*(\w*)`)
+	methodName = regexp.MustCompile(`(?i)^(?:put|patch|delete)$`)
+)
+
+// rpcPart names a GraphQL or JSON-RPC request, and keeps of its body what is not protocol.
+func rpcPart(body gjson.Result) Part {
+	if !body.IsObject() {
+		return Part{Body: body}
+	}
+	if method := body.Get("method"); method.Type == gjson.String {
+		if body.Get("jsonrpc").Exists() || (body.Get("params").Exists() && body.Get("id").Exists()) {
+			return Part{Name: method.Str, Reads: value.ReadVerb.MatchString(method.Str), Body: value.Under("params", body.Get("params"))}
+		}
+	}
+	part := Part{Name: body.Get("operationName").Str, Body: value.Under("variables", body.Get("variables"))}
+	document := body.Get("query").Str
+	if found := graphQL.FindStringSubmatch(document); found != nil && strings.Contains(document, "}") && !json.Valid([]byte(document)) {
+		part.Reads = found[1] != "mutation" && !strings.Contains(document, "mutation "+part.Name+"(")
+		part.Name = cmp.Or(part.Name, found[2], found[3])
+		if value.IsEmpty(body.Get("variables")) { // its arguments are in the document
+			part.Body = value.Under("query", body.Get("query"))
+		}
+		return part
+	}
+	if part.Name == "" {
+		extensions := body.Get("extensions")
+		if extensions.Type == gjson.String {
+			extensions = value.Parse(extensions.Str)
+		}
+		hash := extensions.Get("persistedQuery.sha256Hash").Str
+		part.Name = hash[:min(len(hash), 12)]
+	}
+	if part.Name == "" {
+		return Part{Body: body}
+	}
+	part.Reads = value.ReadVerb.MatchString(part.Name) || strings.HasSuffix(part.Name, "Query")
+	return part
+}
+
+// namingField finds the field by which one address serves many operations, as in action=save or route=/posts/5.
+func namingField(r Request) (name string, reads bool) {
+	if name = soapName(r.Body); name != "" {
+		return name, value.ReadVerb.MatchString(name)
+	}
+	for _, key := range value.OperationKeys {
+		given := r.Query.Get(key)
+		if given == "" && len(r.Body.Raw) <= maxXML {
+			given = r.Body.Get(key).Str
+		}
+		if !kindForm.MatchString(given) {
+			continue
+		}
+		segments := strings.Split(given, "/")
+		for i, segment := range segments {
+			if value.LooksRandom(segment) || (len(segments) > 1 && value.LooksLikeID(segment)) {
+				segments[i] = "{id}"
+			}
+		}
+		return key + "=" + strings.Join(segments, "/"), value.ReadVerb.MatchString(given)
+	}
+	return "", false
+}

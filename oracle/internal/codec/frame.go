@@ -1,0 +1,176 @@
+package codec
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"edgepilot/oracle/internal/value"
+)
+
+// Frame is one message of a socket, without its protocol's wrapping.
+type Frame struct {
+	Event
+	Format Format
+	// Ref ties a reply to its message, where the protocol has that.
+	Ref string
+	// Reads is set for a message that only asks, or listens.
+	Reads bool
+	// Upkeep is set for one that only the protocol needs.
+	Upkeep bool
+}
+
+// protocols are tried in order on each record of a text message.
+var protocols = []func(text string, tree gjson.Result) (Frame, bool){phoenixFrame, signalRFrame, graphQLFrame, objectFrame}
+
+// IsEngineIO reports whether an address is that of Socket.IO's transport, and whether that polls.
+func IsEngineIO(query url.Values) (is, polls bool) {
+	return query.Has("EIO"), query.Has("EIO") && query.Get("transport") == "polling"
+}
+
+// Frames reads a socket's message, or a poll's payload, which may hold several.
+func Frames(content string, binary, engineIO bool) (frames []Frame) {
+	if binary && !value.Parse(content).IsObject() {
+		tree, format := Decode(Body{ContentType: "application/octet-stream", Content: content})
+		return []Frame{{Event: Event{"binary", tree}, Format: format}}
+	}
+	for record := range strings.SplitSeq(strings.TrimSuffix(content, "\x1e"), "\x1e") {
+		if engineIO {
+			frames = append(frames, socketIOFrame(record))
+		} else {
+			frames = append(frames, frameOf(record))
+		}
+	}
+	return frames
+}
+
+func frameOf(text string) Frame {
+	tree, format := Decode(Body{Content: text})
+	for _, read := range protocols {
+		if frame, ok := read(text, tree); ok {
+			return frame
+		}
+	}
+	upkeep := len(text) < 3 || (len(text) < 16 && value.Chatter.MatchString(text))
+	return Frame{Event: Event{"message", tree}, Format: format, Upkeep: upkeep}
+}
+
+var socketIOPacket = regexp.MustCompile(`^4([2356])(?:\d+-)?(/[^,]*,)?(\d*)\[`)
+
+func socketIOFrame(text string) Frame {
+	start := socketIOPacket.FindStringSubmatch(value.Head(text))
+	if start == nil {
+		return Frame{Upkeep: true}
+	}
+	arguments := value.Parse(text[len(start[0])-1:]).Array()
+	frame := Frame{Event: Event{Kind: "ack"}}
+	if start[3] != "" {
+		frame.Ref = start[2] + start[3]
+	}
+	if isEvent := start[1] == "2" || start[1] == "5"; isEvent && len(arguments) > 0 {
+		frame.Kind, arguments = arguments[0].String(), arguments[1:]
+	}
+	frame.Data = argumentsOf(arguments)
+	return frame
+}
+
+// argumentsOf is a call's one argument, or else all of them by number.
+func argumentsOf(arguments []gjson.Result) gjson.Result {
+	if len(arguments) == 1 && arguments[0].IsObject() {
+		return arguments[0]
+	}
+	named := map[string]json.RawMessage{}
+	for i, argument := range arguments[:min(len(arguments), 9)] {
+		named["arg"+string(rune('1'+i))] = json.RawMessage(argument.Raw)
+	}
+	return value.Of(named)
+}
+
+// phoenixFrame reads [join_ref, ref, topic, event, payload]. LiveView wraps each event of a page in one more.
+func phoenixFrame(_ string, tree gjson.Result) (Frame, bool) {
+	items := tree.Array()
+	if !tree.IsArray() || len(items) != 5 || items[2].Type != gjson.String || items[3].Type != gjson.String || !items[4].IsObject() {
+		return Frame{}, false
+	}
+	frame := Frame{Event: Event{items[3].Str, items[4]}, Ref: items[1].String()}
+	frame.Upkeep = items[2].Str == "phoenix" || frame.Kind == "phx_join" || frame.Kind == "phx_leave"
+	if inner := frame.Data.Get("event").Str; frame.Kind == "event" && inner != "" {
+		isForm := frame.Data.Get("type").Str == "form"
+		if frame.Kind, frame.Data = inner, frame.Data.Get("value"); isForm {
+			frame.Data = decodeForm(Body{mediaType: "application/x-www-form-urlencoded", Content: frame.Data.Str})
+		}
+	}
+	return frame, true
+}
+
+func signalRFrame(text string, tree gjson.Result) (Frame, bool) {
+	const invocation, item, completion, streaming = 1, 2, 3, 4
+	kind := tree.Get("type")
+	if text == "{}" || tree.Get("protocol").Str == "json" || (kind.Raw == "6" && len(text) < 16) {
+		return Frame{Upkeep: true}, true
+	}
+	if kind.Type != gjson.Number || !(tree.Get("target").Exists() || tree.Get("invocationId").Exists()) {
+		return Frame{}, false
+	}
+	frame := Frame{Ref: tree.Get("invocationId").String()}
+	switch kind.Int() {
+	case invocation, streaming:
+		frame.Event = Event{tree.Get("target").Str, argumentsOf(tree.Get("arguments").Array())}
+	case item, completion:
+		frame.Event = Event{"completion", without(tree, "type", "invocationId")}
+	default:
+		frame.Upkeep = true
+	}
+	return frame, true
+}
+
+func graphQLFrame(_ string, tree gjson.Result) (Frame, bool) {
+	kind, payload := tree.Get("type").Str, tree.Get("payload")
+	frame := Frame{Ref: tree.Get("id").String()}
+	onlyEnvelope := value.IsEmpty(without(tree, "id", "type", "payload"))
+	switch part := rpcPart(payload); {
+	case !onlyEnvelope:
+		return Frame{}, false
+	case (kind == "subscribe" || kind == "start") && part.Name != "":
+		frame.Event, frame.Reads = Event{part.Name, part.Body}, part.Reads
+	case (kind == "next" || kind == "data") && (payload.Get("data").Exists() || payload.Get("errors").Exists()):
+		frame.Event = Event{kind, payload}
+	case strings.HasPrefix(kind, "connection_") || kind == "ka" || (kind == "complete" && !payload.Exists()):
+		frame.Upkeep = true
+	default:
+		return Frame{}, false
+	}
+	return frame, true
+}
+
+// objectFrame reads JSON that names its own type, and may number itself for a reply to refer to.
+func objectFrame(_ string, tree gjson.Result) (Frame, bool) {
+	if !tree.IsObject() {
+		return Frame{}, false
+	}
+	frame := Frame{Event: Event{cmp.Or(kindOf(tree), "message"), tree}}
+	for _, key := range value.ReferenceKeys {
+		if ref := tree.Get(key); frame.Ref == "" && (ref.Type == gjson.String || ref.Type == gjson.Number) {
+			if frame.Ref = value.Text(ref); key != "id" || tree.Get("jsonrpc").Exists() { // a plain id may be a record's
+				frame.Data = without(tree, key)
+			}
+		}
+	}
+	return frame, true
+}
+
+func without(object gjson.Result, keys ...string) gjson.Result {
+	var kept []string
+	object.ForEach(func(key, field gjson.Result) bool {
+		if object.IsObject() && !slices.Contains(keys, key.Str) {
+			kept = append(kept, key.Raw+":"+field.Raw)
+		}
+		return true
+	})
+	return gjson.Parse("{" + strings.Join(kept, ",") + "}")
+}

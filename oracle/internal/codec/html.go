@@ -1,0 +1,147 @@
+package codec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"edgepilot/oracle/internal/value"
+)
+
+const maxHTML = 8 << 20
+
+// The paths of an HTML body's tree. Its markup is no part of it.
+const (
+	// PageText is all that it says, with the values of its fields.
+	PageText = "text"
+	// PageAlerts are its messages that are marked as an error or an alert, and not as good news.
+	// PageErrors are those of them that state a failure, by their style or their words.
+	PageAlerts = "alerts"
+	PageErrors = "errors"
+	// PageRows are its table rows, list items and cards, each as a list of texts. One that holds others comes after them.
+	PageRows = "rows"
+)
+
+type page struct {
+	texts  []string
+	alerts []string
+	errors []string
+	rows   [][]string
+}
+
+func decodeHTML(body Body) gjson.Result {
+	isMarkup := strings.Contains(body.mediaType, "html") || (isText(body) && strings.HasPrefix(strings.TrimSpace(body.Content), "<"))
+	if !isMarkup || !strings.Contains(body.Content, "<") || len(body.Content) > maxHTML {
+		return gjson.Result{}
+	}
+	// In a template a piece keeps its rows and cells, which a document would drop outside a table.
+	template := &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template}
+	nodes, err := html.ParseFragment(strings.NewReader(body.Content), template)
+	if err != nil {
+		return gjson.Result{}
+	}
+	p := &page{alerts: []string{}, errors: []string{}, rows: [][]string{}}
+	for _, node := range nodes {
+		p.read(node, false)
+	}
+	text := strings.Join(p.texts, " ")
+	if len(p.errors) == 0 && text == value.Head(text) && value.TellsFailure(text) { // a piece that says nothing else
+		p.errors = []string{text}
+	}
+	return value.Of(map[string]any{PageText: text, PageAlerts: p.alerts, PageErrors: p.errors, PageRows: p.rows})
+}
+
+func attribute(n *html.Node, name string) (string, bool) {
+	at := slices.IndexFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name })
+	if at < 0 {
+		return "", false
+	}
+	return n.Attr[at].Val, true
+}
+
+func attributeIs(n *html.Node, name string, values ...string) bool {
+	text, _ := attribute(n, name)
+	return slices.Contains(values, text)
+}
+
+func (p *page) say(text string) {
+	if text = value.FoldSpace(text); text != "" {
+		p.texts = append(p.texts, text)
+	}
+}
+
+// read gathers what a node says. Under quiet, nothing counts as an alert.
+func (p *page) read(n *html.Node, quiet bool) {
+	if n.Type == html.TextNode {
+		p.say(n.Data)
+	}
+	if n.Type != html.ElementNode || n.Data == "script" || n.Data == "style" || n.Data == "noscript" {
+		return
+	}
+	if text, _ := attribute(n, "value"); n.Data == "input" && !attributeIs(n, "type", "hidden", "password", "checkbox", "radio") {
+		p.say(text)
+	}
+	_, hidden := attribute(n, "hidden")
+	style, _ := attribute(n, "style")
+	isControl := slices.Contains([]string{"a", "button", "input", "select", "textarea"}, n.Data)
+	quiet = quiet || hidden || isControl || strings.Contains(strings.ReplaceAll(style, " ", ""), "display:none")
+	class, _ := attribute(n, "class")
+	marked := !quiet && (value.ErrorClass.MatchString(class) || attributeIs(n, "role", "alert", "alertdialog"))
+	from := len(p.texts)
+	for child := range n.ChildNodes() {
+		p.read(child, quiet || marked)
+	}
+	said := p.texts[from:]
+	if len(said) == 0 {
+		return
+	}
+	if marked {
+		p.alert(value.Head(strings.Join(said, " ")), class, attributeIs(n, "role", "alert", "alertdialog"))
+	}
+	if len(said) <= maxCells && isRow(n) {
+		p.rows = append(p.rows, said)
+	}
+}
+
+// maxCells is more texts than one record's row has.
+const maxCells = 60
+
+// alert notes a message once, however many rows repeat it.
+func (p *page) alert(text, class string, byRole bool) {
+	isBadge := !byRole && len(value.Words(strings.Trim(text, "0123456789.,-$€£ "))) < 2 && !value.TellsFailure(text)
+	if isBadge || len(p.alerts) >= maxCells || slices.ContainsFunc(p.alerts, func(known string) bool { return value.SameWording(known, text) }) {
+		return
+	}
+	if value.ErrorClass.MatchString(class) || value.TellsFailure(text) {
+		p.errors = append(p.errors, text)
+	} else if value.GoodClass.MatchString(class) || slices.ContainsFunc(value.Words(text), value.IsGood) {
+		return
+	}
+	p.alerts = append(p.alerts, text)
+}
+
+func isRow(n *html.Node) bool {
+	if slices.Contains([]string{"tr", "li", "article"}, n.Data) || attributeIs(n, "role", "row", "listitem") {
+		return true
+	}
+	class, _ := attribute(n, "class")
+	if n.Data != "div" || class == "" {
+		return false
+	}
+	for _, next := range []func(*html.Node) *html.Node{
+		func(at *html.Node) *html.Node { return at.PrevSibling },
+		func(at *html.Node) *html.Node { return at.NextSibling },
+	} {
+		sibling := next(n)
+		for sibling != nil && sibling.Type != html.ElementNode {
+			sibling = next(sibling)
+		}
+		if sibling != nil && sibling.Data == n.Data && attributeIs(sibling, "class", class) {
+			return true
+		}
+	}
+	return false
+}
