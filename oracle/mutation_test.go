@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -150,15 +151,16 @@ func TestMutationsAreCaught(t *testing.T) {
 			}
 		}
 	}
-	missed := 0
-	for _, count := range survived {
-		missed += count
-	}
-	t.Logf("caught %d of %d; survivors: %v", tried-missed, tried, survived)
-	if missed*20 > tried {
-		t.Errorf("%d of %d mutations survive, over 5%%", missed, tried)
+	t.Logf("tried %d; survivors: %v", tried, survived)
+	for name := range survived {
+		if !unusedField.MatchString(name) {
+			t.Errorf("%q is not caught", name)
+		}
 	}
 }
+
+// unusedField names the mutations that may survive: a read's fields that the flow did not use, nor the page show.
+var unusedField = regexp.MustCompile(`^GET /api/(invoices: \w+ count|session: \w+ (csrfToken|seats))$`)
 
 func TestHarmlessVariationsRaiseNoAlarm(t *testing.T) {
 	variations := map[string]func([]*scripted) []*scripted{

@@ -60,6 +60,7 @@ type (
 	Assertion = rule.Assertion
 	Field     = rule.Field
 	Rule      = rule.Rule
+	Effect    = rule.Effect
 	Finding   = model.Finding
 )
 

@@ -17,7 +17,7 @@ import (
 
 // The fields that set can change, by the names that the tools give them.
 var (
-	stepFields      = []string{"value", "url", "key", "keys", "any", "optional", "timeout_ms", "button", "count", "modifiers", "dx", "dy", "files", "accept", "text", "query", "description"}
+	stepFields      = []string{"value", "url", "key", "keys", "any", "optional", "timeout_ms", "button", "count", "modifiers", "dx", "dy", "files", "accept", "text", "query", "at", "description"}
 	checkFields     = []string{"kind", "match", "not", "when", "attribute", "request", "path", "status", "as"}
 	assertionFields = []string{"status", "required", "repeats", "earliest", "deadline", "description"}
 	scenarioFields  = []string{"description", "tags", "setup"}
@@ -40,14 +40,6 @@ func assign(into any, field string, value json.RawMessage) error {
 		return fmt.Errorf("%s cannot be %s", field, given.Raw)
 	}
 	return nil
-}
-
-// ownFields are the fields that only some actions have.
-var ownFields = map[string][]format.Action{
-	"value": {format.Fill, format.Dialog, format.Expect}, "text": {format.Fill, format.Dialog, format.Expect}, "query": {format.Expect},
-	"url": {format.Navigate, format.Tabs}, "key": {format.Press}, "keys": {format.Fill}, "any": {format.Click, format.Fill},
-	"button": {format.Click}, "count": {format.Click}, "modifiers": {format.Click}, "dx": {format.Scroll}, "dy": {format.Scroll},
-	"files": {format.Upload}, "accept": {format.Dialog},
 }
 
 func (e *editing) set(edit Edit) error {
@@ -97,7 +89,7 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 	wasSecret := strings.Contains(step.Text(), "{{secret.")
 	var err error
 	switch field := edit.Field; {
-	case ownFields[field] != nil && !slices.Contains(ownFields[field], step.Action):
+	case step.Action.Lacks(field):
 		err = fmt.Errorf("a %s step has no %s", step.Action, field)
 	case step.Check != nil && slices.Contains(checkFields, field):
 		err = assign(step.Check, field, edit.Value)

@@ -103,7 +103,7 @@ func Decode(data []byte) (*Scenario, error) {
 		return nil, err
 	}
 	if version, _ := header.Version.Int64(); version > Version { // one that is no number fails the schema
-		return nil, fmt.Errorf("its format version is %d, and this release reads up to %d: upgrade edgepilot-mcp", version, Version)
+		return nil, tooNew(version)
 	}
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err == nil {
@@ -124,7 +124,9 @@ func (s *Scenario) Encode() ([]byte, error) {
 	var compact bytes.Buffer
 	encoder := json.NewEncoder(&compact)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(s); err != nil {
+	versioned := *s
+	versioned.Version = s.neededVersion()
+	if err := encoder.Encode(&versioned); err != nil {
 		return nil, err
 	}
 	return pretty.PrettyOptions(compact.Bytes(), &pretty.Options{Width: 120, Indent: "  "}), nil

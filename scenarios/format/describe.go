@@ -50,6 +50,15 @@ func (s *Step) Describe() {
 		words = []string{s.TabAction, "tab", s.Tab, originPrefix.ReplaceAllString(s.URL, "/")}
 	case Expect:
 		words = s.describeCheck(target)
+	case Route:
+		words = append(words, s.Mock.describe())
+	case Hover:
+	}
+	if len(s.At) == 2 {
+		words = append(words, fmt.Sprintf("at %g,%g", s.At[0], s.At[1]))
+	}
+	if len(s.ToAt) == 2 {
+		words = append(words, fmt.Sprintf("to %g,%g", s.ToAt[0], s.ToAt[1]))
 	}
 	if s.Any {
 		words = append(words, "(or any like it)")

@@ -19,6 +19,7 @@ func (s *Scenario) RemoveAssertion(id string, stillSent bool) {
 	}
 	s.Assertions = slices.Delete(s.Assertions, at, at+1)
 	s.dropFields(func(f oracle.Field) bool { return f.Of == id })
+	s.dropEffects(func(e oracle.Effect) bool { return e.Of == id })
 	for i := range s.Assertions {
 		if s.Assertions[i].After == id {
 			s.Assertions[i].After = ""
@@ -32,6 +33,7 @@ func (s *Scenario) RemoveStep(id string) (assertions []string) {
 	causes := s.Steps[at].Action != Expect
 	for i := range s.Assertions {
 		switch a := &s.Assertions[i]; {
+		case a.Stored != nil: // it is asked at the end, whichever step is the last
 		case a.Earliest == id && (a.Deadline == id || (causes && !s.actsBetween(at, s.StepIndex(a.Deadline)))):
 			assertions = append(assertions, a.ID)
 		case a.Earliest == id:
@@ -44,7 +46,13 @@ func (s *Scenario) RemoveStep(id string) (assertions []string) {
 		s.RemoveAssertion(assertion, false)
 	}
 	s.dropFields(func(f oracle.Field) bool { return f.Step == id || f.At == id })
+	s.dropEffects(func(e oracle.Effect) bool { return slices.Contains(e.Steps, id) })
 	s.Steps = slices.Delete(s.Steps, at, at+1)
+	for i := range s.Assertions {
+		if a := &s.Assertions[i]; a.Stored != nil && len(s.Steps) > 0 {
+			a.Earliest, a.Deadline = s.Steps[len(s.Steps)-1].ID, s.Steps[len(s.Steps)-1].ID
+		}
+	}
 	return assertions
 }
 
@@ -59,4 +67,15 @@ func (s *Scenario) dropFields(which func(oracle.Field) bool) {
 			a.Describe()
 		}
 	}
+}
+
+// dropEffects takes effects out of the reads that are asked again, and drops a read that has none left.
+func (s *Scenario) dropEffects(which func(oracle.Effect) bool) {
+	for i := range s.Assertions {
+		if a := &s.Assertions[i]; slices.ContainsFunc(a.Stored, which) {
+			a.Stored = slices.DeleteFunc(slices.Clone(a.Stored), which)
+			a.Describe()
+		}
+	}
+	s.Assertions = slices.DeleteFunc(s.Assertions, func(a oracle.Assertion) bool { return a.Stored != nil && len(a.Stored) == 0 })
 }

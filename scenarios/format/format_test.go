@@ -51,7 +51,7 @@ func TestVersion1OpensWholeHoweverItWasSaved(t *testing.T) {
 			t.Errorf("%s: something was lost or changed", name)
 		}
 		for _, action := range actions {
-			if !slices.ContainsFunc(scenario.Steps, func(s Step) bool { return s.Action == action }) {
+			if action.since() == 1 && !slices.ContainsFunc(scenario.Steps, func(s Step) bool { return s.Action == action }) {
 				t.Fatalf("the file has no %s step", action)
 			}
 		}
@@ -68,7 +68,7 @@ func TestABrokenFileIsNamedWithThePlace(t *testing.T) {
 	for want, content := range map[string]string{
 		"the file ends too soon":               clean[:len(clean)/2],
 		"line 2, column 1: a merge conflict":   strings.Replace(clean, "\n", "\n<<<<<<< HEAD\n", 1),
-		"version is 2, and this release reads": strings.Replace(clean, `"version": 1`, `"version": 2, "new": 1`, 1),
+		"version is 9, and this release reads": strings.Replace(clean, `"version": 1`, `"version": 9, "new": 1`, 1),
 		"line 2, column 16: not JSON":          strings.Replace(clean, `"version": 1,`, `"version": 1,,`, 1),
 		"/steps/0/action":                      strings.Replace(clean, `"action": "navigate"`, `"action": "evaluate"`, 1),
 		"'script' not allowed":                 strings.Replace(clean, `"id": "s1",`, `"id": "s1", "script": "",`, 1),

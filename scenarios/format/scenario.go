@@ -9,10 +9,7 @@ import (
 	"edgepilot/oracle"
 )
 
-// Version is the format that this release writes, and the newest that it reads.
-const Version = 1
-
-// Scenario is a recorded flow. Its name is that of its file.
+// Scenario is a recorded flow. Its name is that of its file. A field's "since" tag is the version that brought it.
 type Scenario struct {
 	Version     int      `json:"version"`
 	Description string   `json:"description,omitempty"`
@@ -20,12 +17,15 @@ type Scenario struct {
 	// Setup names a scenario to run first, in the same browser context.
 	Setup string `json:"setup,omitempty"`
 	// Recorded is the day of the recording, from which default dates in requests are reckoned.
-	Recorded string  `json:"recorded,omitempty"`
-	Browser  Browser `json:"browser"`
+	Recorded    string      `json:"recorded,omitempty"`
+	Browser     Browser     `json:"browser"`
+	Environment Environment `json:"environment,omitzero" since:"2"`
 	// Origins are the sites that it talks to. The first is the app's own.
 	Origins []oracle.Origin `json:"origins,omitempty"`
 	Steps   []Step          `json:"steps"`
 	oracle.Expectations
+	// Exceptions are those that the app's scripts threw in the recording. It is nil where that is not known.
+	Exceptions []string `json:"exceptions,omitzero" since:"2"`
 	// LastIDs are the highest numbers given so far, so that a removed id is never given again.
 	LastIDs LastIDs `json:"lastIds,omitzero"`
 }
@@ -60,6 +60,7 @@ const (
 	Dialog   Action = "dialog"
 	Tabs     Action = "tabs"
 	Expect   Action = "expect"
+	Route    Action = "route"
 )
 
 // Step is one action or expectation. URL, Value, Values, Files, Query, Request and the texts of its
@@ -89,6 +90,11 @@ type Step struct {
 	DY        int      `json:"dy,omitempty"`
 	Files     []string `json:"files,omitempty"`
 	Accept    bool     `json:"accept,omitempty"`
+
+	// At and ToAt are points in Target and To: x and y from the top left corner.
+	At   []float64 `json:"at,omitempty" since:"2"`
+	ToAt []float64 `json:"toAt,omitempty" since:"2"`
+	Mock *Mock     `json:"mock,omitempty" since:"2"`
 
 	// TabAction is select, close or new. Tab is "main", or the id of the step that opened it.
 	TabAction string `json:"tabAction,omitempty"`
@@ -134,6 +140,8 @@ type Outcome struct {
 	Download string `json:"download,omitempty"`
 	// Reworks is set where the field made something else of the value than a mask would.
 	Reworks bool `json:"reworks,omitempty"`
+	// State is the one that a click put its control in, such as "checked=true". Where it holds already, replay does not click.
+	State string `json:"state,omitempty" since:"2"`
 }
 
 // MainTab names the tab that a scenario starts in.
@@ -154,7 +162,7 @@ func (s *Scenario) NextStepID() string {
 	return "s" + strconv.Itoa(s.LastIDs.Step+1)
 }
 
-// Writes reports whether replaying it may change data. A stream's messages cannot be seen, so it may.
+// Writes reports whether replaying it may change data. A socket's message may, whatever was asserted of it.
 func (s *Scenario) Writes() bool {
 	return slices.ContainsFunc(s.Assertions, func(a oracle.Assertion) bool { return a.Write }) || s.HasStream()
 }
@@ -167,6 +175,9 @@ func (s *Step) Templates() []*string {
 	}
 	if s.Check != nil {
 		texts = append(texts, &s.Check.Request, &s.Check.Path)
+	}
+	if s.Mock != nil {
+		texts = append(texts, &s.Mock.Request, &s.Mock.Body)
 	}
 	for _, list := range [][]string{s.Values, s.Files} {
 		for i := range list {
@@ -183,6 +194,9 @@ func (s Step) Clone() Step {
 	}
 	if s.Check != nil {
 		s.Check = new(*s.Check)
+	}
+	if s.Mock != nil {
+		s.Mock = new(*s.Mock)
 	}
 	s.Values, s.Files, s.Modifiers = slices.Clone(s.Values), slices.Clone(s.Files), slices.Clone(s.Modifiers)
 	return s

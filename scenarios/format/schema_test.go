@@ -31,11 +31,10 @@ func TestSchemaIsThatOfTheTypes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	print.Properties["anchors"].Items.Properties["in"] = enum("self", "row", "whole-row", "section", "key")
+	print.Properties["anchors"].Items.Properties["in"] = enum("self", "row", "whole-row", "section", "key", "record")
 	field, err := jsonschema.For[oracle.Field](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Types: []string{"string", "number", "boolean"}},
-		reflect.TypeFor[oracle.Rule](): enum(oracle.Typed, oracle.Quotes, oracle.From, oracle.Wraps, oracle.Follows, oracle.Constant, oracle.Guarded, oracle.Date, oracle.Offered,
-			oracle.Created, oracle.Gone, oracle.Present, oracle.Outcome, oracle.NoFailure, oracle.Echo, oracle.Shown),
+		reflect.TypeFor[oracle.Rule]():     enum(oracle.Rules()...),
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -51,7 +50,7 @@ func TestSchemaIsThatOfTheTypes(t *testing.T) {
 	}
 	schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", "edge-pilot scenario"
 	schema.Defs = map[string]*jsonschema.Schema{"field": field, "fingerprint": print}
-	schema.Properties["version"].Const = new(any(Version))
+	schema.Properties["version"].Minimum, schema.Properties["version"].Maximum = new(1.0), new(float64(Version))
 	schema.Properties["steps"].Items.Properties["id"].Pattern = `^s[1-9]\d{0,8}$`
 	schema.Properties["assertions"].Items.Properties["id"].Pattern = `^a[1-9]\d{0,8}$`
 	schema.Properties["origins"].Items.Properties["url"].Pattern = `^https?://`

@@ -26,6 +26,7 @@ const gitignore = "# Only scenarios/ is meant to be committed.\n/secrets.env*\n/
 
 var (
 	nameForm    = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._()-]{0,99}$`)
+	deviceName  = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³]) *(\.|$)`)
 	journalForm = regexp.MustCompile(`^draft-[0-9a-f]{8}$`)
 )
 
@@ -39,6 +40,14 @@ func CheckName(name string) error {
 		return fmt.Errorf("the name %q is kept for a recording that is not saved yet: choose another", name)
 	case !nameForm.MatchString(name) || strings.HasSuffix(name, ".") || strings.HasSuffix(name, " ") || !filepath.IsLocal(name):
 		return fmt.Errorf("%.120q is not a scenario name: use up to 100 letters, digits, spaces, dots, dashes and underscores", name)
+	}
+	return nil
+}
+
+// CheckPortable says why a new scenario of this name could not be checked out on every system, if it could not.
+func CheckPortable(name string) error {
+	if deviceName.MatchString(name) {
+		return fmt.Errorf("the name %q is a device's on Windows, where its file could not be checked out: choose another", name)
 	}
 	return nil
 }
@@ -165,7 +174,9 @@ func (s Store) Load(name string) (*Scenario, error) {
 		return nil, err
 	}
 	scenario, err := Decode(data)
-	if err != nil {
+	if _, isNewer := errors.AsType[tooNew](err); isNewer {
+		return nil, fmt.Errorf("%s: %w", s.File(name), err)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w; mend the file, or restore it from version control", s.File(name), err)
 	}
 	return scenario, nil

@@ -45,12 +45,10 @@ func checkSchema(document any) error {
 
 // The closed lists of a step's fields.
 var (
-	actions    = []Action{Navigate, Click, Fill, Press, Hover, Scroll, Drag, Upload, Dialog, Tabs, Expect}
-	checkKinds = []string{"visible", "text", "value", "checked", "enabled", "count", "attribute", "url", "title", "download", "no_errors", "api", "backend"}
-	matches    = []string{"", "contains", "equals", "regexp"}
-	times      = []string{"", "eventually", "next", "always"}
-	buttons    = []string{"", "left", "right", "middle"}
-	modifiers  = []string{"Shift", "Control", "Alt", "Meta"}
+	matches   = []string{"", "contains", "equals", "regexp"}
+	times     = []string{"", "eventually", "next", "always"}
+	buttons   = []string{"", "left", "right", "middle"}
+	modifiers = []string{"Shift", "Control", "Alt", "Meta"}
 )
 
 const (
@@ -83,7 +81,7 @@ func (s *Step) Validate(hasTarget bool) error {
 		return fmt.Errorf("count must be from 1 to %d", maxClicks)
 	case s.TimeoutMS < 0 || s.TimeoutMS > maxTimeoutMS:
 		return fmt.Errorf("timeout_ms must be from 0 to %d", maxTimeoutMS)
-	case !hasTarget && slices.Contains([]Action{Click, Fill, Hover, Drag, Upload}, s.Action):
+	case !hasTarget && actionTable[s.Action].needsTarget:
 		return fmt.Errorf("%s needs a target", s.Action)
 	case s.Action == Navigate && s.URL == "":
 		return errors.New("navigate needs a url")
@@ -95,6 +93,10 @@ func (s *Step) Validate(hasTarget bool) error {
 		return errors.New("upload needs files")
 	case s.Action == Scroll && !hasTarget && s.DX == 0 && s.DY == 0:
 		return errors.New("scroll needs a target, dx or dy")
+	case !isPoint(s.At) || !isPoint(s.ToAt):
+		return errors.New("at and to_at are [x, y], in pixels from the element's top left corner")
+	case s.Action == Route:
+		return s.Mock.validate()
 	case s.Action == Tabs:
 		return oneOf("the tab action", s.TabAction, []string{"select", "close", "new"})
 	case (s.Action == Expect) != (s.Check != nil):
@@ -105,30 +107,34 @@ func (s *Step) Validate(hasTarget bool) error {
 	return nil
 }
 
+func isPoint(at []float64) bool { return at == nil || (len(at) == 2 && min(at[0], at[1]) >= 0) }
+
 func (s *Step) validateCheck(hasTarget bool) error {
 	c := s.Check
 	if err := errors.Join(oneOf("kind", c.Kind, checkKinds), oneOf("match", c.Match, matches), oneOf("when", c.When, times)); err != nil {
 		return err
 	}
-	is := func(kinds ...string) bool { return slices.Contains(kinds, c.Kind) }
+	kind := checkTable[c.Kind]
+	isBlank := s.Value != nil && strings.TrimSpace(*s.Value) == ""
+	method, _, hasMethod := strings.Cut(c.Request, " ")
 	switch {
-	case !hasTarget && is("visible", "value", "checked", "enabled", "count", "attribute"):
+	case !hasTarget && kind.about == aboutElement:
 		return fmt.Errorf("expect %s needs a target", c.Kind)
-	case hasTarget && is("url", "title", "download", "no_errors", "api", "backend"):
+	case hasTarget && !c.IsOfPage():
 		return fmt.Errorf("expect %s takes no target", c.Kind)
-	case s.Value == nil && c.As == "" && is("text", "value", "count", "url", "title"):
+	case s.Value == nil && c.As == "" && kind.needsValue:
 		return fmt.Errorf("expect %s needs a value", c.Kind)
-	case s.Value != nil && strings.TrimSpace(*s.Value) == "" && c.Match != "equals" && (c.Match != "" || is("text", "url", "title")):
+	case isBlank && c.Match != "equals" && (c.Match != "" || kind.contains):
 		return errors.New(`every text contains "", so this check could not fail: give a value, or use match: equals`)
-	case s.Value != nil && is("visible", "checked", "enabled", "no_errors") && *s.Value != "true" && *s.Value != "false":
+	case s.Value != nil && kind.isState && *s.Value != "true" && *s.Value != "false":
 		return fmt.Errorf("the value of expect %s is true or false; to check words, use kind text", c.Kind)
-	case c.Attribute == "" && is("attribute"):
+	case c.Attribute == "" && c.Kind == "attribute":
 		return errors.New("expect attribute needs the attribute's name")
-	case (c.Request == "") == is("api", "backend"):
+	case (c.Request == "") == c.IsOfCall():
 		return errors.New(`expect api and backend, and no other kind, take a request such as "GET /api/orders"`)
-	case (c.Path != "" || c.Status != 0) && !is("api", "backend"):
+	case (c.Path != "" || c.Status != 0) && !c.IsOfCall():
 		return errors.New("path and status belong to expect api and backend")
-	case is("backend") && strings.Contains(c.Request, " ") && !strings.HasPrefix(strings.ToUpper(c.Request), "GET ") && !strings.HasPrefix(c.Request, "/"):
+	case c.Kind == "backend" && hasMethod && !strings.EqualFold(method, "GET") && !strings.HasPrefix(c.Request, "/"):
 		return errors.New("expect backend only reads: its request must be a GET")
 	case c.As != "" && (!variableName.MatchString(c.As) || c.As == "unique" || c.As == "today"):
 		return fmt.Errorf("as: %q cannot be a variable's name", c.As)

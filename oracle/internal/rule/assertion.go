@@ -74,7 +74,7 @@ type Field struct {
 
 // Relax drops every check of the call's content. A write must still happen, with its status.
 func (a *Assertion) Relax() {
-	a.Request, a.Shape, a.Response, a.Redirect, a.Needs = nil, nil, nil, nil, nil
+	a.Request, a.Shape, a.Response, a.Redirect, a.Needs, a.Stored = nil, nil, nil, nil, nil, nil
 	a.Required = a.Write
 	a.Describe()
 }

@@ -20,8 +20,7 @@ func SavesQuery(step *format.Step) bool {
 }
 
 func negated(step *format.Step) bool {
-	isState := slices.Contains([]string{"visible", "checked", "enabled", "no_errors"}, step.Check.Kind)
-	return step.Check.Not != (isState && step.Text() == "false")
+	return step.Check.Not != (step.Check.IsState() && step.Text() == "false")
 }
 
 // verdict is one look at an expectation, before any negation.

@@ -95,24 +95,12 @@ func (p *Performer) Flow() *oracle.Flow {
 	return flow
 }
 
-func deedOf(step *format.Step) oracle.Deed {
-	switch {
-	case step.Action == format.Navigate || step.TabAction == "new":
-		return oracle.Loads
-	case step.Action == format.Fill:
-		return oracle.Types
-	case step.Action == format.Expect || step.Action == format.Hover || step.Action == format.Scroll || step.TabAction == "select":
-		return oracle.Watches
-	}
-	return oracle.Acts
-}
-
 // Begin notes that a step starts at a Mark: all that follows is its doing. Beginning it again moves its start.
 func (p *Performer) Begin(step *format.Step, seq int64, at time.Time) {
 	p.Forget(step.ID)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.steps = append(p.steps, oracle.Step{ID: step.ID, Deed: deedOf(step), Seq: seq, At: at})
+	p.steps = append(p.steps, oracle.Step{ID: step.ID, Deed: step.Deed(), Seq: seq, At: at})
 	if step.Action != format.Expect {
 		p.lastAction = seq
 	}

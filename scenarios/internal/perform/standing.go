@@ -30,7 +30,7 @@ func (b *Broken) Error() string { return fmt.Sprintf("%s did not hold: %s", b.St
 // through, so one that lasts a single frame is seen.
 func (p *Performer) stand(c *check) (err error) {
 	s := &standing{check: c}
-	if slices.Contains([]string{"visible", "text", "value", "checked", "enabled", "count", "attribute"}, c.step.Check.Kind) {
+	if c.step.Check.IsOfPage() {
 		s.stop, err = p.Session.Watch(c.node, c.step.Query, c.step.Check.Attribute, s.sighted)
 	}
 	if err == nil {

@@ -95,15 +95,12 @@ func (l *locator) Target(ctx context.Context) (session.Node, error) {
 }
 
 func (l *locator) subject(ctx context.Context, node session.Node) (session.Node, error) {
-	kind := ""
-	if l.step.Check != nil {
-		kind = l.step.Check.Kind
-	}
-	switch action := l.step.Action; {
-	case action == format.Fill || kind == "value" || kind == "checked":
+	switch l.step.Subject() {
+	case format.Field:
 		return node.Field(ctx)
-	case action == format.Click || action == format.Hover || action == format.Upload || action == format.Press || kind == "enabled":
+	case format.Control:
 		return node.Control(ctx)
+	case format.Itself:
 	}
 	return node, nil
 }
