@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
 	"time"
 
 	"edgepilot/oracle"
@@ -16,8 +15,8 @@ import (
 	"edgepilot/scenarios/internal/audit"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/record"
-	"edgepilot/scenarios/internal/replay"
 	"edgepilot/scenarios/internal/secret"
+	"edgepilot/scenarios/internal/suite"
 	"edgepilot/session"
 )
 
@@ -33,6 +32,8 @@ type Config struct {
 	Timeout       time.Duration
 	Width, Height int
 	Suite         Suite
+	// NoReadBack keeps saving and replay from asking the app's reads again.
+	NoReadBack bool
 }
 
 // Suite is what only CI needs.
@@ -51,8 +52,7 @@ type Workbench struct {
 	store  format.Store
 	vault  *secret.Vault
 
-	browsersMu sync.Mutex
-	browsers   map[bool]*session.Browser // by whether it is headless
+	browsers *suite.Browsers
 
 	// turn is the lock over the rest. It is a channel, so that a cancelled call stops waiting for it.
 	turn     chan struct{}
@@ -61,7 +61,7 @@ type Workbench struct {
 	seen     audit.Seen
 	page     []string // the snapshot as the agent last had it
 	reported int64    // the Mark up to which events have been told
-	kept     *replay.Run
+	kept     *keptRun
 	human    *following
 }
 
@@ -69,7 +69,8 @@ type Workbench struct {
 func New(config Config) *Workbench {
 	config.Dir, config.Timeout = cmp.Or(config.Dir, ".edgepilot"), cmp.Or(config.Timeout, 5*time.Second)
 	config.Width, config.Height = cmp.Or(config.Width, 1280), cmp.Or(config.Height, 720)
-	w := &Workbench{config: config, store: format.Store{Dir: config.Dir}, browsers: map[bool]*session.Browser{}, turn: make(chan struct{}, 1)}
+	w := &Workbench{config: config, store: format.Store{Dir: config.Dir}, turn: make(chan struct{}, 1)}
+	w.browsers = &suite.Browsers{Options: config.Browser, StorageState: config.StorageState}
 	w.vault = secret.Open(w.store, config.SecretsFile)
 	w.startDraft("", nil)
 	return w
@@ -83,12 +84,7 @@ func (w *Workbench) Close() {
 		w.endFollowing(context.Background())
 	}
 	w.leaveDraft()
-	w.browsersMu.Lock()
-	defer w.browsersMu.Unlock()
-	for _, browser := range w.browsers {
-		browser.Close()
-	}
-	clear(w.browsers)
+	w.browsers.Close()
 }
 
 // Redact masks the secrets and credentials of the live session in a text.
@@ -112,46 +108,6 @@ func (w *Workbench) agentHeadless() bool {
 		return *w.config.Headless
 	}
 	return !session.HasDisplay()
-}
-
-// browser returns a running browser, which it starts if there is none or the last has gone.
-func (w *Workbench) browser(ctx context.Context, headless bool) (*session.Browser, error) {
-	w.browsersMu.Lock()
-	defer w.browsersMu.Unlock()
-	options := w.config.Browser
-	options.Headless = headless || options.Endpoint != ""
-	if browser := w.browsers[options.Headless]; browser != nil && browser.Alive() {
-		return browser, nil
-	} else if browser != nil {
-		browser.Close()
-		delete(w.browsers, options.Headless)
-	}
-	browser, err := session.Open(ctx, options)
-	if err == nil {
-		w.browsers[options.Headless] = browser
-	}
-	return browser, err
-}
-
-func (w *Workbench) newSession(ctx context.Context, headless bool, environment format.Browser, vault *secret.Vault) (*session.Session, error) {
-	var storage *session.StorageState
-	if w.config.StorageState != "" {
-		storage = &session.StorageState{}
-		if err := format.ReadJSON(w.config.StorageState, storage); err != nil {
-			return nil, fmt.Errorf("--storage-state: %w", err)
-		}
-	}
-	for attempt := 0; ; attempt++ {
-		browser, err := w.browser(ctx, headless)
-		if err != nil {
-			return nil, err
-		}
-		s, err := browser.NewSession(ctx, session.Environment(environment), storage, vault.Hide)
-		if !errors.Is(err, session.ErrBrowserGone) || attempt > 0 { // it may have died just now
-			return s, err
-		}
-		browser.Close()
-	}
 }
 
 // startDraft begins an empty draft, with the variables that its setup has set.
@@ -188,7 +144,7 @@ func (w *Workbench) adopt(s *session.Session) {
 
 // openLive opens a session for the agent, in which no ref of the last one is valid.
 func (w *Workbench) openLive(ctx context.Context, environment format.Browser) (*session.Session, error) {
-	s, err := w.newSession(ctx, w.agentHeadless(), environment, w.vault)
+	s, err := w.browsers.NewSession(ctx, w.agentHeadless(), environment, w.vault)
 	if err == nil && w.live != nil {
 		s.ContinueRefs(w.live)
 	}

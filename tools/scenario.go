@@ -86,6 +86,8 @@ type replayArgs struct {
 	TimeoutMS int               `json:"timeout_ms,omitempty" jsonschema:"Per step"`
 	Keep      bool              `json:"keep,omitempty" jsonschema:"Leave a failed run's page live, to repair it"`
 	Resume    bool              `json:"resume,omitempty" jsonschema:"Go on from the kept run's failed step"`
+	From      string            `json:"from,omitempty" jsonschema:"With resume: the step to go on at, or end. Your actions since replace those passed over"`
+	Learn     bool              `json:"learn,omitempty" jsonschema:"Rewrite the checks by what holds still in this run"`
 }
 
 func replay(ctx context.Context, c call, args replayArgs) (reply, error) {
@@ -94,7 +96,7 @@ func replay(ctx context.Context, c call, args replayArgs) (reply, error) {
 		return reply{}, fmt.Errorf("timeout_ms must be from 0 to %d", longest.Milliseconds())
 	}
 	request := scenarios.Replay{Name: args.Name, Tags: args.Tags, BaseURL: args.BaseURL, Vars: map[string]string{}, Heal: args.Heal == nil || *args.Heal,
-		Timeout: time.Duration(args.TimeoutMS) * time.Millisecond, Keep: args.Keep, Resume: args.Resume}
+		Timeout: time.Duration(args.TimeoutMS) * time.Millisecond, Keep: args.Keep, Resume: args.Resume, From: args.From, Learn: args.Learn}
 	for name, value := range args.Vars {
 		request.Vars[name] = string(value)
 	}
@@ -128,7 +130,7 @@ func audit(ctx context.Context, c call, args nameArgs) (reply, error) {
 
 const editDescription = `Change a scenario or "draft", all or nothing. id is a step (s2) or assertion (a1). ` +
 	"Ops: remove{id}, move{id,before}, set{id,field,value}, insert{before,tool,arguments}, retarget{id,target} (to an element of the live page), " +
-	"relax{id} (an assertion keeps only its status), accept{id?} (the last run's heals or API changes), rename{to}, delete (the whole scenario)."
+	"relax{id,field?} (an assertion keeps only its status, or loses that field), accept{id?} (the last run's heals or API changes), rename{to}, delete (the whole scenario)."
 
 type editArgs struct {
 	Name  string `json:"name"`

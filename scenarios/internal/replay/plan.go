@@ -28,6 +28,8 @@ type Options struct {
 	Upload func(string) (string, error)
 	// Learn makes a value that differs from the recording a lesson, not a failure: the run is its second recording.
 	Learn bool
+	// NoReadBack leaves out the assertions that ask a read again.
+	NoReadBack bool
 	// Keep is set when a failed run's page stays live, so that its candidates get refs.
 	Keep bool
 	// OnPage, if set, is called after each step that may have shown new controls.

@@ -233,3 +233,8 @@ func SuiteText(results []*Result, reportFile string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Unrunnable is the result of a scenario that could not begin.
+func Unrunnable(name string, err error) *Result {
+	return &Result{Scenario: name, Verdict: Error, Started: time.Now(), Failure: &Failure{Cause: err.Error()}}
+}

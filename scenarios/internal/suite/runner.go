@@ -1,0 +1,142 @@
+// Package suite runs scenarios side by side, each in a clean context, and keeps the browsers for that.
+package suite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/audit"
+	"edgepilot/scenarios/internal/replay"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/session"
+)
+
+// Runner plays the scenarios of one request.
+type Runner struct {
+	Store   format.Store
+	Workers int
+	// Options gives those of one run, and Open its context.
+	Options func() replay.Options
+	Open    func(context.Context, *replay.Run) (*session.Session, error)
+	// Progress, if set, is told of each step of one scenario, or each scenario of several.
+	Progress func(done, total int, what string)
+}
+
+// Job is a run with its context ready, or the reason why it has none.
+type Job struct {
+	Run     *replay.Run
+	Session *session.Session
+
+	name string
+	err  error
+}
+
+// Prepare reads a scenario, and opens a context for it.
+func (r *Runner) Prepare(ctx context.Context, name string) *Job {
+	j := &Job{name: name}
+	if j.Run, j.err = replay.New(name, r.Options()); j.err == nil {
+		j.Session, j.err = r.Open(ctx, j.Run)
+	}
+	return j
+}
+
+// Play runs a job, and keeps its evidence. Its session stays open.
+func (r *Runner) Play(ctx context.Context, j *Job) *report.Result {
+	if j.err != nil {
+		result := report.Unrunnable(j.name, j.err)
+		if format.CheckName(j.name) == nil && r.Store.Vacant(j.name) != nil {
+			r.Keep(result)
+		}
+		return result
+	}
+	seen := audit.Seen{}
+	if audit.Stale(r.Store, j.name) {
+		j.Run.OnPage = func() {
+			seen.Note(ctx, j.Session, oracle.PlaceOf(j.Run.Flow(), j.Session.Current().URL()).Path, j.Run.Vault.Redact)
+		}
+	}
+	result := j.Run.Play(ctx, j.Session)
+	if r.Keep(result); len(seen) > 0 && result.Verdict.Green() {
+		_ = seen.Save(r.Store, j.name) // the next run tries again
+	}
+	return result
+}
+
+// Keep writes a run's evidence. A disk that takes none does not change the verdict.
+func (r *Runner) Keep(result *report.Result) {
+	if err := result.Save(r.Store); err != nil {
+		result.Notes = append(result.Notes, "warning: no evidence was kept: "+err.Error())
+	}
+}
+
+// TellSteps has each step told before it is done.
+func (j *Job) TellSteps(progress func(done, total int, what string)) {
+	if j.Run != nil && progress != nil {
+		done, total := 0, j.Run.Len()
+		j.Run.Progress = func(step *format.Step) {
+			done++
+			progress(done, total, j.Run.Vault.Redact(step.ID+" "+step.Description))
+		}
+	}
+}
+
+// PlayAll prepares each context while the scenario before it runs, and closes it while the next does.
+func (r *Runner) PlayAll(ctx context.Context, names []string) []*report.Result {
+	results := make([]*report.Result, len(names))
+	type numbered struct {
+		*Job
+		index int
+	}
+	jobs := make(chan numbered)
+	var workers sync.WaitGroup
+	var mu sync.Mutex
+	finished := 0
+	for range min(max(r.Workers, 1), len(names)) {
+		workers.Go(func() {
+			for j := range jobs {
+				if j.Session != nil && !j.Session.Alive() && ctx.Err() == nil { // the last scenario took the browser with it
+					j.Job = r.Prepare(ctx, j.name)
+				}
+				if len(names) == 1 {
+					j.TellSteps(r.Progress)
+				}
+				result := r.playRecovering(ctx, j.Job)
+				if j.Session != nil {
+					j.Session.Close() // before the next begins: its pages may still be calling the shared backend
+				}
+				mu.Lock()
+				results[j.index], finished = result, finished+1
+				if len(names) > 1 && r.Progress != nil {
+					r.Progress(finished, len(names), string(result.Verdict)+" "+j.name)
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	for i, name := range names {
+		if ctx.Err() != nil {
+			mu.Lock()
+			results[i] = report.Unrunnable(name, errors.New("it was cancelled"))
+			mu.Unlock()
+			continue
+		}
+		jobs <- numbered{r.Prepare(ctx, name), i}
+	}
+	close(jobs)
+	workers.Wait()
+	return results
+}
+
+// playRecovering keeps a fault of our own, on a worker's goroutine, from ending the server.
+func (r *Runner) playRecovering(ctx context.Context, j *Job) (result *report.Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = report.Unrunnable(j.name, fmt.Errorf("an internal error: %v", cause))
+		}
+	}()
+	return r.Play(ctx, j)
+}

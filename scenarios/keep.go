@@ -1,0 +1,77 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"edgepilot/scenarios/internal/replay"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/session"
+)
+
+// A failed run can be kept: its page becomes the live one, to be mended and resumed.
+
+type keptRun struct {
+	*replay.Run
+}
+
+func (w *Workbench) playAndKeep(ctx context.Context, name string, request Replay) ([]*report.Result, error) {
+	unlock, err := w.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if w.human != nil {
+		return nil, errPersonRecording
+	}
+	runner := w.runner(request)
+	runner.Options = func() replay.Options { return w.replayOptions(request, w.vault.Reloaded()) }
+	runner.Open = func(ctx context.Context, run *replay.Run) (*session.Session, error) {
+		return w.openLive(ctx, run.Main().Browser)
+	}
+	j := runner.Prepare(ctx, name)
+	j.TellSteps(request.Progress)
+	result := runner.Play(ctx, j)
+	if result.Verdict == report.Fail {
+		w.adopt(j.Session)
+		w.keep(ctx, j.Run, result)
+	} else if j.Session != nil {
+		j.Session.Close()
+	}
+	return []*report.Result{result}, nil
+}
+
+func (w *Workbench) keep(ctx context.Context, run *replay.Run, result *report.Result) {
+	run.Pause(ctx)
+	w.kept = &keptRun{Run: run}
+	result.Notes = append(result.Notes, "Its page is now the live one: snapshot it, mend the scenario with edit_scenario, then replay with resume: true.")
+	if failure := result.Failure; len(failure.Candidates) > 0 {
+		failure.Advice = fmt.Sprintf("To repair: edit_scenario retarget %s to the right element's ref.", failure.Step)
+	}
+}
+
+func (w *Workbench) resume(ctx context.Context, request Replay) ([]*report.Result, error) {
+	unlock, err := w.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if w.kept == nil || !w.live.Alive() || (request.Name != "" && request.Name != w.kept.Main().Name) {
+		return nil, errors.New("there is no kept run of that scenario to resume: replay it with keep: true first")
+	}
+	run := w.kept.Run
+	run.Progress, run.OnPage = nil, nil
+	result, err := run.Resume(ctx, request.Heal, cmp.Or(request.Timeout, run.Timeout))
+	if err != nil {
+		return nil, err
+	}
+	w.runner(request).Keep(result)
+	if w.kept = nil; result.Verdict == report.Fail {
+		w.keep(ctx, run, result)
+	} else {
+		run.Pause(ctx)
+	}
+	return []*report.Result{result}, nil
+}

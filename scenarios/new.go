@@ -1,0 +1,82 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/replay"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/session"
+)
+
+// ParseViewport reads a size such as 1280x720.
+func ParseViewport(text string) (width, height int, err error) {
+	w, h, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(text), ",", "x"), "x")
+	width, errWidth := strconv.Atoi(strings.TrimSpace(w))
+	height, errHeight := strconv.Atoi(strings.TrimSpace(h))
+	if errWidth != nil || errHeight != nil || min(width, height) < 100 || max(width, height) > 10000 {
+		return 0, 0, fmt.Errorf("the viewport %q is not a size such as 1280x720, from 100 to 10000 a side", text)
+	}
+	return width, height, nil
+}
+
+// NewScenario starts an empty draft in a clean context, after running a setup scenario in it.
+func (w *Workbench) NewScenario(ctx context.Context, setup, viewport string) (Effects, error) {
+	environment := format.Browser{Width: w.config.Width, Height: w.config.Height}
+	if viewport != "" {
+		var err error
+		if environment.Width, environment.Height, err = ParseViewport(viewport); err != nil {
+			return Effects{}, err
+		}
+	}
+	unlock, err := w.lock(ctx)
+	if err != nil {
+		return Effects{}, err
+	}
+	defer unlock()
+	effects, err := w.restart(ctx, setup, environment)
+	if err == nil && setup != "" {
+		effects.Page, _ = w.snapshot(ctx, session.Node{}) // a page that cannot be read can be asked for later
+	}
+	return effects, err
+}
+
+// restart changes nothing unless the new context is ready.
+func (w *Workbench) restart(ctx context.Context, setup string, environment format.Browser) (Effects, error) {
+	if w.human != nil {
+		return Effects{}, errPersonRecording
+	}
+	var run *replay.Run
+	if setup != "" {
+		var err error
+		if run, err = replay.New(setup, w.replayOptions(Replay{Heal: true}, w.vault.Reloaded())); err != nil {
+			return Effects{}, fmt.Errorf("setup: %w. The draft is kept", err)
+		}
+	}
+	s, err := w.openLive(ctx, environment)
+	if err != nil {
+		return Effects{}, err
+	}
+	effects := Effects{Notes: []string{"A clean context and an empty draft."}}
+	var scope *format.Scope
+	if run != nil {
+		result := run.Play(ctx, s)
+		if !result.Verdict.Green() {
+			w.runner(Replay{}).Keep(result)
+			s.Close()
+			return Effects{}, fmt.Errorf("the setup did not pass, so the draft is kept as it was:\n%s", result.Text())
+		}
+		run.Pause(ctx)
+		scope, effects.Notes = run.Scope(), append(effects.Notes, "Setup: "+result.Text())
+	}
+	steps := w.recorder.Len()
+	if left := w.leaveDraft(); left != "" {
+		effects.Notes = append(effects.Notes, fmt.Sprintf("The last draft (%s) was not saved; edit_scenario rename rescues it as %s.", report.Count(steps, "step"), left))
+	}
+	w.startDraft(setup, scope)
+	w.adopt(s)
+	return effects, nil
+}
