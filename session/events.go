@@ -35,6 +35,7 @@ var handlers = map[string]handler{
 	"Target.attachedToTarget":   onBrowser((*Browser).attached),
 	"Target.detachedFromTarget": onBrowser((*Browser).detached),
 	"Fetch.requestPaused":       onBrowser((*Browser).held),
+	"Fetch.authRequired":        onBrowser((*Browser).challenged),
 	"Browser.downloadWillBegin": onBrowser((*Browser).downloadBegins),
 	"Browser.downloadProgress":  onBrowser((*Browser).downloadProgress),
 	"Inspector.targetCrashed":   on(source.crashed),
@@ -68,6 +69,10 @@ var handlers = map[string]handler{
 	"Network.loadingFinished":            onTraffic((*traffic.Log).Finished),
 	"Network.loadingFailed":              on(source.failed),
 	"Network.webSocketCreated":           onTraffic((*traffic.Log).SocketCreated),
+	"Network.webSocketClosed":            onTraffic((*traffic.Log).SocketClosed),
+	"Network.webSocketFrameSent":         onTraffic((*traffic.Log).MessageSent),
+	"Network.webSocketFrameReceived":     onTraffic((*traffic.Log).MessageReceived),
+	"Network.eventSourceMessageReceived": onTraffic((*traffic.Log).StreamEvent),
 }
 
 func (b *Browser) handle(attachment, method string, params []byte) {
@@ -168,17 +173,28 @@ func (b *Browser) find(tests ...func(*Session) bool) *Session {
 }
 
 func (b *Browser) held(_ source, e *traffic.Held) {
-	// A request that names no frame of ours is the session's that has seen it, or else, to be safe, a guarded one's.
-	s := b.find(
-		func(s *Session) bool { return s.pages.Has(e.FrameID) },
-		func(s *Session) bool { return s.traffic.InFlight(e.NetworkID) },
-		func(s *Session) bool { return !b.gate.Shared && s.traffic.Guarded() },
-	)
-	if s == nil {
+	if s := b.ownerOf(e); s == nil {
 		b.gate.Decide(e, nil)
 	} else if b.gate.Decide(e, s.traffic) {
 		s.pages.Log(Event{Kind: Refused, URL: e.Request.URL})
 	}
+}
+
+func (b *Browser) challenged(_ source, e *traffic.Held) {
+	var owner *traffic.Log
+	if s := b.find(func(s *Session) bool { return s.pages.Has(e.FrameID) }); s != nil {
+		owner = s.traffic
+	}
+	b.gate.Authenticate(e, owner)
+}
+
+// ownerOf takes a request that names no frame of ours for the session's that has seen it, or else, to be safe, a guarded one's.
+func (b *Browser) ownerOf(e *traffic.Held) *Session {
+	return b.find(
+		func(s *Session) bool { return s.pages.Has(e.FrameID) },
+		func(s *Session) bool { return s.traffic.InFlight(e.NetworkID) },
+		func(s *Session) bool { return !b.gate.Shared && s.traffic.Guarded() },
+	)
 }
 
 func (b *Browser) downloadBegins(_ source, e *browser.EventDownloadWillBegin) {
@@ -207,6 +223,7 @@ func (s source) crashed(*proto.Empty) {
 func (s source) navigating(e *cdppage.EventFrameStartedNavigating) {
 	if tab := s.target.OwnTab(); tab.IsMain(e.FrameID) {
 		s.person.Navigating(tab, string(e.NavigationType), e.URL)
+		s.traffic.Acted()
 		tab.NavigationStarted(e)
 	}
 }
@@ -258,6 +275,10 @@ func (s source) failed(e *traffic.Event) {
 
 // told takes a message from our world. The binding exists nowhere else, so a page cannot forge one.
 func (s source) told(e *runtime.EventBindingCalled) {
+	if e.Name == page.SocketBinding {
+		s.asked(e)
+		return
+	}
 	var message struct {
 		Kind    string
 		Token   int
@@ -271,11 +292,23 @@ func (s source) told(e *runtime.EventBindingCalled) {
 	}
 	switch message.Kind {
 	case "input":
+		s.traffic.Acted()
 		s.driver.Landed(message.Token, message.Hit)
 	case "seen":
 		s.finder.Saw(message.Token, Sighting{States: message.States, Settled: !message.Loading && from.IsTop()})
 	case "human":
+		s.traffic.Acted()
 		s.person.Told(from, e.Payload)
 	}
 	s.signal.Wake()
+}
+
+// asked takes a WebSocket message that a page's own world is holding.
+func (s source) asked(e *runtime.EventBindingCalled) {
+	var held traffic.HeldMessage
+	if json.Unmarshal([]byte(e.Payload), &held) == nil {
+		s.traffic.HoldMessage(s.network(), held, func(allowed bool) {
+			s.target.AnswerSocket(e.ExecutionContextID, held.ID, allowed, s.traffic.Guarded())
+		})
+	}
 }

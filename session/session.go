@@ -141,9 +141,7 @@ func (s *Session) Close() {
 	defer cancel()
 	// The guard stays until the pages have gone: they may still write as they unload.
 	_, _ = cdp.Call(ctx, b.root, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: s.pages.ID})
-	if s.traffic.Guarded() {
-		b.gate.Guard(s.traffic, nil)
-	}
+	b.gate.Forget(s.traffic)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.sessions, s.pages.ID)

@@ -78,10 +78,12 @@ func (s *Session) Answer(ctx context.Context, dialog *Dialog, accept bool, text 
 }
 
 // Navigate opens an address in the current tab, or goes "back" or "forward", or does a "reload". It
-// returns when the page has loaded, a dialog has opened, or the address has turned into a download.
+// returns when the page has loaded, a dialog has opened, or the address has turned into a download. A user and
+// password in the address answer that origin's basic authentication from then on.
 func (s *Session) Navigate(ctx context.Context, address string, timeout time.Duration) error {
 	if !slices.Contains([]string{"back", "forward", "reload"}, address) {
-		if err := s.browser.gate.Permit(address); err != nil {
+		var err error
+		if address, err = s.admit(ctx, address); err != nil {
 			return err
 		}
 	}

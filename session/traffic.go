@@ -3,32 +3,121 @@ package session
 import (
 	"context"
 	"fmt"
+	"mime"
+	"net/http"
+	"net/url"
+	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/session/internal/traffic"
 	"edgepilot/session/internal/wait"
 )
 
 // Exchanges returns the session's calls and page loads as they are now, without those that the guard is holding.
 func (s *Session) Exchanges() []*oracle.Exchange { return s.traffic.Exchanges() }
 
-// Guard has every later write of the session wait for allow, which runs on a goroutine of its own. nil lifts it.
+// Dropped returns how many calls have been forgotten to make room, and how many of those may have written.
+func (s *Session) Dropped() (calls, writes int) { return s.traffic.Dropped() }
+
+// Guard has every later write of the session, and every message that it sends over a WebSocket, wait for allow, which
+// runs on a goroutine of its own. nil lifts it.
 func (s *Session) Guard(ctx context.Context, allow func(*oracle.Exchange) bool) error {
+	s.traffic.Guard(allow)
+	if allow != nil {
+		s.pages.HoldSockets(ctx)
+	}
+	return s.updateGate(ctx)
+}
+
+func (s *Session) updateGate(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, wait.CallLimit)
 	defer cancel()
-	return s.browser.gate.Guard(s.traffic, allow).Wait(ctx, nil)
+	return s.browser.gate.Update(s.traffic).Wait(ctx, nil)
+}
+
+// admit checks an address, and returns it without its user and password, which it keeps for that origin.
+func (s *Session) admit(ctx context.Context, address string) (string, error) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.User == nil {
+		return address, s.browser.gate.Permit(address)
+	}
+	user := parsed.User
+	parsed.User = nil
+	if err := s.browser.gate.Permit(parsed.String()); err != nil {
+		return "", err
+	}
+	s.traffic.Login(parsed.String(), user)
+	return parsed.String(), s.updateGate(ctx)
+}
+
+// SendHeaders adds headers to every later request to one origin, and to no other.
+func (s *Session) SendHeaders(ctx context.Context, origin string, headers map[string]string) error {
+	s.traffic.SetHeaders(origin, headers)
+	return s.updateGate(ctx)
+}
+
+// Route answers requests in the backend's place.
+type Route = traffic.Route
+
+// Route puts a route in force, in place of one of the same name. The latest that matches a request answers it.
+func (s *Session) Route(ctx context.Context, route Route) error {
+	s.traffic.SetRoute(route.Name, &route)
+	return s.updateGate(ctx)
+}
+
+// Unroute ends a route, and reports whether there was one of this name.
+func (s *Session) Unroute(ctx context.Context, name string) (found bool, err error) {
+	return s.traffic.SetRoute(name, nil), s.updateGate(ctx)
 }
 
 // Read sends a GET from the current page, with its cookies and the authorization that it last sent to that origin.
 func (s *Session) Read(ctx context.Context, address string) (status int, body string, err error) {
-	if err := s.browser.gate.Permit(address); err != nil {
+	headers := map[string]string{}
+	if authorization := s.traffic.Authorization(address); authorization != "" {
+		headers["authorization"] = authorization
+	}
+	read, err := s.ask(ctx, oracle.Exchange{Kind: oracle.Fetch, Method: http.MethodGet, URL: address}, headers)
+	if err != nil {
 		return 0, "", err
 	}
+	return read.Status, string(read.Response), nil
+}
+
+// Reask sends the request of the exchange with this id again, with the latest credentials; or with no id, it asks for an
+// address as a page load would. That is past the caches and the guard, and is not among the Exchanges.
+func (s *Session) Reask(ctx context.Context, id int, address string) (*oracle.Exchange, error) {
+	if id == 0 {
+		load := oracle.Exchange{Kind: oracle.Document, Method: http.MethodGet, URL: address, Accept: "text/html"}
+		return s.ask(ctx, load, map[string]string{"accept": "text/html,application/xhtml+xml,*/*;q=0.8"})
+	}
+	e, headers := s.traffic.Again(id)
+	if e == nil || e.RequestLost || e.Kind == oracle.Message {
+		return nil, fmt.Errorf("call %d cannot be sent again: its request is not known", id)
+	}
+	again := oracle.Exchange{Kind: e.Kind, Method: e.Method, URL: e.URL, RequestType: e.RequestType, Accept: e.Accept, Request: e.Request}
+	return s.ask(ctx, again, headers)
+}
+
+func (s *Session) ask(ctx context.Context, e oracle.Exchange, headers map[string]string) (*oracle.Exchange, error) {
+	if err := s.browser.gate.Permit(e.URL); err != nil {
+		return nil, err
+	}
 	var answer struct {
-		Status int
-		Body   string
+		Status           int
+		Type, Redirected string
+		Body             []byte
 	}
-	if err := s.pages.CallTop(ctx, &answer, "read", address, s.traffic.Authorization(address)); err != nil {
-		return 0, "", fmt.Errorf("GET %s: %w", address, err)
+	e.At, e.Seq = time.Now(), Mark()
+	if err := s.pages.CallTop(ctx, &answer, "read", e.Method, e.URL, headers, e.Request); err != nil {
+		return nil, fmt.Errorf("%s %s: %w", e.Method, e.URL, err)
 	}
-	return answer.Status, answer.Body, nil
+	e.Status, e.Response, e.EndSeq = answer.Status, answer.Body, Mark()
+	e.ResponseType, _, _ = mime.ParseMediaType(answer.Type)
+	if answer.Redirected != "" {
+		e.Redirects = []oracle.Redirect{{Status: http.StatusFound, To: answer.Redirected}} // a script cannot learn the real status
+	}
+	for _, credential := range oracle.Credentials(&e) {
+		s.traffic.OnCredential(credential)
+	}
+	return &e, nil
 }

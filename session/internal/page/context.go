@@ -45,6 +45,7 @@ type Context struct {
 	standing     map[string]string // scripts for every document, by name
 	downloads    map[string]string // file names, by Chrome's id
 	showChoosers bool
+	holdsSockets bool
 }
 
 // New returns a context with no tabs.

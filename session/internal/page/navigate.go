@@ -74,6 +74,8 @@ func (c *Context) loadFailure(address, failure string, since int64) error {
 	switch {
 	case strings.Contains(failure, "CERT"):
 		advice = "for a test certificate, pass --ignore-https-errors"
+	case strings.Contains(failure, "AUTH_CREDENTIALS"):
+		advice = "it wants a user name and password, or other ones: put them in the address, as in https://user:password@host/"
 	case strings.Contains(failure, "REDIRECTS"):
 		advice = "the server redirects in a loop"
 	}

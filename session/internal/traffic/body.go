@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -47,6 +48,7 @@ func (l *Log) readSent(r *request) {
 		defer l.change()()
 		l.readingSent--
 		if err == nil && len(data) > len(r.Request) && len(data) <= maxBody {
+			l.size += len(data) - len(r.Request)
 			r.Request, r.RequestLost = data, false
 			l.touch(r)
 		}
@@ -57,72 +59,99 @@ func isText(mimeType string) bool {
 	return mimeType == "" || strings.HasPrefix(mimeType, "text/") || strings.Contains(mimeType, "json") || strings.Contains(mimeType, "xml")
 }
 
+var mediaType = regexp.MustCompile(`^(image|audio|video|font)/|wasm|font-`)
+
+func overLimit(limit int) string { return fmt.Sprintf("it is over the limit of %d MB", limit>>20) }
+
+// whyUnread says why an answer's body is not read, if it is not.
+func (r *request) whyUnread() (reason string, oversize bool) {
+	switch size := max(r.received, r.length); {
+	case size > maxBody:
+		return overLimit(maxBody), true
+	case isText(r.ResponseType):
+		return "", false
+	case r.Kind != oracle.Fetch || mediaType.MatchString(r.ResponseType):
+		return "it is a file (" + r.ResponseType + ")", false
+	case size > maxMessage:
+		return "it is binary, and " + strings.TrimPrefix(overLimit(maxMessage), "it is "), false
+	}
+	return "", false
+}
+
 func (s Source) askForBody(id string) *cdp.Pending {
 	return s.Wire.Start(network.GetResponseBody.Method, network.GetResponseBodyParams{RequestID: network.RequestID(id)})
 }
 
 // collect reads a finished request's body from Chrome, and never by sending the request again.
 func (l *Log) collect(r *request) {
-	delete(l.open, r.chromeID)
-	switch {
-	case max(r.received, r.length) > maxBody:
-		r.Oversize, r.Unread = true, fmt.Sprintf("it is over the limit of %d MB", maxBody>>20)
-	case r.length == 0 || r.Method == http.MethodHead || !isText(r.ResponseType):
-	default:
-		pending := r.from.askForBody(r.chromeID)
-		l.collecting[r] = true
-		l.Workers.Start(wait.LoadLimit, func(ctx context.Context) {
-			var body chromeBody
-			err := pending.Wait(ctx, &body)
-			l.complete(r, body.bytes(), err)
-		})
+	if r.Streamed {
+		l.endStream(r)
 		return
 	}
-	l.finish(r)
+	if r.length == 0 || r.Method == http.MethodHead {
+		l.finish(r)
+		return
+	}
+	if r.Unread, r.Oversize = r.whyUnread(); r.Unread != "" {
+		l.finish(r)
+		return
+	}
+	pending := r.from.askForBody(r.chromeID)
+	delete(l.open, r.chromeID)
+	l.collecting[r] = true
+	l.Workers.Start(wait.LoadLimit, func(ctx context.Context) {
+		var body chromeBody
+		err := pending.Wait(ctx, &body)
+		data := l.screened(r, body)
+		defer l.change()()
+		delete(l.collecting, r)
+		if err == nil {
+			l.setResponse(r, data)
+		} else if r.Response == nil && (r.received > 0 || r.length > 0 || r.Cancelled) {
+			r.Unread = "Chrome did not keep it"
+		}
+		r.Cancelled = r.Cancelled && r.Response == nil && err != nil
+		l.finish(r)
+	})
 }
 
-// collectUnread takes the body of an answer that the page leaves unread, once all of it is there.
+// collectUnread takes the body of an answer that the page leaves unread, once all of it seems to be there. The request
+// stays open, so that if more comes after all, that replaces it.
 func (l *Log) collectUnread(ctx context.Context, r *request) {
-	unlock := l.lock()
-	id, from, length, isJSON := r.chromeID, r.from, r.length, strings.Contains(r.ResponseType, "json")
-	unlock()
 	last := -1
 	for pause := unreadAfter; ctx.Err() == nil && l.Life.Err() == nil; pause *= 2 {
-		if l.Until(ctx, pause, func() bool { return !l.InFlight(id) }) {
+		if l.Until(ctx, pause, func() bool { return !l.InFlight(r.chromeID) }) {
 			return
 		}
+		unlock := l.lock()
+		from, length, isJSON, beingRead := r.from, r.length, strings.Contains(r.ResponseType, "json"), r.received > 0
+		unread, _ := r.whyUnread()
+		unlock()
 		var body chromeBody
-		if length > maxBody || from.askForBody(id).Wait(ctx, &body) != nil {
+		if unread != "" || (beingRead && length < 0) || from.askForBody(r.chromeID).Wait(ctx, &body) != nil {
 			continue
 		}
-		data := body.bytes()
+		data := l.screened(r, body)
 		looksWhole := length < 0 && (json.Valid(data) || (!isJSON && len(data) == last))
-		if int64(len(data)) == length || looksWhole {
-			l.complete(r, data, nil)
-			return
+		if last = len(data); int64(last) != length && !looksWhole {
+			continue
 		}
-		last = len(data)
+		done := l.change()
+		if l.open[r.chromeID] == r && (length >= 0 || r.received == 0) {
+			l.setResponse(r, data)
+			l.answer(r)
+		}
+		done()
+		return
 	}
 }
 
-// complete gives a request its answer's body, once the credentials in that are known.
-func (l *Log) complete(r *request, body []byte, err error) {
+// screened returns a body, once the credentials in it are known.
+func (l *Log) screened(r *request, body chromeBody) []byte {
 	unlock := l.lock()
 	read := r.Exchange
 	unlock()
-	read.Response = body
-	for _, credential := range oracle.Credentials(&read) {
-		l.OnCredential(credential)
-	}
-	defer l.change()()
-	delete(l.collecting, r)
-	if r.EndSeq != 0 {
-		return
-	}
-	r.Response = body
-	if err != nil && (r.received > 0 || r.length > 0 || r.Cancelled) {
-		r.Unread = "Chrome did not keep it"
-	}
-	r.Cancelled = r.Cancelled && err != nil
-	l.finish(r)
+	read.Response = body.bytes()
+	l.tellCredentials(read)
+	return read.Response
 }

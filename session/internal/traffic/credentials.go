@@ -1,6 +1,9 @@
 package traffic
 
 import (
+	"cmp"
+	"regexp"
+	"slices"
 	"strings"
 
 	"edgepilot/oracle"
@@ -11,7 +14,6 @@ func (l *Log) NoteCredentials(headers map[string]any) {
 	for name, raw := range headers {
 		value, _ := raw.(string)
 		name = strings.ToLower(name)
-		namesOne := oracle.IsCredentialName(name) || strings.HasSuffix(name, "api-key")
 		switch {
 		case name == "cookie":
 			for pair := range strings.SplitSeq(value, ";") {
@@ -22,7 +24,7 @@ func (l *Log) NoteCredentials(headers map[string]any) {
 				pair, _, _ := strings.Cut(line, ";")
 				l.noteCookie(pair)
 			}
-		case namesOne && !strings.HasPrefix(name, "access-control") && name != "www-authenticate":
+		case isCredentialHeader(name):
 			if token := value[strings.LastIndex(value, " ")+1:]; len(token) >= 8 {
 				l.OnCredential(token)
 			}
@@ -41,9 +43,60 @@ func (l *Log) noteCookie(pair string) {
 	}
 }
 
+func (l *Log) tellCredentials(e oracle.Exchange) {
+	for _, credential := range oracle.Credentials(&e) {
+		l.OnCredential(credential)
+	}
+}
+
+func isCredentialHeader(name string) bool {
+	namesOne := oracle.IsCredentialName(name) || strings.HasSuffix(name, "api-key") || name == "authorization"
+	return namesOne && !strings.HasPrefix(name, "access-control") && name != "www-authenticate"
+}
+
+// credentialHeaders returns those that go out of date, such as tokens, by their names in lower case.
+func credentialHeaders(headers map[string]any) map[string]string {
+	found := map[string]string{}
+	for name, value := range headers {
+		name = strings.ToLower(name)
+		if text, ok := value.(string); ok && (isCredentialHeader(name) || strings.Contains(name, "srf") || strings.HasSuffix(name, "nonce")) {
+			found[name] = text
+		}
+	}
+	return found
+}
+
+type originHeader struct{ origin, name string }
+
 // Authorization returns the header that was last sent to an address's origin.
 func (l *Log) Authorization(address string) string {
 	origin, _ := oracle.SplitURL(nil, address)
 	defer l.lock()()
-	return l.authorization[origin]
+	return l.lastSent[originHeader{origin, "authorization"}]
+}
+
+// browsersHeader matches the headers that a page does not set itself.
+var browsersHeader = regexp.MustCompile(`^(user-agent|referer|origin|cookie|upgrade-insecure-requests|sec-.*|if-.*)$`)
+
+// Again returns a call's request, and the headers that its page set, with the credentials that were last sent there.
+func (l *Log) Again(id int) (sent *oracle.Exchange, headers map[string]string) {
+	unlock := l.lock()
+	var original map[string]any
+	if at := slices.IndexFunc(l.all, func(r *request) bool { return r.ID == id }); at >= 0 {
+		sent, original = l.all[at].publish(), l.all[at].headers
+	}
+	unlock()
+	if sent == nil {
+		return nil, nil
+	}
+	origin, _ := oracle.SplitURL(nil, sent.URL)
+	headers = map[string]string{}
+	defer l.lock()()
+	for name, value := range original {
+		name = strings.ToLower(name)
+		if text, ok := value.(string); ok && !browsersHeader.MatchString(name) {
+			headers[name] = cmp.Or(l.lastSent[originHeader{origin, name}], text)
+		}
+	}
+	return sent, headers
 }

@@ -29,23 +29,29 @@ type receivedResponse struct {
 	MimeType          string         `json:"mimeType"`
 	Headers           map[string]any `json:"headers"`
 	FromServiceWorker bool           `json:"fromServiceWorker"`
+	// For a WebSocket's message:
+	Opcode  int    `json:"opcode"`
+	Payload string `json:"payloadData"`
 }
 
 // Event is any of the Network domain's.
 type Event struct {
-	ID        string               `json:"requestId"`
-	Loader    proto.LoaderID       `json:"loaderId"`
-	Frame     proto.FrameID        `json:"frameId"`
-	Type      network.ResourceType `json:"type"`
-	URL       string               `json:"url"`
-	Request   sentRequest          `json:"request"`
-	Response  receivedResponse     `json:"response"`
-	Redirect  *receivedResponse    `json:"redirectResponse"`
-	Headers   map[string]any       `json:"headers"`
-	Length    int64                `json:"dataLength"`
-	ErrorText string               `json:"errorText"`
-	Canceled  bool                 `json:"canceled"`
-	Initiator struct {
+	ID         string               `json:"requestId"`
+	Loader     proto.LoaderID       `json:"loaderId"`
+	Frame      proto.FrameID        `json:"frameId"`
+	Type       network.ResourceType `json:"type"`
+	URL        string               `json:"url"`
+	Request    sentRequest          `json:"request"`
+	Response   receivedResponse     `json:"response"`
+	Redirect   *receivedResponse    `json:"redirectResponse"`
+	Headers    map[string]any       `json:"headers"`
+	Length     int64                `json:"dataLength"`
+	Data       string               `json:"data"` // an EventSource's text, or in Base64 a piece of a stream
+	EventName  string               `json:"eventName"`
+	StatusCode int                  `json:"statusCode"`
+	ErrorText  string               `json:"errorText"`
+	Canceled   bool                 `json:"canceled"`
+	Initiator  struct {
 		Stack *runtime.StackTrace `json:"stack"`
 	} `json:"initiator"`
 }

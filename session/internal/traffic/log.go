@@ -2,9 +2,9 @@
 package traffic
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
-	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -20,8 +20,6 @@ const (
 	maxBody = 64 << 20
 	// bufferSize is what Chrome keeps of a target's bodies until they are read, and what a session keeps of them after.
 	bufferSize = 256 << 20
-	// maxRequests bounds the calls that a session remembers. The oldest reads go first.
-	maxRequests = 4000
 )
 
 // request is an exchange in the making.
@@ -35,12 +33,17 @@ type request struct {
 	length    int64 // as its headers give it, or -1
 	received  int64
 	published *oracle.Exchange
+
+	headers     map[string]any
+	followed    bool // its last hop has gone out
+	eventSource bool
+	stream      *stream
 }
 
 func (r *request) publish() *oracle.Exchange {
 	if r.published == nil {
 		r.published = new(r.Exchange)
-		r.published.Redirects = slices.Clone(r.Redirects)
+		r.published.Redirects, r.published.Response = slices.Clone(r.Redirects), slices.Clip(r.Response)
 	}
 	return r.published
 }
@@ -59,26 +62,32 @@ type Config struct {
 type Log struct {
 	Config
 
-	mu            sync.Mutex
-	all           []*request
-	open          map[string]*request // in flight, by Chrome's id
-	collecting    map[*request]bool   // finished, while their bodies are fetched from Chrome
-	readingSent   int                 // request bodies being fetched
-	held, blocked map[string]bool     // by Chrome's id, as the gate may meet a request before its page tells of it
-	allow         func(*oracle.Exchange) bool
-	lastJudged    chan struct{} // closed when the last held request has been judged
-	size          int
-	lastID        int
-	authorization map[string]string // the last header, by origin
-	stale         bool
-	exchanges     []*oracle.Exchange
+	// growing keeps a stream's pieces in order while their credentials are looked for. It is taken before mu.
+	growing sync.Mutex
+
+	mu          sync.Mutex
+	all         []*request
+	lastID      int
+	open        map[string]*request // in flight, by Chrome's id
+	own         map[string]bool     // those of OwnScript
+	collecting  map[*request]bool   // finished, while their bodies are fetched from Chrome
+	readingSent int                 // request bodies being fetched
+	sockets     map[string]string   // the open ones' addresses, by Chrome's id
+	lastSent    map[originHeader]string
+	stale       bool
+	exchanges   []*oracle.Exchange
+	guard
+	budget
+	rules
 }
 
 // NewLog returns an empty Log.
 func NewLog(config Config) *Log {
 	return &Log{
-		Config: config, open: map[string]*request{}, collecting: map[*request]bool{},
-		held: map[string]bool{}, blocked: map[string]bool{}, authorization: map[string]string{},
+		Config: config, open: map[string]*request{}, own: map[string]bool{}, collecting: map[*request]bool{},
+		sockets: map[string]string{}, lastSent: map[originHeader]string{},
+		guard: guard{held: map[string]bool{}, early: map[string]func(*request){}, released: map[socketKey]int{}},
+		rules: rules{logins: map[string]*url.Userinfo{}},
 	}
 }
 
@@ -116,57 +125,34 @@ func (l *Log) touch(r *request) { r.published, l.stale = nil, true }
 func (l *Log) add(r *request) {
 	l.lastID++
 	r.ID, r.Seq, r.length = l.lastID, wait.Mark(), -1
-	r.Blocked = l.blocked[r.chromeID]
+	if mark := l.early[r.chromeID]; mark != nil {
+		mark(r)
+	}
 	l.all, l.open[r.chromeID], l.stale = append(l.all, r), r, true
-	if len(l.all) > maxRequests {
-		l.thin()
+	l.size += len(r.Request)
+	if body := r.Response; body != nil {
+		r.Response = nil
+		l.setResponse(r, body)
+	}
+	if len(l.all) > maxRequests && !l.thinning {
+		l.thinning = true
+		l.Workers.Start(wait.CallLimit, l.thin)
 	}
 }
 
-// thin forgets the older half of the finished reads and beacons, and failing that of all calls, so
-// that a page that floods the network cannot fill the memory.
-func (l *Log) thin() {
-	for _, expendable := range []func(*request) bool{
-		func(r *request) bool {
-			return r.EndSeq != 0 && (r.Method == http.MethodGet || r.Kind == oracle.Beacon || r.Timer == oracle.Interval)
-		},
-		func(*request) bool { return true },
-	} {
-		excess := len(l.all) - maxRequests/2
-		l.all = slices.DeleteFunc(l.all, func(r *request) bool {
-			if excess <= 0 || !expendable(r) {
-				return false
-			}
-			excess--
-			l.size -= len(r.Response)
-			delete(l.open, r.chromeID)
-			return true
-		})
-		if len(l.all) < maxRequests*3/4 {
-			return
-		}
-	}
-}
-
-// finish ends a request. An answer counts from its headers, which is when the page could act on it.
-func (l *Log) finish(r *request) {
-	if r.EndSeq = r.answerSeq; r.EndSeq == 0 {
-		r.EndSeq = wait.Mark()
-	}
-	if l.open[r.chromeID] == r {
-		delete(l.open, r.chromeID)
+// answer has a request count as answered. An answer counts from its headers, which is when the page could act on it.
+func (l *Log) answer(r *request) {
+	if r.EndSeq == 0 {
+		r.EndSeq = cmp.Or(r.answerSeq, wait.Mark())
 	}
 	l.touch(r)
-	l.size += len(r.Response)
-	for _, old := range l.all {
-		if l.size <= bufferSize {
-			break
-		}
-		if old != r && old.Method == http.MethodGet && len(old.Response) > 0 {
-			l.size -= len(old.Response)
-			old.Response, old.Unread = nil, fmt.Sprintf("dropped: the session holds over %d MB of bodies", bufferSize>>20)
-			l.touch(old)
-		}
+}
+
+// finish ends a request.
+func (l *Log) finish(r *request) {
+	l.answer(r)
+	if l.open[r.chromeID] == r {
+		delete(l.open, r.chromeID)
 	}
 }
 
@@ -212,14 +198,15 @@ func (l *Log) WroteSince(since int64) bool {
 // Streams, beacons and what intervals send do not count.
 func (l *Log) Busy(since int64, readLimit time.Duration) bool {
 	return slices.ContainsFunc(l.unanswered(since), func(e *oracle.Exchange) bool {
-		return e.MayWrite() || (e.Kind == oracle.Fetch && e.Timer != oracle.Interval && time.Since(e.At) < readLimit)
+		held := e.Kind == oracle.Message
+		return held || e.MayWrite() || (e.Kind == oracle.Fetch && e.Timer != oracle.Interval && time.Since(e.At) < readLimit)
 	})
 }
 
 func (l *Log) unanswered(since int64) (found []*oracle.Exchange) {
 	defer l.lock()()
 	for _, r := range slices.Concat(slices.Collect(maps.Values(l.open)), slices.Collect(maps.Keys(l.collecting))) {
-		if r.Seq > since {
+		if r.Seq > since && r.EndSeq == 0 {
 			found = append(found, r.publish())
 		}
 	}

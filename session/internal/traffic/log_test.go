@@ -2,6 +2,8 @@ package traffic
 
 import (
 	"encoding/json"
+	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -84,7 +86,7 @@ func TestLeavingAPageEndsItsRequestsAndKeepsWhatCame(t *testing.T) {
 func TestTheGateJudgesWritesInOrderAndPassesReads(t *testing.T) {
 	b := newBench(t, nil)
 	gate, judged := &Gate{Root: b.from.Wire}, 0
-	gate.Guard(b.Log, func(*oracle.Exchange) bool { judged++; return judged == 1 })
+	b.Guard(func(*oracle.Exchange) bool { judged++; return judged == 1 })
 	for _, request := range [][2]string{{"read", "GET"}, {"first", "POST"}, {"repeat", "POST"}} {
 		e := b.send(request[0], request[1], "/orders")
 		gate.Decide(&Held{RequestID: fetch.RequestID(e.ID), NetworkID: e.ID, Request: e.Request}, b.Log)
@@ -96,5 +98,51 @@ func TestTheGateJudgesWritesInOrderAndPassesReads(t *testing.T) {
 	}
 	if all := b.Exchanges(); len(all) != 3 || all[1].Blocked || !all[2].Blocked {
 		t.Fatal("only the repeat should be blocked")
+	}
+}
+
+func TestAFloodNeverPushesOutWhatAnActionDid(t *testing.T) {
+	for name, flood := range map[string]func(n int) (method, path string){
+		"a poll":                func(int) (string, string) { return "GET", "/orders/7" },
+		"a POST to one address": func(int) (string, string) { return "POST", "/graphql" },
+		"ever new addresses":    func(n int) (string, string) { return "GET", "/" + strconv.FormatInt(int64(n)*7919, 36) + "x" },
+	} {
+		b := newBench(t, nil)
+		call := func(id, method, path string) {
+			b.send(id, method, path)
+			b.Failed(b.from, &Event{ID: id})
+		}
+		for round := range 3 {
+			b.Acted()
+			call("order", "POST", fmt.Sprint("/graphql?order=", round))
+			call("read", "GET", fmt.Sprint("/orders/7?order=", round))
+			for n := range maxRequests {
+				method, path := flood(round*maxRequests + n)
+				call("noise", method, path)
+			}
+		}
+		b.Workers.Wait()
+		all, kept := b.Exchanges(), 0
+		for _, e := range all {
+			kept += strings.Count(e.URL, "?order=")
+		}
+		if dropped, _ := b.Dropped(); kept != 6 || len(all) > maxRequests || dropped+len(all) != 3*(maxRequests+2) {
+			t.Errorf("%s: %d of the actions' calls are among %d, with %d dropped", name, kept, len(all), dropped)
+		}
+	}
+}
+
+func TestAnEndlessStreamKeepsItsStartAndItsLatestEvents(t *testing.T) {
+	b := newBench(t, nil)
+	b.Sent(b.from, &Event{ID: "1", Type: "EventSource", Request: sentRequest{Method: "GET", URL: "http://app.test/feed"}})
+	b.answer("1", 200, "text/event-stream")
+	filler := strings.Repeat("x", 5000)
+	for n := range 600 {
+		b.StreamEvent(b.from, &Event{ID: "1", EventName: "tick", Data: fmt.Sprint(n, "\n", filler)})
+	}
+	got := string(b.Exchanges()[0].Response)
+	whole := strings.Count(got, "event: tick\ndata: ") == strings.Count(got, "\ndata: "+filler+"\n\n")
+	if !strings.HasPrefix(got, "event: tick\ndata: 0\n") || !strings.Contains(got, "data: 599\n") || len(got) > streamHead+streamTail || !whole {
+		t.Fatalf("%d bytes, in whole events: %v", len(got), whole)
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
@@ -25,50 +25,53 @@ type Source struct {
 // Enable has a target report its traffic.
 func Enable(wire cdp.Session) {
 	total, each := new(int64(bufferSize)), new(int64(maxBody))
-	cdp.Send(wire, network.Enable, network.EnableParams{MaxTotalBufferSize: total, MaxResourceBufferSize: each})
 	// Durable bodies outlive the navigation that follows them.
 	durable := network.ConfigureDurableMessagesParams{MaxTotalBufferSize: total, MaxResourceBufferSize: each}
 	cdp.Send(wire, network.ConfigureDurableMessages, durable)
+	// In this order: the command above stops the page's own process from buffering, and so from giving a stream's start.
+	cdp.Send(wire, network.Enable, network.EnableParams{MaxTotalBufferSize: total, MaxResourceBufferSize: each})
 }
 
 // Sent takes a new request, or the next hop of one.
 func (l *Log) Sent(from Source, e *Event) {
-	r := &request{Exchange: e.Request.exchange(e.Type), chromeID: e.ID, from: from, frame: e.Frame, loader: e.Loader}
-	stack := e.Initiator.Stack
-	ours := stack != nil && len(stack.CallFrames) > 0 && stack.CallFrames[0].URL == l.OwnScript
-	if r.Kind == "" || ours {
+	r := &request{
+		Exchange: e.Request.exchange(e.Type), chromeID: e.ID, from: from, frame: e.Frame, loader: e.Loader,
+		headers: e.Request.Headers, eventSource: e.Type == "EventSource",
+	}
+	if r.Kind == "" {
 		return
 	}
+	stack := e.Initiator.Stack
 	r.Timer = timerOf(stack)
 	l.NoteCredentials(e.Request.Headers)
 	origin, _ := oracle.SplitURL(nil, r.URL)
+	credentials := credentialHeaders(e.Request.Headers)
 	defer l.change()()
-	if known := l.open[e.ID]; known != nil {
-		if e.Redirect != nil {
-			known.Redirects = append(known.Redirects, oracle.Redirect{Status: e.Redirect.Status, To: e.Request.URL})
-			l.touch(known)
+	switch known := l.open[e.ID]; {
+	case l.own[e.ID] || stack != nil && len(stack.CallFrames) > 0 && stack.CallFrames[0].URL == l.OwnScript:
+		l.own[e.ID] = true
+	case known != nil && e.Redirect != nil:
+		known.Redirects = append(known.Redirects, oracle.Redirect{Status: e.Redirect.Status, To: e.Request.URL})
+		known.followed = false
+		l.touch(known)
+	case known == nil:
+		for name, value := range credentials {
+			l.lastSent[originHeader{origin, name}] = value
 		}
-		return
-	}
-	if authorization := header(e.Request.Headers, "authorization"); authorization != "" {
-		l.authorization[origin] = authorization
-	}
-	l.add(r)
-	if e.Request.HasPostData && (r.RequestLost || strings.HasPrefix(r.RequestType, "multipart/")) {
-		l.readSent(r)
+		l.add(r)
+		if e.Request.HasPostData && (r.RequestLost || strings.HasPrefix(r.RequestType, "multipart/")) {
+			l.readSent(r)
+		}
 	}
 }
 
 // Headers takes the headers that Chrome tells of apart, cookies among them.
-func (l *Log) Headers(_ Source, e *Event) { l.NoteCredentials(e.Headers) }
-
-// SocketCreated takes a new WebSocket.
-func (l *Log) SocketCreated(from Source, e *Event) {
-	opening := oracle.Exchange{At: time.Now(), Kind: oracle.Stream, Method: "WS", URL: "http" + strings.TrimPrefix(e.URL, "ws")}
-	r := &request{Exchange: opening, chromeID: e.ID, from: from}
-	defer l.change()()
-	l.add(r)
-	l.finish(r)
+func (l *Log) Headers(_ Source, e *Event) {
+	l.NoteCredentials(e.Headers)
+	defer l.lock()()
+	if r := l.open[e.ID]; r != nil && e.StatusCode == 0 {
+		r.followed = true
+	}
 }
 
 // update changes the request that an event is about, if that is in flight.
@@ -97,14 +100,11 @@ func (l *Log) Answered(from Source, e *Event) {
 		if r.Status == http.StatusCreated || r.Status == http.StatusAccepted {
 			r.Location = header(answer.Headers, "location")
 		}
+		r.GRPCStatus = header(answer.Headers, "grpc-status")
 		l.touch(r)
 		switch {
-		case r.ResponseType == "text/event-stream" || r.Kind == oracle.Stream:
-			r.Unread = "it is a stream"
-			if r.Method == http.MethodGet {
-				r.Kind = oracle.Stream
-			}
-			l.finish(r)
+		case r.eventSource || (r.Kind == oracle.Fetch && slices.Contains(streamTypes, r.ResponseType)):
+			l.beginStream(r)
 		case r.Kind == oracle.Beacon || r.Status == http.StatusNoContent && r.Kind != oracle.Document:
 			l.finish(r)
 		case r.Kind == oracle.Fetch:
@@ -116,21 +116,47 @@ func (l *Log) Answered(from Source, e *Event) {
 // Received takes a piece of an answer's body.
 func (l *Log) Received(from Source, e *Event) {
 	l.update(from, e, func(r *request) { r.received += e.Length })
+	if e.Data != "" {
+		l.piece(e.ID, chromeBody{Body: e.Data, Base64: true}.bytes(), false)
+	}
 }
 
 // Finished takes the end of an answer.
-func (l *Log) Finished(from Source, e *Event) { l.update(from, e, l.collect) }
+func (l *Log) Finished(from Source, e *Event) {
+	l.update(from, e, l.collect)
+	l.forget(e.ID)
+}
 
 // Failed takes a request's failure.
 func (l *Log) Failed(from Source, e *Event) {
-	l.update(from, e, func(r *request) { l.fail(r, e.ErrorText, e.Canceled) })
+	l.update(from, e, func(r *request) {
+		// A fetch with redirect: "manual" is aborted at the redirect, which is its answer.
+		if e.Canceled && r.Kind == oracle.Fetch && r.Status == 0 && len(r.Redirects) > 0 && !r.followed {
+			r.Status = r.Redirects[0].Status
+			l.finish(r)
+			return
+		}
+		l.fail(r, e.ErrorText, e.Canceled)
+	})
+	l.forget(e.ID)
+}
+
+func (l *Log) forget(id string) {
 	defer l.lock()()
-	delete(l.blocked, e.ID)
+	delete(l.own, id)
+	delete(l.early, id)
 }
 
 func (l *Log) fail(r *request, cause string, cancelled bool) {
+	if r.EndSeq != 0 && !r.Streamed {
+		l.finish(r) // its body was taken while the page left it unread
+		return
+	}
 	r.Cancelled = cancelled
 	if r.Status != 0 {
+		if !cancelled {
+			r.Failure = cause // the answer broke off
+		}
 		l.collect(r) // the page may have left before reading what had all come
 		return
 	}

@@ -29,13 +29,15 @@ func mayBeDebugHost(host string) bool {
 		strings.Trim(host, "0123456789.") == ""
 }
 
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
 // allows matches an origin such as https://app.example, http://localhost:* or *.example.
 func allows(origin string, address *url.URL) bool {
 	scheme, host, hasScheme := strings.Cut(strings.ToLower(strings.TrimSuffix(origin, "/")), "://")
 	if !hasScheme {
 		scheme, host = address.Scheme, scheme
 	}
-	defaultPort := map[string]string{"http": "80", "https": "443"}[address.Scheme]
+	defaultPort := defaultPorts[address.Scheme]
 	host, anyPort := strings.CutSuffix(host, ":*")
 	actual := strings.TrimSuffix(strings.ToLower(address.Host), ":"+defaultPort)
 	if host = strings.TrimSuffix(host, ":"+defaultPort); anyPort {
