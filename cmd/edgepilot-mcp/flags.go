@@ -22,12 +22,14 @@ type options struct {
 	tags    []string
 	vars    map[string]string
 	heal    bool
+	learn   bool
 }
 
 // The flags in the order of --help.
 var (
-	commonFlags = strings.Fields("dir headless executable-path cdp-endpoint timeout viewport-size storage-state secrets allowed-origins test-id-attribute ignore-https-errors proxy-server version")
-	replayFlags = strings.Fields("base-url tag var heal workers shard junit")
+	commonFlags = strings.Fields(`dir headless executable-path cdp-endpoint timeout viewport-size storage-state secrets
+		allowed-origins test-id-attribute ignore-https-errors proxy-server no-read-back version`)
+	replayFlags = strings.Fields("base-url tag var heal learn workers shard junit")
 )
 
 func splitList(text string) []string {
@@ -59,6 +61,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	set.StringVar(&c.Browser.TestIDAttribute, "test-id-attribute", "", "the attribute `NAME` of test ids (default data-testid)")
 	set.BoolVar(&c.Browser.IgnoreHTTPSErrors, "ignore-https-errors", false, "accept any certificate")
 	set.StringVar(&c.Browser.Proxy, "proxy-server", "", "send pages' requests through this `URL`, such as http://proxy:3128")
+	set.BoolVar(&c.NoReadBack, "no-read-back", false, "do not ask the app's reads again to see that a write was stored")
 	set.BoolVar(&o.version, "version", false, "print the version")
 
 	set.StringVar(&o.baseURL, "base-url", "", "run against this `URL` in place of the scenario's first origin")
@@ -77,6 +80,7 @@ func (o *options) flagSet() *flag.FlagSet {
 		return nil
 	})
 	set.BoolVar(&o.heal, "heal", true, "--heal=false makes any heal a failure")
+	set.BoolVar(&o.learn, "learn", false, "rewrite the checks by what holds still in this run")
 	set.IntVar(&c.Suite.Workers, "workers", 1, "run `N` scenarios at once (default 1: they share a backend)")
 	set.Func("shard", "run the share `I/N` of the scenarios, from 1", func(text string) error {
 		shard, shards, _ := strings.Cut(text, "/")

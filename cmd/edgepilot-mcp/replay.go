@@ -71,7 +71,9 @@ func runReplay(ctx context.Context, o *options, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stderr, "ERROR:", err)
 		return exitError
 	}
-	text, failed := c.call(ctx, "replay", map[string]any{"tags": o.tags, "base_url": o.baseURL, "vars": o.vars, "heal": o.heal})
+	text, failed := c.call(ctx, "replay", map[string]any{
+		"tags": o.tags, "base_url": o.baseURL, "vars": o.vars, "heal": o.heal, "learn": o.learn,
+	})
 	c.close()
 	if progress != nil {
 		fmt.Fprint(stderr, clearLine)
