@@ -44,10 +44,25 @@ func (s *Session) Retry(ctx context.Context, timeout time.Duration, try func() e
 	return s.signal.Retry(ctx, timeout, try)
 }
 
-// Settle waits until the current page has not changed for a moment, up to a limit. With sinceInput, that
-// moment may have begun at the input just sent.
+// Settle waits until the current page has not changed for a moment, and has no task or short timer left, up to a limit.
+// With sinceInput, that moment may have begun at the input just sent.
 func (s *Session) Settle(ctx context.Context, quiet, limit time.Duration, sinceInput bool) error {
 	return s.pages.CallTop(ctx, nil, "settle", quiet.Milliseconds(), limit.Milliseconds(), sinceInput)
+}
+
+// AwaitDebounce waits for the short timers that typing has set in the element's document, up to a limit.
+func (n Node) AwaitDebounce(ctx context.Context, limit time.Duration) {
+	_ = n.node.World.Call(ctx, nil, "awaitTimers", true, limit.Milliseconds()) // a page that has gone has none
+}
+
+// AwaitCode waits for the scripts and styles that pages began to fetch after a Mark, and reports whether there were any.
+func (s *Session) AwaitCode(ctx context.Context, since int64, limit time.Duration) (waited bool) {
+	s.signal.Until(ctx, limit, func() bool {
+		fetching := s.traffic.FetchingCode(since)
+		waited = waited || fetching
+		return !fetching
+	})
+	return waited
 }
 
 // Drain waits until no call that began after a Mark is in flight. Writes get the timeout, and reads,

@@ -17,6 +17,9 @@ import (
 // attempt is one pass of the action loop: resolve, then check, scroll, hit-test, send and confirm.
 func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Locator, done *Done) error {
 	s, timeout := p.Session, p.TimeoutOf(step)
+	if step.Action != format.Fill {
+		p.awaitDebounce(ctx)
+	}
 	node, err := locator.Target(ctx)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"edgepilot/fingerprint"
@@ -15,6 +16,9 @@ import (
 
 // maxRefills bounds how often a value that the page wiped is entered again.
 const maxRefills = 2
+
+// debounceLimit is how long the timers that typing has set may hold up the next action.
+const debounceLimit = 700 * time.Millisecond
 
 // filledField is a text entered since the last other action.
 type filledField struct {
@@ -50,6 +54,7 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 		return err
 	}
 	before := filled.Was
+	p.typedIn = node
 	p.Amend(step.ID, func(flow *oracle.Step) {
 		if filled.Shown != "" && filled.Text {
 			flow.Typed = append(flow.Typed, filled.Shown)
@@ -71,6 +76,14 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 		p.filled = nil // a choice may rightly reset other fields
 	}
 	return nil
+}
+
+// awaitDebounce lets the page take in what was typed. No person acts so soon after typing that a debounce has yet to fire.
+func (p *Performer) awaitDebounce(ctx context.Context) {
+	if typedIn := p.typedIn; typedIn != (session.Node{}) {
+		p.typedIn = session.Node{}
+		typedIn.AwaitDebounce(ctx, debounceLimit)
+	}
 }
 
 // Reworked reports whether a field shows something else than the value, punctuation and case aside.

@@ -51,6 +51,7 @@ type Performer struct {
 	started    int64
 	lastAction int64
 	filled     []filledField
+	typedIn    session.Node // the last field filled, until the next other action
 	standing   []*standing
 	absences   []*check // the expectations since the last action that something is not there
 

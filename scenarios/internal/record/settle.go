@@ -19,7 +19,7 @@ const (
 	readLimit = 1500 * time.Millisecond
 )
 
-// settle waits for the navigation and the calls that an action began, and for the page to draw their results.
+// settle waits for the navigation, the calls and the lazy code that an action began, and for the page to draw their results.
 func (r *Recorder) settle(ctx context.Context) error {
 	const rounds = 4 // a page that polls never comes to rest
 	s := r.Session
@@ -27,12 +27,15 @@ func (r *Recorder) settle(ctx context.Context) error {
 		return len(s.Events(seq)) == 0 && !s.Loading() &&
 			!slices.ContainsFunc(s.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > seq && e.Timer != oracle.Interval })
 	}
+	codeSince := r.open.seq
 	for range rounds {
 		if err := s.AwaitLoad(ctx, r.Timeout); err != nil {
 			return fmt.Errorf("the page that it led to did not load: %w", err)
 		}
 		s.Drain(ctx, r.open.seq, r.Timeout, readLimit)
+		s.AwaitCode(ctx, codeSince, readLimit)
 		rested := session.Mark()
+		codeSince = rested // what has not come by now is not waited for again
 		err := s.Settle(ctx, quiet, settleLimit, stillSince(r.open.seq))
 		var notReady *session.NotReady
 		var dialog *session.Dialog
@@ -41,7 +44,7 @@ func (r *Recorder) settle(ctx context.Context) error {
 			return nil
 		case err != nil && !errors.As(err, &notReady):
 			return err
-		case err == nil && stillSince(rested):
+		case err == nil && !s.AwaitCode(ctx, rested, readLimit) && stillSince(rested):
 			return nil
 		}
 	}

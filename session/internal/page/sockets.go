@@ -2,11 +2,9 @@ package page
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"time"
 
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
 	"edgepilot/session/internal/cdp"
@@ -20,26 +18,6 @@ const (
 	// holdLimit is how long a page or worker that is busy gets to start holding. It will before its next script runs.
 	holdLimit = time.Second
 )
-
-//go:embed scripts/pageworld/sockets.js
-var socketScript string
-
-// runInOwnWorld runs a script as the target's own: in a worker once, and otherwise in its documents, present and future.
-func (t *Target) runInOwnWorld(source string) *cdp.Pending {
-	if !t.hasDocuments() {
-		return t.Wire.Start(runtime.Evaluate.Method, runtime.EvaluateParams{Expression: source, Silent: new(true)})
-	}
-	params := page.AddScriptToEvaluateOnNewDocumentParams{Source: source, RunImmediately: new(true)}
-	return t.Wire.Start(page.AddScriptToEvaluateOnNewDocument.Method, params)
-}
-
-func (t *Target) watchSockets() {
-	cdp.Send(t.Wire, runtime.AddBinding, runtime.AddBindingParams{Name: SocketBinding})
-	t.runInOwnWorld(socketScript)
-	if t.pages.holdsSockets {
-		t.runInOwnWorld(holdScript)
-	}
-}
 
 // HoldSockets has every page and worker ask before it sends a message, until an answer tells it to stop.
 func (c *Context) HoldSockets(ctx context.Context) {

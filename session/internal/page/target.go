@@ -94,11 +94,11 @@ func (t *Target) setUp() {
 	wire.Send("Runtime.setAsyncCallStackDepth", map[string]int{"maxDepth": 4}) // shows which calls come from timers
 	AutoAttach(wire, "iframe", "worker")
 	if !t.hasDocuments() {
-		t.watchSockets()
+		t.prepareOwnWorld()
 		return
 	}
 	cdp.Send(wire, page.Enable, page.EnableParams{})
-	t.watchSockets()
+	t.prepareOwnWorld()
 	cdp.Send(wire, runtime.AddBinding, runtime.AddBindingParams{Name: bindingName, ExecutionContextName: worldName})
 	t.install("", worldSource(c.TestIDAttribute))
 	for name, source := range c.standing {

@@ -70,6 +70,7 @@ type Log struct {
 	lastID      int
 	open        map[string]*request // in flight, by Chrome's id
 	own         map[string]bool     // those of OwnScript
+	code        map[string]int64    // when each script or style that is in flight began, by Chrome's id
 	collecting  map[*request]bool   // finished, while their bodies are fetched from Chrome
 	readingSent int                 // request bodies being fetched
 	sockets     map[string]string   // the open ones' addresses, by Chrome's id
@@ -85,7 +86,7 @@ type Log struct {
 func NewLog(config Config) *Log {
 	return &Log{
 		Config: config, open: map[string]*request{}, own: map[string]bool{}, collecting: map[*request]bool{},
-		sockets: map[string]string{}, lastSent: map[originHeader]string{},
+		code: map[string]int64{}, sockets: map[string]string{}, lastSent: map[originHeader]string{},
 		guard: guard{held: map[string]bool{}, early: map[string]func(*request){}, released: map[socketKey]int{}},
 		rules: rules{logins: map[string]*url.Userinfo{}},
 	}
@@ -201,6 +202,12 @@ func (l *Log) Busy(since int64, readLimit time.Duration) bool {
 		held := e.Kind == oracle.Message
 		return held || e.MayWrite() || (e.Kind == oracle.Fetch && e.Timer != oracle.Interval && time.Since(e.At) < readLimit)
 	})
+}
+
+// FetchingCode reports whether a script or style that was asked for after a Mark has yet to come.
+func (l *Log) FetchingCode(since int64) bool {
+	defer l.lock()()
+	return slices.ContainsFunc(slices.Collect(maps.Values(l.code)), func(began int64) bool { return began > since })
 }
 
 func (l *Log) unanswered(since int64) (found []*oracle.Exchange) {

@@ -39,6 +39,11 @@ func (l *Log) Sent(from Source, e *Event) {
 		headers: e.Request.Headers, eventSource: e.Type == "EventSource",
 	}
 	if r.Kind == "" {
+		// A worker's own script has no loader, and its end is told to the worker.
+		if (e.Type == "Script" || e.Type == "Stylesheet") && e.Loader != "" {
+			defer l.lock()()
+			l.code[e.ID] = wait.Mark()
+		}
 		return
 	}
 	stack := e.Initiator.Stack
@@ -142,7 +147,8 @@ func (l *Log) Failed(from Source, e *Event) {
 }
 
 func (l *Log) forget(id string) {
-	defer l.lock()()
+	defer l.change()()
+	delete(l.code, id)
 	delete(l.own, id)
 	delete(l.early, id)
 }
@@ -171,6 +177,9 @@ func (l *Log) SourceGone(from Source) []proto.LoaderID {
 
 // DocumentLeft ends the requests of a frame's earlier documents.
 func (l *Log) DocumentLeft(frame proto.FrameID, now proto.LoaderID) {
+	unlock := l.lock()
+	clear(l.code) // Chrome does not always tell of their end
+	unlock()
 	l.abandon(func(r *request) bool { return r.frame == frame && r.loader != now && r.loader != "" })
 }
 

@@ -2,7 +2,7 @@
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const api = {
-  aim, alerts, arm, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll, setValue, settle, snapshot, sweep, tookDrag,
+  aim, alerts, arm, awaitTimers, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll, setValue, settle, snapshot, sweep, tookDrag,
   watch, unwatch, startCapture, stopCapture, nextFrame, nextBox,
   disarm: () => (armed = null),
   survey: (wanted, id) => survey(wanted, id ? elementOf(id) : null),

@@ -68,7 +68,31 @@ function nextFrame() {
 }
 
 /**
- * Waits until the page has not changed for `quiet` ms, for `limit` ms at most.
+ * Waits for the short timers that the last input has led to, and resolves to whether there were any.
+ * @param {boolean} onlyTyped those that typing set, such as a debounce
+ * @param {number} limit ms
+ */
+async function awaitTimers(onlyTyped, limit) {
+  const deadline = performance.now() + limit;
+  const anyPending = () => !dispatchEvent(new CustomEvent('edgepilot:timers', { cancelable: true, detail: onlyTyped }));
+  let waited = false;
+  for (; performance.now() < deadline && anyPending(); waited = true) {
+    await new Promise((resolve) => {
+      addEventListener('edgepilot:timer-ended', resolve, { once: true });
+      setTimeout(resolve, deadline - performance.now());
+    });
+  }
+  return waited;
+}
+
+/** Resolves once the page has no other task to run, such as a slice of React's rendering. @param {number} limit ms */
+function nextIdle(limit) {
+  const { scheduler } = /** @type {any} */ (globalThis);
+  return Promise.race([scheduler.postTask(() => {}, { priority: 'background' }), scheduler.postTask(() => {}, { delay: Math.ceil(limit) })]);
+}
+
+/**
+ * Waits until the page has not changed for `quiet` ms and has no task or short timer left, for `limit` ms at most.
  * @param {number} quiet
  * @param {number} limit
  * @param {boolean} sinceInput the time since the input that has just come counts as quiet
@@ -77,7 +101,13 @@ async function settle(quiet, limit, sinceInput) {
   const now = performance.now();
   let wait = sinceInput && now - tookInputAt < 2 * quiet ? quiet - (now - Math.max(tookInputAt, changedAt)) : quiet;
   tookInputAt = -Infinity;
-  while (await nextChange(wait) && performance.now() < now + limit) wait = quiet;
+  const left = () => Math.max(now + limit - performance.now(), 0);
+  for (let busy = true; busy && left(); wait = quiet) {
+    const before = changeCount;
+    if (await nextChange(wait)) continue;
+    await nextIdle(left());
+    busy = await awaitTimers(false, left()) || changeCount !== before;
+  }
 }
 
 /** @type {Map<number, () => void>} */

@@ -1,4 +1,4 @@
-// The one script that runs in the page's own world: Chrome cannot hold a WebSocket's messages, so this does.
+// Chrome cannot hold a WebSocket's messages, so this does, in the page's own world.
 // It adds no property to anything, and while nothing is held it only passes calls on.
 
 const edgepilotSockets = (() => {
