@@ -125,7 +125,7 @@ func (w *Workbench) happenings(events []session.Event) []string {
 	var calls, notes []string
 	for _, e := range w.live.Exchanges() {
 		isWrite := e.Method != "GET"
-		if e.Seq > w.reported && e.Timer != oracle.Interval && (e.Kind == oracle.Fetch || (e.Kind == oracle.Document && (isWrite || e.Status >= 400))) {
+		if e.Seq > w.reported && e.Timer != oracle.Interval && isWorthTelling(e) {
 			if line := w.callLine(e, 60); isWrite {
 				calls = slices.Insert(calls, len(slices.DeleteFunc(slices.Clone(calls), func(c string) bool { return strings.HasPrefix(c, "GET") })), line)
 			} else if !slices.Contains(calls, line) {
@@ -170,6 +170,13 @@ func (w *Workbench) happenings(events []session.Event) []string {
 	return notes
 }
 
+func isWorthTelling(e *oracle.Exchange) bool {
+	if e.Kind == oracle.Document {
+		return e.Method != "GET" || e.Status >= 400
+	}
+	return e.Kind == oracle.Fetch || (e.Kind == oracle.Message && e.MayWrite())
+}
+
 func (w *Workbench) callLine(e *oracle.Exchange, most int) string {
 	address := e.URL
 	if origin, rest := oracle.SplitURL(w.recorder.Scope.Origins, address); origin == "app" {
@@ -178,5 +185,5 @@ func (w *Workbench) callLine(e *oracle.Exchange, most int) string {
 	if address = w.vault.Redact(address); len(address) > most {
 		address = strings.ToValidUTF8(address[:most], "") + "…"
 	}
-	return e.Method + " " + cmp.Or(address, "/") + " " + report.Answer(e)
+	return w.vault.Redact(report.Asked(e, cmp.Or(address, "/"))) + " " + report.Answer(e)
 }

@@ -131,11 +131,13 @@ func (w *Workbench) Network(ctx context.Context, id int) ([]string, error) {
 		return slices.DeleteFunc([]string{call.Request, marked(call.RequestBody), call.Response, marked(call.ResponseBody)}, func(s string) bool { return s == "" }), nil
 	}
 	var lines []string
-	if extra := len(exchanges) - maxCallsListed; extra > 0 {
-		lines, exchanges = []string{fmt.Sprintf("(%d earlier calls are left out)", extra)}, exchanges[extra:]
+	listed := worthListing(exchanges)
+	dropped, _ := w.live.Dropped()
+	if left := len(exchanges) - len(listed) + dropped; left > 0 {
+		lines = []string{fmt.Sprintf("(%d earlier calls are left out)", left)}
 	}
 	steps := w.recorder.Flow().Steps
-	for _, e := range exchanges {
+	for _, e := range listed {
 		line := fmt.Sprintf("%d: %s", e.ID, w.callLine(e, 100))
 		for _, step := range slices.Backward(steps) {
 			if step.Seq < e.Seq {
@@ -146,6 +148,13 @@ func (w *Workbench) Network(ctx context.Context, id int) ([]string, error) {
 		lines = append(lines, line)
 	}
 	return lines, nil
+}
+
+// worthListing keeps the latest calls, and the latest writes before those, which a flood of messages would hide.
+func worthListing(exchanges []*oracle.Exchange) []*oracle.Exchange {
+	cut := max(len(exchanges)-maxCallsListed, 0)
+	writes := slices.DeleteFunc(slices.Clone(exchanges[:cut]), func(e *oracle.Exchange) bool { return !e.MayWrite() })
+	return append(writes[max(len(writes)-maxCallsListed/2, 0):], exchanges[cut:]...)
 }
 
 // Console lists the latest console messages and page errors.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +25,8 @@ func (c *check) observeCall() (verdict, error) {
 	switch e := answer.Exchange; {
 	case !found:
 		return verdict{seen: "no call " + request + " was made since the last action began"}, nil
+	case e.Kind == oracle.Message && !e.Blocked && c.step.Check.Path == "" && c.step.Value == nil && c.step.Check.As == "":
+		return verdict{holds: true, seen: "there was a message " + request}, nil
 	case e.EndSeq == 0:
 		return verdict{}, session.Waiting("%s has not been answered", request)
 	case e.Failure != "":
@@ -67,15 +70,23 @@ func (c *check) observeBackend(ctx context.Context) (verdict, error) {
 func (c *check) judgeAnswer(status int, body string) (verdict, error) {
 	want := c.step.Check
 	answered := fmt.Sprintf("%s answered %d", want.Request, status)
-	if (want.Status != 0 && status != want.Status) || (want.Status == 0 && status >= http.StatusBadRequest && (want.Path == "" || want.Kind == "backend")) {
-		return verdict{seen: answered + " " + excerpt(c.Vault.Redact(body), "")}, nil
+	isError := want.Status == 0 && status >= http.StatusBadRequest && (want.Path == "" || want.Kind == "backend")
+	if isError || (want.Status != 0 && status != want.Status) {
+		seen := answered + " " + excerpt(c.Vault.Redact(body), "")
+		if asksForContent := want.Path != "" || c.step.Value != nil; isError && asksForContent && status != http.StatusNotFound {
+			return c.undecided(seen), nil
+		}
+		return verdict{seen: seen}, nil
 	}
-	switch value := gjson.Get(body, want.Path); {
+	if want.Path != "" && !gjson.Valid(body) { // gjson would read on from the first brace
+		return c.undecided(answered + " with no JSON: " + excerpt(c.Vault.Redact(body), "")), nil
+	}
+	switch value := valueAt(body, want.Path); {
 	case want.Path == "" && c.step.Value == nil:
 		return verdict{holds: true, seen: answered, value: cmp.Or(body, strconv.Itoa(status))}, nil
 	case want.Path == "":
 		return c.compare(answered, "contains", body)
-	case !value.Exists() || (value.Type == gjson.Null && c.step.Text() != "null"):
+	case !value.Exists() || (value.Type == gjson.Null && c.step.Text() != "null") || (foundNothing(value, want.Path) && c.step.Text() != "[]"):
 		return verdict{seen: fmt.Sprintf("%s with no %s in %s", answered, want.Path, excerpt(c.Vault.Redact(body), want.Path))}, nil
 	case value.Type == gjson.Number:
 		forms := []string{value.Raw}
@@ -88,4 +99,26 @@ func (c *check) judgeAnswer(status int, body string) (verdict, error) {
 	default:
 		return c.compare(want.Path+" is", "equals", value.Raw, gjson.Get(value.Raw, "@ugly").Raw)
 	}
+}
+
+// undecided fails a check and its negation alike: a sign-in page or a server's error does not show that something is absent.
+func (c *check) undecided(seen string) verdict { return verdict{holds: negated(c.step), seen: seen} }
+
+var (
+	longNumber   = regexp.MustCompile(`^-?\d{16,}$`)
+	longInQuery  = regexp.MustCompile(`=\s*"?-?\d{16}`)
+	textOrNumber = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
+)
+
+// valueAt is gjson.Get, except that a query tells close 64-bit ids apart, which as numbers it would round.
+func valueAt(body, path string) gjson.Result {
+	if longInQuery.MatchString(path) {
+		body = textOrNumber.ReplaceAllStringFunc(body, func(token string) string { return longNumber.ReplaceAllString(token, `"$0"`) })
+	}
+	return gjson.Get(body, path)
+}
+
+// foundNothing reports whether a path such as #(id==5)# or #.id has matched no item, for which gjson gives an empty list.
+func foundNothing(value gjson.Result, path string) bool {
+	return strings.Contains(path, "#") && value.IsArray() && strings.Trim(value.Raw, "[], ") == ""
 }

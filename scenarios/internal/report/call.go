@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -24,22 +26,54 @@ func CallOf(e *oracle.Exchange, most int, redact func(string) string) *Call {
 		}
 		return strings.ToValidUTF8(text, "\ufffd")
 	}
-	call := &Call{Request: redact(e.Method + " " + e.URL), RequestBody: body(e.Request, ""), Response: redact(Answer(e))}
-	if e.Kind != oracle.Document { // a page is in the snapshot, and may hold tokens that nothing has named
+	call := &Call{Request: redact(Asked(e, e.URL)), RequestBody: body(e.Request, ""), Response: redact(Answer(e))}
+	if result := oracle.Result(e); result != "" {
+		call.ResponseBody = body([]byte(result), "")
+	} else if e.Kind != oracle.Document { // a page is in the snapshot, and may hold tokens that nothing has named
 		call.ResponseBody = body(e.Response, e.Unread)
 	}
 	return call
 }
+
+// Asked is an exchange's method and address, with the operations that it carries, as expect api takes them.
+func Asked(e *oracle.Exchange, address string) string {
+	const mostNames = 3
+	method, names := e.Method, slices.Compact(oracle.NamesIn(e))
+	if method == oracle.Sent {
+		method = "WS"
+	}
+	if len(names) > mostNames {
+		names = append(names[:mostNames], "…")
+	}
+	for i, name := range names {
+		if !plainName.MatchString(name) { // it comes from the page
+			names[i] = fmt.Sprintf("%.60q", name)
+		}
+	}
+	return strings.TrimSpace(method + " " + address + " " + strings.Join(names, ", "))
+}
+
+var plainName = regexp.MustCompile(`^(…|[\w.:=/@-]{1,60})$`)
 
 // Answer says in a few words how an exchange ended.
 func Answer(e *oracle.Exchange) string {
 	switch {
 	case e.Blocked:
 		return "aborted in the browser"
-	case e.Kind == oracle.Stream:
-		return "a stream, whose messages are not checked"
+	case e.Mocked && e.EndSeq != 0:
+		return cmp.Or(e.Failure, fmt.Sprint(e.Status)) + " (mocked)"
+	case e.Kind == oracle.Message && e.Method == oracle.Sent:
+		return "sent"
+	case e.Kind == oracle.Message:
+		return "received"
+	case e.Method == "WS":
+		return "opened"
 	case e.Status == 0:
 		return cmp.Or(e.Failure, "pending")
+	case e.Streamed && e.StreamEnd == 0:
+		return fmt.Sprint(e.Status, ", a stream that is still open")
+	case e.Streamed:
+		return fmt.Sprint(e.Status, ", a stream that has ended")
 	case len(e.Redirects) > 0:
 		_, rest := oracle.SplitURL(nil, e.Redirects[len(e.Redirects)-1].To)
 		return fmt.Sprintf("%d to %s, %d", e.Redirects[0].Status, rest, e.Status)
