@@ -25,7 +25,7 @@ test-node: .ci/node_modules .ci/exports/node_modules
 lint: .ci/node_modules
 	go mod tidy -diff
 	go vet -tags exports ./...
-	GOOS=windows go vet ./session/internal/chrome
+	GOOS=windows go vet ./session/internal/chrome $(SERVER)/internal/app
 	golangci-lint run
 	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/internal/page/scripts
 	.ci/node_modules/.bin/tsc --project .ci/tsconfig.json

@@ -156,6 +156,8 @@ func (w *Workbench) happenings(events []session.Event) []string {
 			note = fmt.Sprintf("page error: %q", e.Text)
 		case session.Refused:
 			note = fmt.Sprintf("blocked, as outside --allowed-origins: %.200q", e.URL)
+		case session.PermissionAsked:
+			note = permissionNote(e.Text)
 		case session.ChooserOpen:
 			note = "a file chooser was asked for: upload answers one"
 		default:

@@ -78,7 +78,8 @@ func (w *Workbench) Import(ctx context.Context, path, baseURL string, save Save)
 		return "", err
 	}
 	defer unlock()
-	effects, err := w.restart(ctx, "", format.Browser{Width: cmp.Or(imported.Width, w.config.Width), Height: cmp.Or(imported.Height, w.config.Height)})
+	browser := format.Browser{Width: cmp.Or(imported.Width, w.config.Width), Height: cmp.Or(imported.Height, w.config.Height)}
+	effects, err := w.restart(ctx, "", browser, format.Environment{Device: imported.Device})
 	if err != nil {
 		return "", err
 	}

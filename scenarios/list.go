@@ -84,6 +84,9 @@ func (w *Workbench) Show(ctx context.Context, name string) ([]string, error) {
 		return nil, err
 	}
 	lines := []string{name + ": " + summary(scenario)}
+	if pretended := describeEnvironment(scenario.Environment); pretended != "" {
+		lines = append(lines, "environment: "+pretended)
+	}
 	for _, origin := range scenario.Origins {
 		lines = append(lines, fmt.Sprintf("origin.%s is %s", origin.Name, origin.URL))
 	}

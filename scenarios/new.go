@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -23,42 +24,73 @@ func ParseViewport(text string) (width, height int, err error) {
 	return width, height, nil
 }
 
+// Fresh says how to start a draft. Each part may be left out.
+type Fresh struct {
+	// Setup is a scenario to run first.
+	Setup string
+	// Viewport is a size such as 390x844. It wins over the device's.
+	Viewport         string
+	Locale, TimeZone string
+	Environment      format.Environment
+}
+
 // NewScenario starts an empty draft in a clean context, after running a setup scenario in it.
 func (w *Workbench) NewScenario(ctx context.Context, setup, viewport string) (Effects, error) {
-	environment := format.Browser{Width: w.config.Width, Height: w.config.Height}
-	if viewport != "" {
-		var err error
-		if environment.Width, environment.Height, err = ParseViewport(viewport); err != nil {
-			return Effects{}, err
-		}
+	return w.StartFresh(ctx, Fresh{Setup: setup, Viewport: viewport})
+}
+
+// StartFresh is NewScenario with an environment.
+func (w *Workbench) StartFresh(ctx context.Context, fresh Fresh) (Effects, error) {
+	browser := format.Browser{Width: w.config.Width, Height: w.config.Height, Locale: fresh.Locale, TimeZone: fresh.TimeZone}
+	err := errors.Join(browser.Validate(), fresh.Environment.Validate())
+	if device, unknown := format.DeviceNamed(fresh.Environment.Device); unknown == nil {
+		browser.Width, browser.Height = device.Width, device.Height
+	}
+	if err == nil && fresh.Viewport != "" {
+		browser.Width, browser.Height, err = ParseViewport(fresh.Viewport)
+	}
+	if err != nil {
+		return Effects{}, err
 	}
 	unlock, err := w.lock(ctx)
 	if err != nil {
 		return Effects{}, err
 	}
 	defer unlock()
-	effects, err := w.restart(ctx, setup, environment)
-	if err == nil && setup != "" {
+	if fresh.Environment.Headers, err = w.keepHeaders(fresh.Environment.Headers); err != nil {
+		return Effects{}, err
+	}
+	effects, err := w.restart(ctx, fresh.Setup, browser, fresh.Environment)
+	if err == nil && fresh.Setup != "" {
 		effects.Page, _ = w.snapshot(ctx, session.Node{}) // a page that cannot be read can be asked for later
 	}
 	return effects, err
 }
 
 // restart changes nothing unless the new context is ready.
-func (w *Workbench) restart(ctx context.Context, setup string, environment format.Browser) (Effects, error) {
+func (w *Workbench) restart(ctx context.Context, setup string, browser format.Browser, environment format.Environment) (Effects, error) {
 	if w.human != nil {
 		return Effects{}, errPersonRecording
 	}
+	app := ""
 	var run *replay.Run
 	if setup != "" {
 		var err error
 		if run, err = replay.New(setup, w.replayOptions(Replay{Heal: true}, w.vault.Reloaded())); err != nil {
 			return Effects{}, fmt.Errorf("setup: %w. The draft is kept", err)
 		}
+		environment, app = inherit(environment, run.Main().Environment), appOf(run.Main().Scenario, Replay{})
 	}
-	s, err := w.openLive(ctx, environment)
+	s, err := w.openLive(ctx, browser)
 	if err != nil {
 		return Effects{}, err
+	}
+	if err = w.pretend(ctx, s, environment, app, w.vault); err == nil {
+		err = w.resetForDraft(ctx, app)
+	}
+	if err != nil {
+		s.Close()
+		return Effects{}, fmt.Errorf("%w\nThe draft is kept", err)
 	}
 	effects := Effects{Notes: []string{"A clean context and an empty draft."}}
 	var scope *format.Scope
@@ -77,6 +109,7 @@ func (w *Workbench) restart(ctx context.Context, setup string, environment forma
 		effects.Notes = append(effects.Notes, fmt.Sprintf("The last draft (%s) was not saved; edit_scenario rename rescues it as %s.", report.Count(steps, "step"), left))
 	}
 	w.startDraft(setup, scope)
+	w.recorder.SetEnvironment(environment)
 	w.adopt(s)
 	return effects, nil
 }

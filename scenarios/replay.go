@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -21,8 +22,10 @@ import (
 // Replay says what to replay, and how.
 type Replay struct {
 	// Name is one scenario. Without it, all are run that have any of Tags.
-	Name    string
-	Tags    []string
+	Name string
+	Tags []string
+	// Uses narrows them to those that visit or call a path or an operation.
+	Uses    string
 	BaseURL string
 	Vars    map[string]string
 	Heal    bool
@@ -83,6 +86,9 @@ func (w *Workbench) Replay(ctx context.Context, request Replay) Replayed {
 		}
 		replayed.Text = report.SuiteText(results, file)
 	}
+	if out := w.config.Suite.Annotations; out != nil {
+		_, _ = io.WriteString(out, report.Annotations(w.store, results)) // they only repeat the reply
+	}
 	if path := w.config.Suite.JUnit; path != "" {
 		data, err := report.JUnit(results, started)
 		if err = cmp.Or(err, format.WriteFile(path, data, 0o644)); err != nil && replayed.Green {
@@ -116,6 +122,11 @@ func (w *Workbench) choose(request Replay) (names []string, err error) {
 		})
 		if len(names) == 0 {
 			return nil, fmt.Errorf("no scenario has any of the tags %q", request.Tags)
+		}
+	}
+	if request.Uses != "" {
+		if names = slices.DeleteFunc(names, func(name string) bool { return !w.uses(name, request.Uses) }); len(names) == 0 {
+			return nil, fmt.Errorf("no scenario visits or calls %q, so nothing checks it: record one that does", request.Uses)
 		}
 	}
 	var share []string
@@ -158,8 +169,12 @@ func (w *Workbench) replayOptions(request Replay, vault *secret.Vault) replay.Op
 
 // runner plays scenarios in the replays' browser, each with its secrets read anew.
 func (w *Workbench) runner(request Replay) *suite.Runner {
+	workers := w.config.Suite.Workers
+	if w.config.App.Reset != nil {
+		workers = 1 // one scenario's reset would wipe what another has just written
+	}
 	return &suite.Runner{
-		Store: w.store, Workers: w.config.Suite.Workers, Progress: request.Progress,
+		Store: w.store, Workers: workers, Progress: request.Progress, Before: w.beforeRun(request), After: w.blameApp,
 		Options: func() replay.Options { return w.replayOptions(request, secret.Open(w.store, w.config.SecretsFile)) },
 		Open: func(ctx context.Context, run *replay.Run) (*session.Session, error) {
 			return w.browsers.NewSession(ctx, w.config.Headless == nil || *w.config.Headless, run.Main().Browser, run.Vault)

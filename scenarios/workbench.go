@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -34,6 +35,9 @@ type Config struct {
 	Suite         Suite
 	// NoReadBack keeps saving and replay from asking the app's reads again.
 	NoReadBack bool
+	// Headers go with every request to the app's own origin.
+	Headers map[string]string
+	App     App
 }
 
 // Suite is what only CI needs.
@@ -44,6 +48,8 @@ type Suite struct {
 	// Shard (from 1) of Shards is the share of them to run.
 	Shard, Shards int
 	JUnit         string
+	// Annotations, if set, gets GitHub Actions' commands for the steps that failed or healed.
+	Annotations io.Writer
 }
 
 // Workbench serves one client. Its methods may be called concurrently.
@@ -63,6 +69,7 @@ type Workbench struct {
 	reported int64    // the Mark up to which events have been told
 	kept     *keptRun
 	human    *following
+	resetDue bool // the draft's first page has to wait for a reset
 }
 
 // New makes a workbench. Chrome starts at the first call that needs it.
@@ -72,6 +79,7 @@ func New(config Config) *Workbench {
 	w := &Workbench{config: config, store: format.Store{Dir: config.Dir}, turn: make(chan struct{}, 1)}
 	w.browsers = &suite.Browsers{Options: config.Browser, StorageState: config.StorageState}
 	w.vault = secret.Open(w.store, config.SecretsFile)
+	hideHeaders(w.vault, config.Headers)
 	w.startDraft("", nil)
 	return w
 }
@@ -115,6 +123,7 @@ func (w *Workbench) startDraft(setup string, scope *format.Scope) {
 	scope = cmp.Or(scope, &format.Scope{})
 	scope.Secret = w.vault.Value
 	p := &perform.Performer{Scope: scope, Vault: w.vault, Ledger: &oracle.Ledger{}, Timeout: w.config.Timeout, Upload: w.uploadPath}
+	p.BeforeLoad = w.readyForPage
 	w.recorder, w.seen = record.New(p, w.store.NewJournal(), setup), audit.Seen{}
 }
 
@@ -169,13 +178,18 @@ func (w *Workbench) ensureLive(ctx context.Context) (lost string, err error) {
 	environment := format.Browser{Width: w.config.Width, Height: w.config.Height}
 	if w.live != nil {
 		environment = format.Browser(w.live.Environment)
-		lost = "The browser had gone, so a new one was started on a blank page, without its cookies. The draft is kept."
+		lost = "The browser had gone, so a new one was started on a blank page, without its cookies and routes. The draft is kept."
 	}
 	s, err := w.openLive(ctx, environment)
-	if err == nil {
-		w.adopt(s)
+	if err != nil {
+		return lost, err
 	}
-	return lost, err
+	if err := w.pretend(ctx, s, w.recorder.Environment(), w.draftApp(), w.vault); err != nil {
+		s.Close()
+		return lost, err
+	}
+	w.adopt(s)
+	return lost, nil
 }
 
 // uploadPath keeps uploads inside the working directory, and away from what edge-pilot itself stores.

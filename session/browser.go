@@ -46,7 +46,6 @@ type Browser struct {
 	gate      traffic.Gate
 	workers   wait.Workers // whose Life ends with the connection
 	downloads string
-	userAgent string
 
 	mu       sync.Mutex
 	sessions map[proto.BrowserContextID]*Session
@@ -93,7 +92,7 @@ func (b *Browser) connect(ctx context.Context) error {
 	b.gate.Open()
 	page.AutoAttach(b.root, "page", "service_worker", "shared_worker")
 	version, err := cdp.Call(ctx, b.root, browser.GetVersion, proto.Empty{})
-	b.Version, b.userAgent = version.Product, version.UserAgent
+	b.Version = version.Product
 	return err
 }
 

@@ -285,6 +285,7 @@ func (s source) told(e *runtime.EventBindingCalled) {
 		Hit     bool
 		States  []State
 		Loading bool
+		Name    string
 	}
 	from := s.target.World(e.ExecutionContextID)
 	if from == nil || json.Unmarshal([]byte(e.Payload), &message) != nil {
@@ -296,6 +297,8 @@ func (s source) told(e *runtime.EventBindingCalled) {
 		s.driver.Landed(message.Token, message.Hit)
 	case "seen":
 		s.finder.Saw(message.Token, Sighting{States: message.States, Settled: !message.Loading && from.IsTop()})
+	case "permission":
+		s.pages.Log(Event{Kind: PermissionAsked, Tab: from.Tab(), Text: message.Name})
 	case "human":
 		s.traffic.Acted()
 		s.person.Told(from, e.Payload)

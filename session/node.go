@@ -15,13 +15,14 @@ import (
 type Node struct {
 	session *Session
 	node    page.Node
+	at      *input.Offset
 }
 
 func (s *Session) wrap(node page.Node) Node {
 	if node.World == nil {
 		return Node{}
 	}
-	return Node{s, node}
+	return Node{session: s, node: node}
 }
 
 func (s *Session) wrapAll(nodes []page.Node) []Node {
@@ -32,7 +33,19 @@ func (s *Session) wrapAll(nodes []page.Node) []Node {
 	return wrapped
 }
 
-func (n Node) element() input.Element { return n.session.driver.On(n.node) }
+func (n Node) element() input.Element {
+	element := n.session.driver.On(n.node)
+	element.At = n.at
+	return element
+}
+
+// At returns the element with the pointer bound to x and y, in pixels from its top left corner. Anything else leaves it free.
+func (n Node) At(point []float64) Node {
+	if len(point) == 2 {
+		n.at = &input.Offset{X: point[0], Y: point[1]}
+	}
+	return n
+}
 
 type (
 	// State is what an element shows and holds now.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/target"
@@ -21,6 +22,10 @@ import (
 type (
 	// Environment is what a page can tell about the browser. An empty field keeps the browser's own.
 	Environment = page.Environment
+	// Setting is what a session pretends beyond its Environment.
+	Setting = page.Setting
+	// Device is a phone or tablet.
+	Device = page.Device
 	// StorageState is Playwright's storage state file: the cookies and storage that a session starts with.
 	StorageState = page.StorageState
 )
@@ -48,6 +53,9 @@ func (b *Browser) NewSession(
 	ctx, cancel := context.WithTimeout(ctx, wait.LoadLimit)
 	defer cancel()
 	params := target.CreateBrowserContextParams{DisposeOnDetach: new(true), ProxyServer: b.options.Proxy}
+	if b.options.Proxy != "" {
+		params.ProxyBypassList = "<-loopback>" // by itself, Chrome goes round a proxy for this machine's addresses
+	}
 	created, err := cdp.Call(ctx, b.root, target.CreateBrowserContext, params)
 	if err != nil {
 		return nil, err
@@ -56,7 +64,7 @@ func (b *Browser) NewSession(
 	s := &Session{Environment: environment, browser: b, end: end, signal: &wait.Signal{Life: life}}
 	s.pages = page.New(page.Config{
 		Signal: s.signal, Workers: &b.workers, Root: b.root, ID: created.BrowserContextID,
-		Emulated: b.foreign(environment), UserAgent: b.userAgent,
+		Emulated: b.foreign(environment),
 		Headless: b.options.Headless, IgnoreHTTPSErrors: b.options.IgnoreHTTPSErrors, TestIDAttribute: b.options.TestIDAttribute,
 	})
 	s.traffic = traffic.NewLog(traffic.Config{Signal: s.signal, Workers: &b.workers, OnCredential: onCredential, OwnScript: page.WorldURL})
@@ -129,6 +137,24 @@ func (s *Session) completeEnvironment(ctx context.Context, tab *Tab) (err error)
 	}
 	own.Locale, own.TimeZone = cmp.Or(own.Locale, native.Locale), cmp.Or(own.TimeZone, native.TimeZone)
 	return nil
+}
+
+// Pretend puts a setting in force. It is for a session that has not opened a page yet.
+func (s *Session) Pretend(ctx context.Context, setting Setting) error {
+	ctx, cancel := context.WithTimeout(ctx, wait.CallLimit)
+	defer cancel()
+	return s.pages.Pretend(ctx, setting)
+}
+
+// Now is the time on the pages' clock, and moved whether that is another than this machine's.
+func (s *Session) Now() (now time.Time, moved bool) { return s.pages.Now() }
+
+// EmptyClipboard keeps what another session has copied from being pasted in this one. A clipboard that may be a
+// person's is left alone.
+func (s *Session) EmptyClipboard() {
+	if b := s.browser; b.options.Headless && b.process != nil {
+		s.Current().EmptyClipboard()
+	}
 }
 
 var errSessionClosed = errors.New("the browser context was closed")

@@ -33,6 +33,8 @@ const (
 	PageError    = page.PageError   // an uncaught exception
 	ChooserOpen  = page.ChooserOpen // a file chooser was asked for
 	Refused      = page.Refused     // a request to URL was outside the allowed origins
+
+	PermissionAsked = page.PermissionAsked // Text names one that the page wants, and has not been granted
 )
 
 // The failures of a tab as a whole.
@@ -81,11 +83,16 @@ func (s *Session) Answer(ctx context.Context, dialog *Dialog, accept bool, text 
 // returns when the page has loaded, a dialog has opened, or the address has turned into a download. A user and
 // password in the address answer that origin's basic authentication from then on.
 func (s *Session) Navigate(ctx context.Context, address string, timeout time.Duration) error {
-	if !slices.Contains([]string{"back", "forward", "reload"}, address) {
-		var err error
-		if address, err = s.admit(ctx, address); err != nil {
-			return err
-		}
+	if slices.Contains([]string{"back", "forward", "reload"}, address) {
+		return s.pages.Navigate(ctx, address, timeout)
 	}
-	return s.pages.Navigate(ctx, address, timeout)
+	address, err := s.admit(ctx, address)
+	if err != nil {
+		return err
+	}
+	s.pages.GrantClipboard(address)
+	if err = s.pages.Navigate(ctx, address, timeout); err == nil {
+		s.pages.GrantClipboard(s.Current().URL())
+	}
+	return err
 }

@@ -50,7 +50,7 @@ func (s *Session) admit(ctx context.Context, address string) (string, error) {
 	return parsed.String(), s.updateGate(ctx)
 }
 
-// SendHeaders adds headers to every later request to one origin, and to no other.
+// SendHeaders adds headers to every later request to one origin, and to no other. With none given, it is that of the next page.
 func (s *Session) SendHeaders(ctx context.Context, origin string, headers map[string]string) error {
 	s.traffic.SetHeaders(origin, headers)
 	return s.updateGate(ctx)

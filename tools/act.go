@@ -49,6 +49,7 @@ func recordingTools() []*tool {
 		recording("upload", "Give files of the working directory to a file input, or to the button that opens the chooser.", acts, upload),
 		recording("dialog", "Answer the open alert, confirm or prompt.", acts, dialog),
 		recording("tabs", "List, select, close or open tabs. index is from 0. A new popup is not selected for you.", acts, tabs),
+		recording("route", "Mock a request from now on, to test an error state.", adds, route),
 		recording("expect", expectDescription, adds, expect),
 	}
 }
@@ -62,16 +63,20 @@ func navigate(args navigateArgs) ([]scenarios.Action, error) {
 }
 
 type clickArgs struct {
-	Target    string   `json:"target" jsonschema:"Ref (e12) or selector"`
-	Button    string   `json:"button,omitempty" enum:"left right middle"`
-	Count     int      `json:"count,omitempty"`
-	Modifiers []string `json:"modifiers,omitempty" enum:"Shift Control Alt Meta"`
-	Any       bool     `json:"any,omitempty" jsonschema:"At replay another enabled one of its group will do, as for a time slot"`
-	Optional  bool     `json:"optional,omitempty" jsonschema:"Skip if absent, as for a cookie banner"`
+	Target    string    `json:"target" jsonschema:"Ref (e12) or selector"`
+	Button    string    `json:"button,omitempty" enum:"left right middle"`
+	Count     int       `json:"count,omitempty"`
+	Modifiers []string  `json:"modifiers,omitempty" enum:"Shift Control Alt Meta"`
+	At        []float64 `json:"at,omitempty" jsonschema:"[x, y] in it, for a canvas"`
+	Any       bool      `json:"any,omitempty" jsonschema:"At replay another enabled one of its group will do, as for a time slot"`
+	Optional  bool      `json:"optional,omitempty" jsonschema:"Skip if absent, as for a cookie banner"`
 }
 
 func click(args clickArgs) ([]scenarios.Action, error) {
-	return one(args.Target, format.Step{Action: format.Click, Button: args.Button, Count: args.Count, Modifiers: args.Modifiers, Any: args.Any, Optional: args.Optional})
+	return one(args.Target, format.Step{
+		Action: format.Click, Button: args.Button, Count: args.Count, Modifiers: args.Modifiers, At: args.At,
+		Any: args.Any, Optional: args.Optional,
+	})
 }
 
 type field struct {
@@ -110,11 +115,12 @@ func press(args pressArgs) ([]scenarios.Action, error) {
 }
 
 type hoverArgs struct {
-	Target string `json:"target"`
+	Target string    `json:"target"`
+	At     []float64 `json:"at,omitempty"`
 }
 
 func hover(args hoverArgs) ([]scenarios.Action, error) {
-	return one(args.Target, format.Step{Action: format.Hover})
+	return one(args.Target, format.Step{Action: format.Hover, At: args.At})
 }
 
 type scrollArgs struct {
@@ -130,12 +136,14 @@ func scroll(args scrollArgs) ([]scenarios.Action, error) {
 }
 
 type dragArgs struct {
-	Target string `json:"target"`
-	To     string `json:"to"`
+	Target string    `json:"target"`
+	To     string    `json:"to"`
+	At     []float64 `json:"at,omitempty"`
+	ToAt   []float64 `json:"to_at,omitempty"`
 }
 
 func drag(args dragArgs) ([]scenarios.Action, error) {
-	return []scenarios.Action{{Step: format.Step{Action: format.Drag}, Target: args.Target, To: args.To}}, nil
+	return []scenarios.Action{{Step: format.Step{Action: format.Drag, At: args.At, ToAt: args.ToAt}, Target: args.Target, To: args.To}}, nil
 }
 
 type uploadArgs struct {
@@ -169,6 +177,21 @@ func tabs(args tabsArgs) ([]scenarios.Action, error) {
 		return nil, errOnlyLists
 	}
 	return []scenarios.Action{{Step: format.Step{Action: format.Tabs, TabAction: args.Action, URL: args.URL}, TabIndex: args.Index}}, nil
+}
+
+type routeArgs struct {
+	Request string  `json:"request" jsonschema:"Such as POST /api/pay"`
+	Status  int     `json:"status,omitempty"`
+	Body    anyJSON `json:"body,omitempty" jsonschema:"Text or JSON"`
+	Abort   bool    `json:"abort,omitempty"`
+	DelayMS int     `json:"delay_ms,omitempty"`
+	Off     bool    `json:"off,omitempty"`
+}
+
+func route(args routeArgs) ([]scenarios.Action, error) {
+	return one("", format.Step{Action: format.Route, Mock: &format.Mock{
+		Request: args.Request, Status: args.Status, Body: string(args.Body), Abort: args.Abort, DelayMS: args.DelayMS, Off: args.Off,
+	}})
 }
 
 const expectDescription = "Wait until something holds, and record that check. text without a target is the whole page. " +

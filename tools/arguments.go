@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 )
 
 // scalar is a value that may come as a string, number or boolean, and is used as text.
@@ -24,6 +25,24 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	}
 	if *s = scalar(value.Raw); value.Type == gjson.String {
 		return json.Unmarshal(data, (*string)(s))
+	}
+	return nil
+}
+
+func texts(values map[string]scalar) map[string]string {
+	plain := map[string]string{}
+	for name, value := range values {
+		plain[name] = string(value)
+	}
+	return plain
+}
+
+// anyJSON is a string's text, or any other value as JSON.
+type anyJSON string
+
+func (j *anyJSON) UnmarshalJSON(data []byte) error {
+	if *j = anyJSON(pretty.Ugly(data)); gjson.ParseBytes(data).Type == gjson.String {
+		return json.Unmarshal(data, (*string)(j))
 	}
 	return nil
 }
@@ -56,6 +75,7 @@ func schemaFor[Args any]() *jsonschema.Schema {
 		reflect.TypeFor[fieldValue](): {Types: append(scalars, "array"), Items: &jsonschema.Schema{Type: "string"}},
 		reflect.TypeFor[anyValue]():   {Types: append(scalars, "array"), Items: &jsonschema.Schema{Type: "string"}},
 		reflect.TypeFor[object]():     {Type: "object"},
+		reflect.TypeFor[anyJSON]():    {},
 	}})
 	if err != nil {
 		panic(err) // a fault in this package's own types, which any test finds
@@ -75,6 +95,9 @@ func trim(schema *jsonschema.Schema, of reflect.Type) {
 		schema.Types = nil
 	}
 	schema.AdditionalProperties = nil
+	if schema.Type == "object" && schema.Properties == nil {
+		schema.Properties = map[string]*jsonschema.Schema{} // OpenAI's API refuses an object without them
+	}
 	switch of.Kind() {
 	case reflect.Slice:
 		trim(schema.Items, of.Elem())
@@ -124,6 +147,8 @@ func kindName(of reflect.Type) string {
 		return "an object"
 	case reflect.String:
 		return "a string"
+	case reflect.Float64:
+		return "a number"
 	default:
 		return "a whole number"
 	}

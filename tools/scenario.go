@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"edgepilot/scenarios"
+	"edgepilot/scenarios/format"
 )
 
 // stepTools are the tools that record steps, which save_scenario and edit_scenario take as arguments.
@@ -43,12 +44,24 @@ func scenarioTools(steps stepTools) []*tool {
 }
 
 type newArgs struct {
-	Setup    string `json:"setup,omitempty" jsonschema:"A scenario to run first, such as a sign-in"`
-	Viewport string `json:"viewport,omitempty" jsonschema:"Such as 390x844"`
+	Setup       string            `json:"setup,omitempty" jsonschema:"A scenario to run first, such as a sign-in"`
+	Viewport    string            `json:"viewport,omitempty" jsonschema:"Such as 390x844"`
+	Device      string            `json:"device,omitempty" jsonschema:"Such as iPhone 15"`
+	Locale      string            `json:"locale,omitempty"`
+	Timezone    string            `json:"timezone,omitempty"`
+	Headers     map[string]scalar `json:"headers,omitempty"`
+	Permissions []string          `json:"permissions,omitempty"`
+	Geolocation []float64         `json:"geolocation,omitempty" jsonschema:"[lat, lon]"`
+	Clock       string            `json:"clock,omitempty" jsonschema:"ISO start time"`
 }
 
 func newScenario(ctx context.Context, c call, args newArgs) (reply, error) {
-	effects, err := c.NewScenario(ctx, args.Setup, args.Viewport)
+	effects, err := c.StartFresh(ctx, scenarios.Fresh{
+		Setup: args.Setup, Viewport: args.Viewport, Locale: args.Locale, TimeZone: args.Timezone,
+		Environment: format.Environment{
+			Device: args.Device, Headers: texts(args.Headers), Permissions: args.Permissions, Geolocation: args.Geolocation, Clock: args.Clock,
+		},
+	})
 	return reply{text: renderEffects(effects)}, err
 }
 
@@ -80,6 +93,7 @@ func (tools stepTools) save(ctx context.Context, c call, args saveArgs) (reply, 
 type replayArgs struct {
 	Name      string            `json:"name,omitempty"`
 	Tags      []string          `json:"tags,omitempty"`
+	Uses      string            `json:"uses,omitempty" jsonschema:"Only those that visit or call this path"`
 	BaseURL   string            `json:"base_url,omitempty"`
 	Vars      map[string]scalar `json:"vars,omitempty"`
 	Heal      *bool             `json:"heal,omitempty" jsonschema:"false makes any heal a failure"`
@@ -95,10 +109,9 @@ func replay(ctx context.Context, c call, args replayArgs) (reply, error) {
 	if args.TimeoutMS < 0 || args.TimeoutMS > int(longest.Milliseconds()) {
 		return reply{}, fmt.Errorf("timeout_ms must be from 0 to %d", longest.Milliseconds())
 	}
-	request := scenarios.Replay{Name: args.Name, Tags: args.Tags, BaseURL: args.BaseURL, Vars: map[string]string{}, Heal: args.Heal == nil || *args.Heal,
-		Timeout: time.Duration(args.TimeoutMS) * time.Millisecond, Keep: args.Keep, Resume: args.Resume, From: args.From, Learn: args.Learn}
-	for name, value := range args.Vars {
-		request.Vars[name] = string(value)
+	request := scenarios.Replay{
+		Name: args.Name, Tags: args.Tags, Uses: args.Uses, BaseURL: args.BaseURL, Vars: texts(args.Vars), Heal: args.Heal == nil || *args.Heal,
+		Timeout: time.Duration(args.TimeoutMS) * time.Millisecond, Keep: args.Keep, Resume: args.Resume, From: args.From, Learn: args.Learn,
 	}
 	if token := c.request.Params.GetProgressToken(); token != nil {
 		request.Progress = func(done, total int, what string) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"edgepilot/scenarios"
+	"edgepilot/scenarios/format"
 )
 
 type options struct {
@@ -23,13 +24,17 @@ type options struct {
 	vars    map[string]string
 	heal    bool
 	learn   bool
+	uses    string
+	// start and reset are shell commands.
+	start, reset string
+	badHeader    error
 }
 
 // The flags in the order of --help.
 var (
 	commonFlags = strings.Fields(`dir headless executable-path cdp-endpoint timeout viewport-size storage-state secrets
-		allowed-origins test-id-attribute ignore-https-errors proxy-server no-read-back version`)
-	replayFlags = strings.Fields("base-url tag var heal learn workers shard junit")
+		allowed-origins test-id-attribute ignore-https-errors proxy-server header start reset no-read-back version`)
+	replayFlags = strings.Fields("base-url tag uses var heal learn workers shard junit")
 )
 
 func splitList(text string) []string {
@@ -61,6 +66,9 @@ func (o *options) flagSet() *flag.FlagSet {
 	set.StringVar(&c.Browser.TestIDAttribute, "test-id-attribute", "", "the attribute `NAME` of test ids (default data-testid)")
 	set.BoolVar(&c.Browser.IgnoreHTTPSErrors, "ignore-https-errors", false, "accept any certificate")
 	set.StringVar(&c.Browser.Proxy, "proxy-server", "", "send pages' requests through this `URL`, such as http://proxy:3128")
+	set.Func("header", "send the header `'K: V'` to the app's own origin; may be repeated", o.addHeaders)
+	set.StringVar(&o.start, "start", "", "run this shell `COMMAND` unless the app answers, and end it at exit")
+	set.StringVar(&o.reset, "reset", "", "run this shell `COMMAND` before each replayed scenario, which then\nrun one at a time, and at new_scenario")
 	set.BoolVar(&c.NoReadBack, "no-read-back", false, "do not ask the app's reads again to see that a write was stored")
 	set.BoolVar(&o.version, "version", false, "print the version")
 
@@ -69,6 +77,7 @@ func (o *options) flagSet() *flag.FlagSet {
 		o.tags = append(o.tags, strings.Split(text, ",")...)
 		return nil
 	})
+	set.StringVar(&o.uses, "uses", "", "run only scenarios that visit or call this `PATH` or operation")
 	set.Func("var", "set a variable, as `K=V`; origin.NAME=URL moves an origin; may be repeated", func(text string) error {
 		for line := range strings.Lines(text) { // one variable of the environment can so hold several
 			name, value, ok := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
@@ -95,13 +104,28 @@ func (o *options) flagSet() *flag.FlagSet {
 	return set
 }
 
+// addHeaders takes one header a line. What is wrong waits for check, as the flag package would quote the value.
+func (o *options) addHeaders(text string) error {
+	for line := range strings.Lines(text) {
+		name, value, ok := strings.Cut(line, ":")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok {
+			o.badHeader = errors.New("--header: write 'Name: value'")
+		} else if err := format.CheckHeader(name, value); err != nil {
+			o.badHeader = err
+		}
+		o.config.Headers[name] = value
+	}
+	return nil
+}
+
 func variableOf(flagName string) string {
 	return "EDGEPILOT_" + strings.ToUpper(strings.ReplaceAll(flagName, "-", "_"))
 }
 
 // parseFlags takes flags before, between and after the command and its names. A flag wins over its variable.
 func parseFlags(args []string) (*options, error) {
-	o := &options{vars: map[string]string{}}
+	o := &options{vars: map[string]string{}, config: scenarios.Config{Headers: map[string]string{}}}
 	set := o.flagSet()
 	var words []string
 	for {
@@ -143,6 +167,8 @@ func (o *options) check() error {
 		return fmt.Errorf("there is no command %q: use replay, demo, or none to serve MCP", o.command)
 	case o.command == "demo" && len(c.Suite.Names) > 0:
 		return errors.New("demo takes no names")
+	case o.badHeader != nil:
+		return o.badHeader
 	case c.Timeout <= 0:
 		return errors.New("--timeout must be above zero")
 	case c.Suite.Workers < 1 || c.Suite.Workers > mostWorkers:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"edgepilot/cmd/edgepilot-mcp/internal/app"
 	"edgepilot/scenarios"
 	"edgepilot/tools"
 )
@@ -56,10 +57,19 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case options.version:
 		fmt.Fprintln(stdout, "edgepilot-mcp", versionOf())
 		return exitGreen
-	case options.command == "replay":
-		return runReplay(ctx, options, stdout, stderr)
 	case options.command == "demo":
 		return runDemo(ctx, options, stdout)
+	}
+	if options.start != "" {
+		server := &app.Server{Command: options.start, Patience: options.config.Timeout}
+		defer server.Stop()
+		options.config.App.Start, options.config.App.Died = server.Ensure, server.Died
+	}
+	if options.reset != "" {
+		options.config.App.Reset = func(ctx context.Context) error { return app.Reset(ctx, options.reset) }
+	}
+	if options.command == "replay" {
+		return runReplay(ctx, options, stdout, stderr)
 	}
 	if err := serve(ctx, options.config); err != nil {
 		fmt.Fprintln(stderr, "edgepilot-mcp:", err)

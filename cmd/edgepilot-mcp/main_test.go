@@ -80,7 +80,8 @@ func TestFlagsAreExplained(t *testing.T) {
 	pinned.Env = append(pinned.Env, "EDGEPILOT_VERSION=1")
 	exits(t, pinned, 2, "ERROR nope")
 	for want, args := range map[string][]string{"no command": {"rerun"}, "I from 1 to N": {"replay", "--shard", "0/2"}, "belongs to the replay": {"--junit", "x"},
-		"1280x720": {"--viewport-size", "big"}, "NAME=VALUE": {"replay", "--var", "x"}, "no scenario in": {"replay"}} {
+		"1280x720": {"--viewport-size", "big"}, "NAME=VALUE": {"replay", "--var", "x"}, "no scenario in": {"replay"},
+		"'Name: value'": {"--header", "hush"}} {
 		exits(t, p.command(args...), 2, want)
 	}
 }

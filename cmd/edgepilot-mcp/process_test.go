@@ -22,6 +22,9 @@ import (
 
 // The test binary stands in for the command, so that these tests run real processes.
 func TestMain(m *testing.M) {
+	if address := os.Getenv("RUN_AS_APP"); address != "" {
+		serveAsApp(address)
+	}
 	if os.Getenv("RUN_AS_EDGEPILOT") != "" {
 		main()
 	}

@@ -66,19 +66,23 @@ func runReplay(ctx context.Context, o *options, stdout, stderr io.Writer) int {
 			fmt.Fprintf(stderr, "%s[%.0f/%.0f] %.60s", clearLine, p.Progress, p.Total, strings.ReplaceAll(p.Message, "\x1b", ""))
 		}
 	}
+	var annotations strings.Builder
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		o.config.Suite.Annotations = &annotations
+	}
 	c, err := connect(ctx, o.config, progress)
 	if err != nil {
 		fmt.Fprintln(stderr, "ERROR:", err)
 		return exitError
 	}
 	text, failed := c.call(ctx, "replay", map[string]any{
-		"tags": o.tags, "base_url": o.baseURL, "vars": o.vars, "heal": o.heal, "learn": o.learn,
+		"tags": o.tags, "uses": o.uses, "base_url": o.baseURL, "vars": o.vars, "heal": o.heal, "learn": o.learn,
 	})
 	c.close()
 	if progress != nil {
 		fmt.Fprint(stderr, clearLine)
 	}
-	fmt.Fprintln(stdout, text)
+	fmt.Fprint(stdout, text, "\n", annotations.String())
 	switch {
 	case !failed:
 		return exitGreen

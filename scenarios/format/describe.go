@@ -51,7 +51,7 @@ func (s *Step) Describe() {
 	case Expect:
 		words = s.describeCheck(target)
 	case Route:
-		words = append(words, s.Mock.describe())
+		words = append(words, s.Mock.String())
 	case Hover:
 	}
 	if len(s.At) == 2 {

@@ -100,6 +100,9 @@ func (s *Step) Subject() Subject {
 	if s.Check != nil {
 		return checkTable[s.Check.Kind].subject
 	}
+	if s.At != nil {
+		return Itself // the point is measured from what was pointed at
+	}
 	return actionTable[s.Action].subject
 }
 

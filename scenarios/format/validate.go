@@ -152,6 +152,9 @@ func (s *Scenario) validate() error {
 	if len(s.Steps) > maxSteps {
 		return fmt.Errorf("it has over %d steps", maxSteps)
 	}
+	if err := s.Environment.Validate(); err != nil {
+		return err
+	}
 	seen := map[string]bool{}
 	claim := func(id string, last *int) error {
 		if seen[id] {

@@ -22,7 +22,7 @@ type Piece struct {
 var (
 	dateForm      = regexp.MustCompile(`^today((?:\s*[+-]\s*\d{1,5}[dwmy])*)(?:\s*[:|]\s*(.+))?$`)
 	dateOffset    = regexp.MustCompile(`([+-])\s*(\d+)([dwmy])`)
-	referenceForm = regexp.MustCompile(`^(?:[A-Za-z_][\w-]*|(?:secret|origin)\.[\w-]+|a\d+\.[\w.:-]+)$`)
+	referenceForm = regexp.MustCompile(`^(?:[A-Za-z_][\w-]*|(?:secret|origin|totp)\.[\w-]+|a\d+\.[\w.:-]+)$`)
 )
 
 // Parse splits a text at its {{variables}}. A literal {{ is written \{{.
@@ -108,6 +108,8 @@ func (s *Scope) value(piece Piece) (string, error) {
 		return s.remember(piece.Name, s.date(date[1], date[2])), nil
 	case kind == "secret" && dotted:
 		return s.Secret(rest)
+	case kind == "totp" && dotted:
+		return s.oneTimeCode(rest)
 	case kind == "origin" && dotted:
 		if at := slices.IndexFunc(s.Origins, func(o oracle.Origin) bool { return o.Name == rest }); at >= 0 {
 			return s.Origins[at].URL, nil

@@ -31,7 +31,8 @@ type recordedStep struct {
 	AssertedEvents                                                    []struct{ Type string }
 	Selectors                                                         []selectorChain
 	Width, Height                                                     int
-	X, Y                                                              float64
+	X, Y, DeviceScaleFactor                                           float64
+	IsMobile, HasTouch                                                bool
 	Count                                                             *int
 	Visible                                                           *bool
 	Attributes                                                        map[string]string
@@ -71,7 +72,9 @@ func (i Imported) Fills(other Imported) bool {
 // Import is what a recording comes to.
 type Import struct {
 	Width, Height int
-	Steps         []Imported
+	// Device stands in for the phone or tablet that it was recorded as, if any.
+	Device string
+	Steps  []Imported
 	// Skipped names what has no equivalent.
 	Skipped []string
 
@@ -105,6 +108,8 @@ func (r *Recording) Import(baseURL string) (*Import, error) {
 
 var modifierKeys = []string{"Shift", "Control", "Alt", "Meta"}
 
+var typingKeys = []string{"AltGraph", "Dead", "Process", "Compose", "Unidentified", "NumLock", "Fn"}
+
 func (im *Import) add(number int, s recordedStep) error {
 	targets := s.targets()
 	add := func(step format.Step) {
@@ -121,6 +126,12 @@ func (im *Import) add(number int, s recordedStep) error {
 	case "setViewport":
 		if len(im.Steps) == 0 {
 			im.Width, im.Height = s.Width, s.Height
+			if s.IsMobile {
+				im.Device = "Pixel 7"
+				skip("the file names no device, so it runs as a " + im.Device + " of its own size")
+			} else if s.HasTouch || s.DeviceScaleFactor > 1 {
+				skip("a touch screen and a scale come only with a mobile device")
+			}
 		} else if s.Width != im.Width || s.Height != im.Height {
 			skip("a scenario has one viewport")
 		}
@@ -153,6 +164,8 @@ func (im *Import) add(number int, s recordedStep) error {
 	case "keyDown":
 		if slices.Contains(modifierKeys, s.Key) {
 			im.held = append(im.held, s.Key)
+		} else if slices.Contains(typingKeys, s.Key) {
+			skip("the key " + s.Key + " only helps to type, and what was typed is in the field's value")
 		} else {
 			add(format.Step{Action: format.Press, Key: strings.Join(append(slices.Clone(im.held), s.Key), "+")})
 		}

@@ -20,6 +20,11 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 	if step.Action != format.Fill {
 		p.awaitDebounce(ctx)
 	}
+	if step.URL != "" && p.BeforeLoad != nil {
+		if err := p.BeforeLoad(ctx); err != nil {
+			return err
+		}
+	}
 	node, err := locator.Target(ctx)
 	if err != nil {
 		return err
@@ -31,7 +36,7 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 		}
 	}
 	// Last of all, since the page may have hydrated while the element was waited for.
-	if step.Action != format.Dialog && step.Action != format.Navigate && step.Action != format.Tabs {
+	if !slices.Contains([]format.Action{format.Dialog, format.Navigate, format.Tabs, format.Route}, step.Action) {
 		notes, err := p.RestoreWiped(ctx)
 		if done.Notes = append(done.Notes, notes...); err != nil || len(notes) > 0 {
 			return cmp.Or(err, session.Waiting("a value had to be entered again"))
@@ -47,17 +52,17 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 		// An address that did not load has done nothing, unless its page is there in part.
 		done.Reached = err == nil || slices.ContainsFunc(s.Events(began), func(e session.Event) bool { return e.Kind == session.Navigated && e.Text == "" })
 	case format.Click:
-		done.Reached, err = node.Click(ctx, session.Press{Button: step.Button, Count: step.Count, Modifiers: step.Modifiers})
+		done.Reached, err = node.At(step.At).Click(ctx, session.Press{Button: step.Button, Count: step.Count, Modifiers: step.Modifiers})
 	case format.Fill:
 		err = p.fill(ctx, step, node, locator, done)
 	case format.Press:
 		done.Reached, err = s.Press(ctx, node, step.Key)
 	case format.Hover:
-		done.Reached, err = node.Hover(ctx)
+		done.Reached, err = node.At(step.At).Hover(ctx)
 	case format.Scroll:
 		done.Reached, err = s.Scroll(ctx, node, step.DX, step.DY)
 	case format.Drag:
-		done.Reached, err = node.DragTo(ctx, destination, timeout)
+		done.Reached, err = node.At(step.At).DragTo(ctx, destination.At(step.ToAt), timeout)
 	case format.Upload:
 		paths := slices.Clone(step.Files)
 		for i, file := range paths {
@@ -78,6 +83,9 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 		done.Reached = err == nil
 	case format.Tabs:
 		done.Reached, err = p.changeTabs(ctx, step)
+	case format.Route:
+		err = p.route(ctx, step.Mock, done)
+	case format.Expect: // it is no action
 	}
 	return err
 }

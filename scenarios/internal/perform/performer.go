@@ -42,6 +42,8 @@ type Performer struct {
 	Timeout time.Duration
 	// Upload returns the real path of a file that may be uploaded.
 	Upload func(path string) (string, error)
+	// BeforeLoad, if set, is called before a step opens an address.
+	BeforeLoad func(context.Context) error
 	// DaysLater is the number of days since the recording.
 	DaysLater int
 	// Earlier is the traffic of sessions that this one has replaced.
@@ -74,10 +76,9 @@ func (p *Performer) Use(s *session.Session) {
 	}
 	p.Release()
 	p.Session, p.first, p.started, p.filled = s, s.Current(), session.Mark(), nil
+	p.Scope.Now, _ = s.Now()
 	if zone, err := time.LoadLocation(s.Environment.TimeZone); err == nil {
-		p.Scope.Now = time.Now().In(zone)
-	} else {
-		p.Scope.Now = time.Now()
+		p.Scope.Now = p.Scope.Now.In(zone)
 	}
 }
 
@@ -88,6 +89,9 @@ func (p *Performer) Flow() *oracle.Flow {
 	flow := &oracle.Flow{Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Redact}
 	if p.Session == nil {
 		return flow
+	}
+	if _, moved := p.Session.Now(); moved {
+		flow.DaysLater = 0 // the page's clock starts where it did in the recording
 	}
 	flow.Exchanges = p.Session.Exchanges()
 	if len(p.Earlier) > 0 || (len(flow.Exchanges) > 0 && flow.Exchanges[0].Seq < p.started) {

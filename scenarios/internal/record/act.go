@@ -143,6 +143,9 @@ func (r *Recorder) prepare(ctx context.Context, l *locator) error {
 			*step.Value = bindOrigin(*step.Value, r.Scope.Origins)
 		}
 	}
+	if step.Mock != nil {
+		step.Mock.Request = format.BindFresh(step.Mock.Request, r.fresh)
+	}
 	step.Query = format.BindFresh(step.Query, r.fresh)
 	return nil
 }

@@ -140,6 +140,7 @@ func (r *Recorder) Scenario() *format.Scenario {
 	for i, step := range r.draft.Steps {
 		// A value may have become known as a secret only after this step was recorded.
 		step = step.Clone()
+		r.bindRoute(&step)
 		for _, text := range step.Templates() {
 			*text = r.Vault.Bind(*text)
 		}

@@ -22,6 +22,9 @@ type Runner struct {
 	// Options gives those of one run, and Open its context.
 	Options func() replay.Options
 	Open    func(context.Context, *replay.Run) (*session.Session, error)
+	// Before readies the app and the context just before a run, and After may amend its result.
+	Before func(context.Context, *Job) error
+	After  func(*Job, *report.Result)
 	// Progress, if set, is told of each step of one scenario, or each scenario of several.
 	Progress func(done, total int, what string)
 }
@@ -46,6 +49,11 @@ func (r *Runner) Prepare(ctx context.Context, name string) *Job {
 
 // Play runs a job, and keeps its evidence. Its session stays open.
 func (r *Runner) Play(ctx context.Context, j *Job) *report.Result {
+	if j.err == nil {
+		if err := r.Before(ctx, j); err != nil {
+			j.err = errors.New(j.Run.Vault.Redact(err.Error()))
+		}
+	}
 	if j.err != nil {
 		result := report.Unrunnable(j.name, j.err)
 		if format.CheckName(j.name) == nil && r.Store.Vacant(j.name) != nil {
@@ -59,7 +67,11 @@ func (r *Runner) Play(ctx context.Context, j *Job) *report.Result {
 			seen.Note(ctx, j.Session, oracle.PlaceOf(j.Run.Flow(), j.Session.Current().URL()).Path, j.Run.Vault.Redact)
 		}
 	}
+	if r.Workers <= 1 { // otherwise another run may be between its copy and its paste
+		j.Session.EmptyClipboard()
+	}
 	result := j.Run.Play(ctx, j.Session)
+	r.After(j, result)
 	if r.Keep(result); len(seen) > 0 && result.Verdict.Green() {
 		_ = seen.Save(r.Store, j.name) // the next run tries again
 	}

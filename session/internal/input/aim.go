@@ -49,13 +49,15 @@ type aimed struct {
 }
 
 type needs struct {
-	Attempt int  `json:"attempt"`
-	Enabled bool `json:"enabled"`
-	Steady  bool `json:"steady"`
+	Attempt int     `json:"attempt"`
+	Enabled bool    `json:"enabled"`
+	Steady  bool    `json:"steady"`
+	At      *Offset `json:"at"`
 }
 
 // aim scrolls an element into view, checks its state, and finds a point that nothing covers.
 func (n Element) aim(ctx context.Context, need needs) (found aimed, err error) {
+	need.At = n.At
 	// In a frame, each further attempt aligns it differently on the page.
 	for ; need.Attempt < 4; need.Attempt++ {
 		var local struct {

@@ -54,6 +54,9 @@ func (n Element) DragTo(ctx context.Context, to Element, timeout time.Duration) 
 	}
 	distance := math.Hypot(toward.X-at.X, toward.Y-at.Y)
 	at = between(at, toward, dragStart/distance)
+	if to.At != nil && distance < dragStart { // a stroke on a canvas must not overshoot
+		at = toward
+	}
 	data, err := n.beginDrag(ctx, source.at, at)
 	if err == nil {
 		err = n.retry(ctx, timeout, func() error {

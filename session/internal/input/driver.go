@@ -71,11 +71,19 @@ func (d *Driver) takeDrag() (data []byte) {
 // Element is a node in the hands of a Driver.
 type Element struct {
 	page.Node
+	// At is where the pointer goes. Without it, any free point will do.
+	At     *Offset
 	driver *Driver
 }
 
+// Offset is a point in an element, in pixels from its top left corner.
+type Offset struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
 // On returns the Element of a node, which may be none.
-func (d *Driver) On(node page.Node) Element { return Element{node, d} }
+func (d *Driver) On(node page.Node) Element { return Element{Node: node, driver: d} }
 
 func (n Element) tab() *page.Tab { return n.World.Tab() }
 

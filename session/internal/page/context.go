@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
 
@@ -24,7 +25,6 @@ type Config struct {
 	ID      proto.BrowserContextID
 	// Emulated has only what differs from the browser's own.
 	Emulated          Environment
-	UserAgent         string
 	Headless          bool
 	IgnoreHTTPSErrors bool
 	TestIDAttribute   string
@@ -44,15 +44,18 @@ type Context struct {
 	console      consoleLog
 	standing     map[string]string // scripts for every document, by name
 	downloads    map[string]string // file names, by Chrome's id
+	mayPaste     map[string]bool   // by origin
 	showChoosers bool
 	holdsSockets bool
+	setting      Setting
+	clockOffset  time.Duration
 }
 
 // New returns a context with no tabs.
 func New(config Config) *Context {
 	return &Context{
 		Config: config, targets: map[*Target]bool{}, frames: map[proto.FrameID]*frame{},
-		standing: map[string]string{}, downloads: map[string]string{},
+		standing: map[string]string{}, downloads: map[string]string{}, mayPaste: map[string]bool{},
 	}
 }
 
@@ -84,6 +87,7 @@ const (
 	PageError
 	ChooserOpen
 	Refused
+	PermissionAsked
 )
 
 // Event is something that happened, other than traffic.

@@ -2,6 +2,8 @@ package page
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/runtime"
@@ -17,6 +19,54 @@ type Environment struct {
 	TimeZone string `json:"timeZone,omitempty"`
 }
 
+// Setting is what a context pretends beyond its Environment.
+type Setting struct {
+	Device Device
+	// Permissions are granted to every site, by the names of the Permissions API.
+	Permissions []string
+	// Geolocation is a latitude and a longitude, or nil.
+	Geolocation []float64
+	// Clock is the time at which the pages' clock starts, or zero.
+	Clock time.Time
+}
+
+// Device is a phone or tablet. The zero Device is none.
+type Device struct {
+	UserAgent string
+	Scale     float64
+	// Android is the model that its client hints name. Any other device has none, as Safari has none.
+	Android string
+}
+
+// Pretend puts a setting in force.
+func (c *Context) Pretend(ctx context.Context, setting Setting) error {
+	unlock := c.lock()
+	if c.setting = setting; !setting.Clock.IsZero() {
+		c.clockOffset = time.Until(setting.Clock)
+	}
+	for t := range c.targets {
+		if t.hasDocuments() && (setting.Device != Device{} || setting.Geolocation != nil) {
+			t.emulateDevice()
+		}
+		if clock := c.clockSource(); clock != "" {
+			t.runInOwnWorld(clock)
+		}
+	}
+	unlock()
+	for _, name := range setting.Permissions {
+		if err := c.grant(name, "").Wait(ctx, nil); err != nil {
+			return fmt.Errorf("this browser does not grant the permission %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Now is the time on the pages' clock, and moved whether that is another than this machine's.
+func (c *Context) Now() (now time.Time, moved bool) {
+	defer c.lock()()
+	return time.Now().Add(c.clockOffset), c.clockOffset != 0
+}
+
 func (t *Target) emulate() {
 	wanted := t.pages.Emulated
 	if wanted.TimeZone != "" {
@@ -24,17 +74,40 @@ func (t *Target) emulate() {
 	}
 	if wanted.Locale != "" {
 		cdp.Send(t.Wire, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: wanted.Locale})
-		agent := emulation.SetUserAgentOverrideParams{UserAgent: t.pages.UserAgent, AcceptLanguage: wanted.Locale}
-		cdp.Send(t.Wire, emulation.SetUserAgentOverride, agent)
+	}
+	if t.kind == "page" {
+		// A tab behind another stops painting, and nothing that waits for a frame would end.
+		cdp.Send(t.Wire, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	}
+	t.emulateDevice()
+}
+
+func (t *Target) emulateDevice() {
+	wanted, setting := t.pages.Emulated, t.pages.setting
+	device, isMobile := setting.Device, setting.Device != Device{}
+	if isMobile || wanted.Locale != "" {
+		// An empty user agent keeps the browser's own, and with it the client hints.
+		agent := map[string]any{"userAgent": device.UserAgent, "acceptLanguage": wanted.Locale}
+		if device.Android != "" {
+			agent["userAgentMetadata"] = map[string]any{
+				"platform": "Android", "platformVersion": "14", "architecture": "", "model": device.Android, "mobile": true,
+			}
+		}
+		t.Wire.Send(emulation.SetUserAgentOverride.Method, agent)
+	}
+	if isMobile {
+		cdp.Send(t.Wire, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true, MaxTouchPoints: 5})
 	}
 	if t.kind != "page" {
 		return
 	}
-	// A tab behind another stops painting, and nothing that waits for a frame would end.
-	cdp.Send(t.Wire, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	if place := setting.Geolocation; len(place) == 2 {
+		t.Wire.Send(emulation.SetGeolocationOverride.Method, map[string]float64{"latitude": place[0], "longitude": place[1], "accuracy": 10})
+	}
 	if t.tab.opener == nil || t.pages.Headless {
-		screen := emulation.SetDeviceMetricsOverrideParams{Width: int64(wanted.Width), Height: int64(wanted.Height), DeviceScaleFactor: 1}
-		cdp.Send(t.Wire, emulation.SetDeviceMetricsOverride, screen)
+		cdp.Send(t.Wire, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
+			Width: int64(wanted.Width), Height: int64(wanted.Height), DeviceScaleFactor: max(device.Scale, 1), Mobile: isMobile,
+		})
 	}
 }
 

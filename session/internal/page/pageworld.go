@@ -2,6 +2,7 @@ package page
 
 import (
 	_ "embed"
+	"fmt"
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -15,6 +16,10 @@ var (
 	socketScript string
 	//go:embed scripts/pageworld/timers.js
 	timerScript string
+	//go:embed scripts/pageworld/permissions.js
+	permissionScript string
+	//go:embed scripts/pageworld/clock.js
+	clockScript string
 )
 
 // runInOwnWorld runs a script as the target's own: in a worker once, and otherwise in its documents, present and future.
@@ -33,7 +38,14 @@ func (t *Target) prepareOwnWorld() {
 		source += holdScript + ";"
 	}
 	if t.hasDocuments() {
-		source += timerScript
+		source += timerScript + permissionScript
 	}
-	t.runInOwnWorld(source)
+	t.runInOwnWorld(source + t.pages.clockSource())
+}
+
+func (c *Context) clockSource() string {
+	if c.clockOffset == 0 {
+		return ""
+	}
+	return fmt.Sprintf("(() => {\n%s\nmoveClock(%d) })();", clockScript, c.clockOffset.Milliseconds())
 }

@@ -71,10 +71,14 @@ func (c *Context) Screenshot(ctx context.Context, of Node, fullPage bool, isSecr
 		return nil, err
 	}
 	params := page.CaptureScreenshotParams{OptimizeForSpeed: new(true)}
+	scale := c.deviceScale()
+	if scale > 1 && area.Empty() {
+		area = image.Rect(0, 0, int(viewport.Width), int(viewport.Height))
+	}
 	if !area.Empty() {
 		params.Clip = &page.Viewport{
 			X: float64(area.Min.X) + viewport.ScrollX, Y: float64(area.Min.Y) + viewport.ScrollY,
-			Width: float64(area.Dx()), Height: float64(min(area.Dy(), maxPictureHeight)), Scale: 1,
+			Width: float64(area.Dx()), Height: float64(min(area.Dy(), maxPictureHeight)), Scale: 1 / scale, // one pixel for each of CSS
 		}
 		params.CaptureBeyondViewport = new(!area.In(image.Rect(0, 0, int(viewport.Width), int(viewport.Height))))
 	}
@@ -83,6 +87,11 @@ func (c *Context) Screenshot(ctx context.Context, of Node, fullPage bool, isSecr
 		return shot.Data, err
 	}
 	return paintOver(shot.Data, masks, area.Min)
+}
+
+func (c *Context) deviceScale() float64 {
+	defer c.lock()()
+	return max(c.setting.Device.Scale, 1)
 }
 
 // pictureArea is the part of the page to take, relative to the viewport; or empty for the viewport itself.

@@ -110,7 +110,7 @@ func (g *Gate) release(e *Held, owner *Log, allowed bool) {
 	}
 	params := fetch.ContinueRequestParams{RequestID: e.RequestID}
 	if owner != nil {
-		params.Headers = owner.headersFor(&e.Request)
+		params.Headers = owner.headersFor(e)
 	}
 	cdp.Send(g.Root, fetch.ContinueRequest, params)
 }

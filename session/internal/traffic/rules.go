@@ -42,7 +42,7 @@ type Route struct {
 // patterns are the addresses that the gate has to hold for the Log.
 func (l *Log) patterns() (patterns []string) {
 	defer l.lock()()
-	if l.allow != nil || len(l.routes) > 0 {
+	if l.allow != nil || len(l.routes) > 0 || (len(l.headers) > 0 && l.headerOrigin == "") {
 		return []string{"*"}
 	}
 	for origin := range l.logins {
@@ -94,15 +94,22 @@ func (l *Log) loginFor(e *Held) *url.Userinfo {
 	return l.logins[originOf(e.Challenge.Origin)]
 }
 
-// SetHeaders adds headers to every request to an origin. Each hop of a redirect is looked at anew.
+// SetHeaders adds headers to every request to an origin, or with none, to that of the next page. Each hop of a redirect is
+// looked at anew.
 func (l *Log) SetHeaders(origin string, headers map[string]string) {
 	defer l.lock()()
-	l.headerOrigin, l.headers = originOf(origin), headers
+	if l.headerOrigin, l.headers = "", headers; origin != "" {
+		l.headerOrigin = originOf(origin)
+	}
 }
 
 // headersFor returns all the headers to send a request with, or nil to leave them.
-func (l *Log) headersFor(r *sentRequest) (entries []*fetch.HeaderEntry) {
+func (l *Log) headersFor(e *Held) (entries []*fetch.HeaderEntry) {
 	defer l.lock()()
+	r := &e.Request
+	if l.headerOrigin == "" && e.ResourceType == "Document" {
+		l.headerOrigin = originOf(r.URL)
+	}
 	if len(l.headers) == 0 || originOf(r.URL) != l.headerOrigin {
 		return nil
 	}

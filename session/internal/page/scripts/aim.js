@@ -82,6 +82,26 @@ function freePoint(el) {
   return { point: null, cover, clear: false };
 }
 
+/** Like freePoint, for one given point. @param {Element} el @param {Point} at from its top left corner */
+function givenPoint(el, at) {
+  const place = () => new DOMPoint(el.getBoundingClientRect().x + at.x, el.getBoundingClientRect().y + at.y);
+  const { width, height } = el.getBoundingClientRect();
+  if (at.x >= width || at.y >= height) throw new Error(`it is ${Math.round(width)} by ${Math.round(height)} pixels, so ${at.x},${at.y} is outside it`);
+  const look = () => {
+    const { x, y } = place();
+    const hit = elementAtPoint(x, y);
+    return hit && reaches(el, hit) && !isForeign(el, hit) ? { point: { x, y }, cover: null } : { point: null, cover: hit };
+  };
+  if (look().point) return { ...look(), clear: true };
+  reveal(el, 'nearest', 'nearest');
+  // An element that is larger than its scroller may be in view while the point is not.
+  for (let scroller = parentOf(el); scroller && !look().point; scroller = parentOf(scroller)) {
+    const frame = scroller === document.scrollingElement ? new DOMRect(0, 0, innerWidth, innerHeight) : scroller.getBoundingClientRect();
+    scroller.scrollBy({ left: place().x - frame.x - frame.width / 2, top: place().y - frame.y - frame.height / 2, behavior: 'instant' });
+  }
+  return { ...look(), clear: false };
+}
+
 /** @param {Element} el @param {ScrollLogicalPosition} block @param {ScrollLogicalPosition} inline */
 function reveal(el, block, inline = 'center') {
   const boxed = el instanceof HTMLAreaElement ? imageOf(el)
@@ -117,10 +137,10 @@ async function isMoving(el) {
 /**
  * Checks that an element can take input, and finds where.
  * @param {number} id
- * @param {{attempt: number, enabled: boolean, steady: boolean}} needs
+ * @param {{attempt: number, enabled: boolean, steady: boolean, at: Point | null}} needs
  * @returns {Promise<{hindrance: Hindrance} | {point: Point, scrolled: boolean, width: number, height: number}>}
  */
-async function aim(id, { attempt, enabled, steady }) {
+async function aim(id, { attempt, enabled, steady, at }) {
   const el = elementOf(id);
   if (!isReachable(el)) return { hindrance: { kind: 'hidden' } };
   if (enabled && isDisabled(el)) return { hindrance: { kind: 'disabled' } };
@@ -130,8 +150,8 @@ async function aim(id, { attempt, enabled, steady }) {
   elementOf(id);
   // In a frame, the page around it may have to scroll even though the frame need not.
   if (attempt > 0 && window !== top) reveal(el, ALIGNMENTS[(attempt - 1) % ALIGNMENTS.length]);
-  let { point, cover, clear } = freePoint(el);
-  for (const [block, inline] of clear ? [] : ALIGNMENTS.flatMap((across) => ALIGNMENTS.map((down) => [down, across]))) {
+  let { point, cover, clear } = at ? givenPoint(el, at) : freePoint(el);
+  for (const [block, inline] of clear || at ? [] : ALIGNMENTS.flatMap((across) => ALIGNMENTS.map((down) => [down, across]))) {
     reveal(el, block, inline);
     const tried = freePoint(el);
     [point, cover] = [tried.point, cover ?? tried.cover];

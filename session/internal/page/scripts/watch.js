@@ -5,6 +5,12 @@ function tell(message) {
   /** @type {any} */ (globalThis).edgepilotTell?.(JSON.stringify(message));
 }
 
+addEventListener('edgepilot:permission', async (event) => {
+  const name = /** @type {CustomEvent} */ (event).detail;
+  const status = await navigator.permissions.query({ name }).catch(() => null); // so a name that is none is not told
+  if (status && status.state !== 'granted') tell({ kind: 'permission', name });
+});
+
 let [changeCount, additionCount] = [0, 0];
 let changeWanted = false;
 /** When the page last took input, and last changed. */
