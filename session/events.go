@@ -133,7 +133,7 @@ func (b *Browser) attached(parent source, e *target.EventAttachedToTarget) {
 		cdp.Send(b.root, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: e.SessionID})
 		return
 	}
-	traffic.Enable(wire)
+	s.traffic.Enable(wire)
 	t, opened := s.pages.Attach(wire, parent.target, e.TargetInfo)
 	if opened != nil {
 		s.person.Opened(opened)

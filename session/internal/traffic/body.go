@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -115,33 +114,29 @@ func (l *Log) collect(r *request) {
 	})
 }
 
-// collectUnread takes the body of an answer that the page leaves unread, once all of it seems to be there. The request
-// stays open, so that if more comes after all, that replaces it.
+// collectUnread takes the body of an answer that the page leaves unread. Chrome gives it only once all of it has come.
 func (l *Log) collectUnread(ctx context.Context, r *request) {
-	last := -1
-	for pause := unreadAfter; ctx.Err() == nil && l.Life.Err() == nil; pause *= 2 {
+	for pause := unreadAfter; ctx.Err() == nil && l.Life.Err() == nil; pause = min(2*pause, time.Second) {
 		if l.Until(ctx, pause, func() bool { return !l.InFlight(r.chromeID) }) {
 			return
 		}
 		unlock := l.lock()
-		from, length, isJSON, beingRead := r.from, r.length, strings.Contains(r.ResponseType, "json"), r.received > 0
+		from, length := r.from, r.length
 		unread, _ := r.whyUnread()
 		unlock()
 		var body chromeBody
-		if unread != "" || (beingRead && length < 0) || from.askForBody(r.chromeID).Wait(ctx, &body) != nil {
+		if unread != "" || from.askForBody(r.chromeID).Wait(ctx, &body) != nil {
 			continue
 		}
 		data := l.screened(r, body)
-		looksWhole := length < 0 && (json.Valid(data) || (!isJSON && len(data) == last))
-		if last = len(data); int64(last) != length && !looksWhole {
+		if len(data) == 0 && length != 0 {
 			continue
 		}
-		done := l.change()
-		if l.open[r.chromeID] == r && (length >= 0 || r.received == 0) {
+		defer l.change()()
+		if l.open[r.chromeID] == r {
 			l.setResponse(r, data)
 			l.answer(r)
 		}
-		done()
 		return
 	}
 }

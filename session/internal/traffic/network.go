@@ -22,14 +22,21 @@ type Source struct {
 	ServiceWorker bool
 }
 
-// Enable has a target report its traffic.
-func Enable(wire cdp.Session) {
-	total, each := new(int64(bufferSize)), new(int64(maxBody))
-	// Durable bodies outlive the navigation that follows them.
-	durable := network.ConfigureDurableMessagesParams{MaxTotalBufferSize: total, MaxResourceBufferSize: each}
-	cdp.Send(wire, network.ConfigureDurableMessages, durable)
-	// In this order: the command above stops the page's own process from buffering, and so from giving a stream's start.
-	cdp.Send(wire, network.Enable, network.EnableParams{MaxTotalBufferSize: total, MaxResourceBufferSize: each})
+// Enable has a target report its traffic, with durable bodies: those outlive a navigation, and need not be read by the page.
+//
+// Chrome has an option and a command for that. The command also stops the page's process from buffering, which loses the
+// start of a stream. So it is only for a Chrome that has dropped the option, and then takes any value for it.
+func (l *Log) Enable(wire cdp.Session) {
+	params := func(durable any) map[string]any {
+		return map[string]any{"maxTotalBufferSize": bufferSize, "maxResourceBufferSize": maxBody, "enableDurableMessages": durable}
+	}
+	probe := wire.Start(network.Enable.Method, params("is this option known?"))
+	wire.Send(network.Enable.Method, params(true))
+	l.Workers.Start(wait.CallLimit, func(ctx context.Context) {
+		if probe.Wait(ctx, nil) == nil {
+			wire.Send(network.ConfigureDurableMessages.Method, params(nil))
+		}
+	})
 }
 
 // Sent takes a new request, or the next hop of one.
