@@ -33,6 +33,10 @@ func (a Anchor) holdsFor(e *Element) hold {
 		if fold(a.Text) == fold(strings.Join(e.Row, " ")) {
 			return intact
 		}
+	case inRecord:
+		if naming(e, a.Text) != "" {
+			return intact
+		}
 	case inRow, inSection:
 		return a.holdsAround(e)
 	}

@@ -76,11 +76,13 @@ type Fingerprint struct {
 	Newest string `json:"newest,omitempty" since:"2"`
 	// Others are the words of the recorded page's most similar elements, none of which is this one.
 	Others []string `json:"others,omitempty"`
+
+	earlier *[]Element // the namesakes that a run saw before it stored its own record, if it could look
 }
 
 // Anchor is a text that belongs to the recorded element, and to none of its look-alikes.
 type Anchor struct {
-	// In is where the text stands: "self", "row", "whole-row", "section" or "key".
+	// In is where the text stands: "self", "row", "whole-row", "section" or "key"; or "record", anywhere in a record of the flow's own.
 	In   string `json:"in"`
 	Text string `json:"text"`
 }
@@ -91,6 +93,7 @@ const (
 	inWholeRow = "whole-row"
 	inSection  = "section"
 	inKey      = "key"
+	inRecord   = "record"
 )
 
 // Says returns the words by which a person knows the element.

@@ -38,6 +38,8 @@ type Candidate struct {
 	Veto  string  // the evidence that it is something else
 
 	profile   *profile
+	old       *profile // the recorded element, as it would be in the candidate's record
+	own       bool     // its record has the name that the flow typed
 	values    values
 	odds      float64
 	tolerated []string
@@ -57,14 +59,23 @@ type Result struct {
 	Refusal string
 	// Doubt is set for a refusal because an element may be it, and Ambiguous because several may. Otherwise it is gone.
 	Doubt, Ambiguous bool
+	// Own is set when it belongs to a record that the flow made, and Guessed when only its order told that from its namesakes.
+	Own, Guessed bool
 	// Hidden is set when the recorded element seems to be on the page, but not shown.
 	Hidden bool
 	// Candidates are the visible elements, best first.
 	Candidates []Candidate
 }
 
-// The starts of the refusals.
-const gone, ambiguous = "it is gone", "it is ambiguous: "
+// refusal is why nothing matched.
+type refusal struct {
+	why              string
+	doubt, ambiguous bool
+}
+
+func ambiguous(format string, args ...any) *refusal {
+	return &refusal{"it is ambiguous: " + fmt.Sprintf(format, args...), true, true}
+}
 
 type search struct {
 	print    *Fingerprint
@@ -99,13 +110,14 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 	slices.SortFunc(result.Candidates, func(a, b Candidate) int {
 		return cmp.Or(cmp.Compare(b.odds, a.odds), cmp.Compare(a.profile.Path, b.profile.Path))
 	})
+	guessed := s.keepNewest(result.Candidates)
 	standing := slices.DeleteFunc(slices.Clone(result.Candidates), func(c Candidate) bool { return c.Veto != "" })
-	winner, refusal := s.decide(standing)
-	if refusal != "" {
-		result.Refusal, result.Ambiguous = refusal, strings.HasPrefix(refusal, ambiguous)
-		result.Doubt = !strings.HasPrefix(refusal, gone)
+	winner, refused := s.decide(standing)
+	if refused != nil {
+		result.Refusal, result.Doubt, result.Ambiguous = refused.why, refused.doubt, refused.ambiguous
 		return result
 	}
+	result.Own, result.Guessed = winner.own, guessed
 	result.Index, result.Changes, result.Displaced = winner.Index, s.changes(winner), s.displaced(winner)
 	result.Elsewhere = shape(firstTitle(f.Sections)) != shape(firstTitle(winner.profile.Sections))
 	return result
@@ -125,8 +137,11 @@ func (s *search) pageIsReworded() bool {
 }
 
 func (s *search) judge(index int) Candidate {
-	c := Candidate{Index: index, profile: profileOf(&s.page[index])}
-	c.values = compare(s.old, c.profile)
+	c := Candidate{Index: index, profile: profileOf(&s.page[index]), old: s.old, own: s.isOwn(&s.page[index])}
+	if c.own {
+		c.old = profileOf(renumbered(s.print.Element, &s.page[index]))
+	}
+	c.values = compare(c.old, c.profile)
 	// A row may move. Its anchors then stand for its place in the list.
 	samePlace := c.values[sigSamePath] == 1 ||
 		(s.old.InList && len(s.print.Anchors) > 0 && unindexed(s.old.Path) == unindexed(c.profile.Path) && path.Base(s.old.Path) == path.Base(c.profile.Path))
@@ -137,9 +152,12 @@ func (s *search) judge(index int) Candidate {
 	return c
 }
 
-func (s *search) decide(standing []Candidate) (*Candidate, string) {
+func (s *search) decide(standing []Candidate) (*Candidate, *refusal) {
 	if len(standing) == 0 {
-		return nil, gone
+		if name, owned := s.print.recordName(); owned && !slices.ContainsFunc(s.page, func(e Element) bool { return s.isOwn(&e) }) {
+			return nil, &refusal{why: fmt.Sprintf("it is gone: none is in a record named %q", name.Text)}
+		}
+		return nil, &refusal{why: "it is gone"}
 	}
 	if s.print.Twins > 0 {
 		return s.decideTwins(standing)
@@ -148,18 +166,18 @@ func (s *search) decide(standing []Candidate) (*Candidate, string) {
 	exact := len(s.changes(best)) == 0
 	unmoved := exact && s.old.Before != "" && best.values[sigSamePath] == 1
 	if best.odds < minOdds && !unmoved && !s.namedForReading(best) {
-		return nil, gone + ": nothing on the page is similar enough"
+		return nil, &refusal{why: "it is gone: nothing on the page is similar enough"}
 	}
 	for i := range standing {
 		rival := &standing[i]
 		if rival != best && s.contests(rival, best, exact) {
-			return nil, ambiguous + fmt.Sprintf("%s and %s cannot be told apart", best.profile.Element, rival.profile.Element)
+			return nil, ambiguous("%s and %s cannot be told apart", best.profile.Element, rival.profile.Element)
 		}
 	}
 	if !exact && s.use == Unprovable && (best.odds < minOddsUnproven || s.saysSomethingElse(best)) {
-		return nil, fmt.Sprintf("%s may be it, but no outcome of this step could confirm that", best.profile.Element)
+		return nil, &refusal{why: fmt.Sprintf("%s may be it, but no outcome of this step could confirm that", best.profile.Element), doubt: true}
 	}
-	return best, ""
+	return best, nil
 }
 
 // favourite is the best candidate. Position does not choose among those that say the same, and within
@@ -200,6 +218,8 @@ func (s *search) contests(rival, best *Candidate, exact bool) bool {
 		return best.odds-rival.odds < minLead && rival.profile.says != best.profile.says
 	case exact && len(s.changes(rival)) > 0 && !rival.hasSameName():
 		return false
+	case s.print.Newest != "" && arePeers(a, b):
+		return true // a namesake that is still standing may as well be this run's
 	case looksAlike(a, b), rival.values[sigExtended] == 1 && best.values[sigExtended] == 1 && rival.values[sigSimilarWords] > best.values[sigSimilarWords]-0.2:
 		// The latter is one control that has become two.
 		return best.values.oddsWithoutPosition()-rival.values.oddsWithoutPosition() < minLead/2
@@ -208,7 +228,7 @@ func (s *search) contests(rival, best *Candidate, exact bool) bool {
 }
 
 // decideTwins goes by position, which holds only while the group is as it was.
-func (s *search) decideTwins(standing []Candidate) (*Candidate, string) {
+func (s *search) decideTwins(standing []Candidate) (*Candidate, *refusal) {
 	var twins []*Candidate
 	for i := range standing {
 		if looksAlike(s.old.Element, standing[i].profile.Element) {
@@ -216,17 +236,17 @@ func (s *search) decideTwins(standing []Candidate) (*Candidate, string) {
 		}
 	}
 	if len(twins) != s.print.Twins {
-		return nil, ambiguous + fmt.Sprintf("only its position told it from its twins, and there are now %d of them, not %d", len(twins), s.print.Twins)
+		return nil, ambiguous("only its position told it from its twins, and there are now %d of them, not %d", len(twins), s.print.Twins)
 	}
 	slices.SortFunc(twins, func(a, b *Candidate) int { return a.Index - b.Index })
 	// A generated key may or may not last. One that did is better than position.
 	for _, key := range s.old.Keys {
 		keyed := slices.DeleteFunc(slices.Clone(twins), func(c *Candidate) bool { return !slices.Contains(c.profile.Keys, key) })
 		if len(keyed) == 1 {
-			return keyed[0], ""
+			return keyed[0], nil
 		}
 	}
-	return twins[s.print.Ordinal-1], ""
+	return twins[s.print.Ordinal-1], nil
 }
 
 // saysSomethingElse reports whether this one element changed its words while the page kept its own.
@@ -239,11 +259,12 @@ func (s *search) saysSomethingElse(c *Candidate) bool {
 
 // changes lists how the candidate differs in what it says or is.
 func (s *search) changes(c *Candidate) []string {
-	old, now := s.old, c.profile
+	old, now := c.old, c.profile
 	changes := slices.Clone(c.tolerated)
 	differs := func(what, before, after string) {
 		if before != after {
-			changes = append(changes, fmt.Sprintf("%s %q is now %q", what, clip(before, 60), clip(after, 60)))
+			before, after = contrast(before, after)
+			changes = append(changes, fmt.Sprintf("%s %q is now %q", what, before, after))
 		}
 	}
 	if s.use != Reading || (shape(old.Text) != shape(now.Text) && !s.namedForReading(c)) {
@@ -276,7 +297,7 @@ func (s *search) changes(c *Candidate) []string {
 }
 
 func (s *search) displaced(c *Candidate) bool {
-	old, now := s.old, c.profile
+	old, now := c.old, c.profile
 	return !slices.Equal(old.Sections, now.Sections) || (old.InList && !slices.Equal(old.Row, now.Row)) ||
 		lasting(firstTitle(old.Row)) != lasting(firstTitle(now.Row))
 }

@@ -3,7 +3,6 @@ package fingerprint
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Option is a choice of a select, list box or radio group.
@@ -26,7 +25,7 @@ func RecordOption(options []Option, chosen int) Option {
 // Match returns the one option that a recorded one has become, or -1: it has the same label, the same
 // label but for a count or price, or the same value where that is a name and not a place in the list.
 func (o Option) Match(options []Option) int {
-	hasLetter := func(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
+	hasLetter := func(text string) bool { return strings.ContainsFunc(text, isLetter) }
 	ownValue := o.Value != "" && o.Value != o.Label
 	for _, fits := range []func(Option) bool{
 		func(now Option) bool { return now.Label == o.Label },

@@ -14,6 +14,8 @@ const maxOthers = 10
 type Made struct {
 	Typed []string // the values typed so far
 	Wrote bool     // the flow has changed data, so that an id on the page may be new at each run
+	// Records name the flow's own records.
+	Records []Stored
 }
 
 func (m Made) typed(text string) bool {
@@ -49,7 +51,13 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	print := Fingerprint{Element: *self, LookAlikes: len(alikes), NewIDs: made.Wrote && hasDigit(address(self.Href))}
 	print.Disabled = false
 	var twins []*Element
-	print.Anchors, twins = chooseAnchors(self, alikes, made)
+	record, owned := made.recordOf(self, alikes)
+	if owned {
+		twins, owned = print.own(page, target, alikes, record)
+	}
+	if !owned {
+		print.Anchors, twins = chooseAnchors(self, alikes, made)
+	}
 	if len(twins) > 0 {
 		print.Twins, print.Ordinal = len(twins)+1, 1
 		for i := range target {
@@ -90,7 +98,9 @@ func (f Fingerprint) Weakness() string {
 	switch {
 	case f.Twins > 0:
 		return fmt.Sprintf("only its position tells it from %d identical elements; %s", f.Twins-1, fix)
-	case dependable(f.TestID):
+	case f.Newest != "":
+		return fmt.Sprintf("each run makes another %q; put {{unique}} into that value, so that the run's own is known for sure", f.Anchors[0].Text)
+	case dependable(f.TestID) || f.Made != "":
 		return ""
 	case f.SharedID:
 		return fmt.Sprintf("other elements share its id %q; make the id unique, or %s", f.ID, fix)

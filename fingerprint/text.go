@@ -13,6 +13,8 @@ import (
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }
 
+func isLetter(r rune) bool { return unicode.IsLetter(r) }
+
 func hasDigit(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
 
 // words splits text into lower-case words. Text without any, such as "+", is one word.
@@ -229,3 +231,17 @@ var badge = regexp.MustCompile(`^\d{1,3} | \d{1,3}(?: plus)?$`)
 
 // badged reports whether folded text b is a with a count beside it, as in "Inbox 16".
 func badged(a, b string) bool { return a != "" && !hasDigit(a) && badge.ReplaceAllString(b, "") == a }
+
+// contrast shortens two texts to where they differ.
+func contrast(a, b string) (string, string) {
+	const most, lead = 60, 20
+	first, second := []rune(a), []rune(b)
+	same := 0
+	for same < min(len(first), len(second)) && first[same] == second[same] {
+		same++
+	}
+	if max(len(first), len(second)) > most && same > lead {
+		a, b = "…"+string(first[same-lead:]), "…"+string(second[same-lead:])
+	}
+	return clip(a, most), clip(b, most)
+}

@@ -8,7 +8,7 @@ import (
 
 // veto returns the evidence that a candidate is something else. Mere difference is none.
 func (s *search) veto(c *Candidate) string {
-	old, now := s.old, c.profile
+	old, now := c.old, c.profile
 	if why := s.brokenAnchor(c); why != "" {
 		return why
 	}
@@ -22,6 +22,10 @@ func (s *search) veto(c *Candidate) string {
 	if title := fold(firstTitle(now.Sections)); c.values[sigSection] < 0.5 && mentions(title, destructive) && len(old.Sections) > 0 &&
 		!mentions(old.says+" "+fold(strings.Join(old.Sections, " ")), destructive) {
 		return fmt.Sprintf("it is under %q, not under %q", now.Sections[0], old.Sections[0])
+	}
+	if title := titleOf(old.Cells); title != "" && now.Cells != nil && !c.own && !s.reworded && !s.namedForReading(c) &&
+		!mentions(lasting(strings.Join(now.Cells, " | ")), []string{title}) && naming(now.Element, title) == "" {
+		return fmt.Sprintf("it is another record than %q", title)
 	}
 	if shape(known(old.Element)) == shape(known(now.Element)) {
 		return ""
@@ -45,7 +49,25 @@ func (s *search) veto(c *Candidate) string {
 	if old.isField() && now.isField() && c.values[sigOtherWords] == 1 && !c.hasSameName() {
 		return "its label conflicts"
 	}
+	if s.use != Reading && !s.reworded && c.hasOnlyItsPlace() {
+		return "only its place is the same"
+	}
 	return ""
+}
+
+// titleOf is the first lasting text of a row that is more than a number.
+func titleOf(cells []string) string {
+	for _, cell := range anchorsIn(inRow, cells) {
+		if strings.ContainsFunc(cell.Text, isLetter) {
+			return fold(cell.Text)
+		}
+	}
+	return ""
+}
+
+// hasOnlyItsPlace reports whether a candidate has no word, name, address or icon in common with the recorded element.
+func (c *Candidate) hasOnlyItsPlace() bool {
+	return c.values[sigOtherWords] == 1 && !c.hasSameName() && c.values[sigSameAddress]+c.values[sigSameIcon] == 0
 }
 
 // brokenAnchor checks what told the element from its look-alikes, and notes what it had to tolerate.
@@ -59,6 +81,9 @@ func (s *search) brokenAnchor(c *Candidate) string {
 		case broken:
 			if anchor.In == inSelf {
 				return fmt.Sprintf("it is not %q", anchor.Text)
+			}
+			if anchor.In == inRecord && !s.menuLeftItsRow(c) {
+				return fmt.Sprintf("its record is not this run's %q", anchor.Text)
 			}
 			if !s.namedApart(c, anchor) && !s.menuLeftItsRow(c) {
 				return fmt.Sprintf("it does not belong to %q", anchor.Text)

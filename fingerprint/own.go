@@ -1,0 +1,151 @@
+package fingerprint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A record that the flow itself made is known by what was typed for it. The numbers that the backend gave it are
+// others in each run, so they identify nothing.
+
+// Stored is a value that the flow typed and a write then carried.
+type Stored struct {
+	Value string
+	// Step is the one that stored it.
+	Step string
+	// Unique is set where it is new in each run, and Creates where each run makes another record with it.
+	Unique, Creates bool
+	// Earlier is the page's text before that step, and Later its text now.
+	Earlier, Later string
+}
+
+// recordTexts are those of the record that an element is, or stands in.
+func recordTexts(e *Element) []string { return slices.Concat(e.Row, e.Cells, []string{e.Says()}) }
+
+// naming returns the text in which an element's record bears a name, or nothing.
+func naming(e *Element, name string) string {
+	texts, want := recordTexts(e), fold(name)
+	for _, text := range texts {
+		start, cut := strings.CutSuffix(text, "…")
+		if mentions(fold(text), []string{want}) || (cut && len(start) >= 40 && strings.HasPrefix(want, fold(start)) && !hasDigit(want[len(fold(start)):])) {
+			return text
+		}
+	}
+	return ""
+}
+
+// recordOf returns the stored value that names the target's record.
+func (m Made) recordOf(target *Element, alikes []*Element) (Stored, bool) {
+	var names []Stored
+	for _, stored := range m.Records {
+		text := naming(target, stored.Value)
+		if text == "" || len(stored.Value) < 2 {
+			continue
+		}
+		standsFor := target.InList || target.Cells != nil || len(alikes) > 0 || (target.kind() == pressable && text == target.Says())
+		if standsFor && (stored.Unique || stored.isNew(target)) {
+			names = append(names, stored)
+		}
+	}
+	if len(names) == 0 {
+		return Stored{}, false
+	}
+	rank := func(s Stored) int {
+		if s.Unique {
+			return 1<<20 + len(s.Value)
+		}
+		return len(s.Value)
+	}
+	return slices.MaxFunc(names, func(a, b Stored) int { return cmp.Compare(rank(a), rank(b)) }), true
+}
+
+// isNew reports whether a row that shows the value came with the write, and does not just happen to say the same.
+func (s Stored) isNew(row *Element) bool {
+	if lasting(s.Value) == "" || isState(s.Value) || !strings.ContainsFunc(s.Value, isLetter) {
+		return false // an amount, a date or a state names no record
+	}
+	earlier, value := " "+fold(s.Earlier)+" ", " "+fold(s.Value)+" "
+	novel := func(text string) bool { return lasting(text) != "" && !strings.Contains(earlier, fold(text)) }
+	if slices.ContainsFunc(slices.Concat(row.Row, row.Cells), novel) {
+		return true
+	}
+	// Without a text of its own, it is new if the page has one more of them. Which one is for newestOf to say.
+	return strings.Count(" "+fold(s.Later)+" ", value[:len(value)-1]) > strings.Count(earlier, value[:len(value)-1])
+}
+
+// own makes a fingerprint that of an element of the flow's own record, and returns its twins there.
+func (f *Fingerprint) own(page []Element, target int, alikes []*Element, record Stored) (twins []*Element, owned bool) {
+	self, name := &page[target], Anchor{inRecord, record.Value}
+	inRecord := slices.DeleteFunc(slices.Clone(alikes), func(e *Element) bool { return name.holdsFor(e) != intact })
+	if !record.Unique && record.Creates {
+		if f.Newest = newestOf(page, target, name); f.Newest == "" {
+			return nil, false
+		}
+		inRecord = slices.DeleteFunc(inRecord, func(e *Element) bool { return !slices.Equal(e.Row, self.Row) || e.Says() == self.Says() })
+	}
+	unnumbered := *self
+	unnumbered.InList, unnumbered.Keys = false, nil
+	unnumbered.Row = slices.DeleteFunc(slices.Clone(self.Row), func(text string) bool { return hasDigit(text) && text != naming(self, name.Text) })
+	anchors, twins := chooseAnchors(&unnumbered, inRecord, Made{})
+	f.Made, f.Anchors = record.Step, append([]Anchor{name}, anchors...)
+	return twins, true
+}
+
+// Owning makes a fingerprint that was saved without its record follow the run's unique value, if it shows that.
+func (f Fingerprint) Owning(unique string) Fingerprint {
+	isRow := slices.Contains([]string{"row", "listitem", "article"}, f.Role)
+	if f.Made != "" || unique == "" || f.Twins > 0 || !(f.InList || isRow) || naming(&f.Element, unique) == "" {
+		return f
+	}
+	numbered := func(a Anchor) bool {
+		return hasDigit(strings.ReplaceAll(a.Text, unique, "")) && (a.In != inSelf || isRow || len(identifiers(a.Text)) > 0)
+	}
+	f.Made, f.Anchors = "unknown", append([]Anchor{{inRecord, unique}}, slices.DeleteFunc(slices.Clone(f.Anchors), numbered)...)
+	return f
+}
+
+// recordName is the anchor that names the element's record, if that is the flow's own.
+func (f *Fingerprint) recordName() (Anchor, bool) {
+	at := slices.IndexFunc(f.Anchors, func(a Anchor) bool { return a.In == inRecord })
+	if at < 0 {
+		return Anchor{}, false
+	}
+	return f.Anchors[at], true
+}
+
+// isOwn reports whether an element belongs to a record of the name that the flow typed.
+func (s *search) isOwn(e *Element) bool {
+	name, owned := s.print.recordName()
+	return owned && name.holdsFor(e) == intact
+}
+
+// renumbered is the recorded element with the numbers that this run's record has in their place.
+func renumbered(old Element, now *Element) *Element {
+	masked := func(text string) string {
+		return fmt.Sprint(recordID.ReplaceAllString(text, "0"), amounts.FindAllString(text, -1))
+	}
+	follow := func(was *string, is string) {
+		if *was != is && masked(*was) == masked(is) {
+			*was = is
+		}
+	}
+	for was, is := range map[*string]string{
+		&old.Text: now.Text, &old.Name: now.Name, &old.Label: now.Label, &old.Href: now.Href, &old.Near: now.Near,
+		&old.TestID: now.TestID, &old.ID: now.ID, &old.Field: now.Field, &old.Value: now.Value,
+	} {
+		follow(was, is)
+	}
+	old.Row = slices.Clone(old.Row)
+	for i := range min(len(old.Row), len(now.Row)) {
+		follow(&old.Row[i], now.Row[i])
+	}
+	if old.Tag == now.Tag && old.Cells != nil && now.Cells != nil {
+		old.Text, old.Name = now.Text, now.Name // what else a row says is its state
+	}
+	if unindexed(old.Path) == unindexed(now.Path) {
+		old.Box.Y = now.Box.Y // the list grows with each run
+	}
+	return &old
+}
