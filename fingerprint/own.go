@@ -21,6 +21,9 @@ type Stored struct {
 	Earlier, Later string
 }
 
+// UnknownStep stands for the step that stored a record, where only its unique value says that it is the run's own.
+const UnknownStep = "unknown"
+
 // recordTexts are those of the record that an element is, or stands in.
 func recordTexts(e *Element) []string { return slices.Concat(e.Row, e.Cells, []string{e.Says()}) }
 
@@ -102,7 +105,7 @@ func (f Fingerprint) Owning(unique string) Fingerprint {
 	numbered := func(a Anchor) bool {
 		return hasDigit(strings.ReplaceAll(a.Text, unique, "")) && (a.In != inSelf || isRow || len(identifiers(a.Text)) > 0)
 	}
-	f.Made, f.Anchors = "unknown", append([]Anchor{{inRecord, unique}}, slices.DeleteFunc(slices.Clone(f.Anchors), numbered)...)
+	f.Made, f.Anchors = UnknownStep, append([]Anchor{{inRecord, unique}}, slices.DeleteFunc(slices.Clone(f.Anchors), numbered)...)
 	return f
 }
 

@@ -217,3 +217,16 @@ func (l *Ledger) Refusals(f *Flow, since int64) (said []string) {
 	}
 	return said
 }
+
+// Met returns the ids of the assertions whose calls have been made.
+func (l *Ledger) Met(expected Expectations, f *Flow) (ids []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	m := l.match(expected, f)
+	for _, a := range expected.Assertions {
+		if m.Matched[a.ID] != nil {
+			ids = append(ids, a.ID)
+		}
+	}
+	return ids
+}

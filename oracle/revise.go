@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"slices"
 
 	"edgepilot/oracle/internal/call"
@@ -132,4 +133,42 @@ func (l *Ledger) Graft(expected Expectations, f *Flow, steps []string, gone []As
 		}
 	}
 	return expected
+}
+
+// Enrich returns the assertions whose calls in this run carried what new steps typed, each with checks of that.
+func (l *Ledger) Enrich(expected Expectations, f *Flow, steps []string) (enriched []Assertion) {
+	m, in := l.reinfer(expected, f, &Names{Next: 1 << 30})
+	for _, a := range expected.Assertions {
+		plan := in.Plan(a.ID)
+		if m.Matched[a.ID] == nil || plan == nil {
+			continue
+		}
+		known := len(a.Request)
+		for _, field := range plan.Request {
+			isChecked := slices.ContainsFunc(a.Request, func(old Field) bool { return old.Path == field.Path && old.Step == field.Step })
+			if slices.Contains(steps, field.Step) && !isChecked {
+				a.Request = append(slices.Clip(a.Request), field)
+			}
+		}
+		if len(a.Request) > known {
+			a.Describe()
+			enriched = append(enriched, a)
+		}
+	}
+	return enriched
+}
+
+// Admit returns the expectations under which the guard would not have aborted a write for this finding.
+func (l *Ledger) Admit(expected Expectations, f *Flow, held *Exchange, finding Finding, names *Names) Expectations {
+	expected.Assertions = slices.Clone(expected.Assertions)
+	at := slices.IndexFunc(expected.Assertions, func(a Assertion) bool { return a.ID == finding.Assertion })
+	if at >= 0 && finding.Field != "" {
+		rule.RelaxField(&expected.Assertions[at], finding.Path)
+		return expected
+	}
+	sent := *f
+	sent.Exchanges = append(slices.DeleteFunc(slices.Clone(f.Exchanges), func(e *Exchange) bool { return e.ID == held.ID }), held)
+	slices.SortStableFunc(sent.Exchanges, func(a, b *Exchange) int { return cmp.Compare(a.Seq, b.Seq) })
+	finding.Exchange = held.ID
+	return l.Revise(expected, &sent, []Finding{finding}, names)
 }

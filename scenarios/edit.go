@@ -35,7 +35,7 @@ type editing struct {
 	name    string
 	rename  string
 	deleted bool
-	relaxed []string
+	relaxed []record.Relaxed
 	done    []string
 }
 
@@ -100,8 +100,11 @@ func (e *editing) apply(ctx context.Context, edit Edit) error {
 		if at < 0 {
 			return e.unknown(edit.ID, "assertion")
 		}
-		e.Assertions[at].Relax()
-		e.relaxed = append(e.relaxed, edit.ID)
+		relaxed := record.Relaxed{ID: edit.ID, Field: edit.Field}
+		if !relaxed.Apply(&e.Assertions[at]) {
+			return fmt.Errorf("%s checks no field %q; it is: %s", edit.ID, edit.Field, e.Assertions[at].Description)
+		}
+		e.relaxed = append(e.relaxed, relaxed)
 		e.did("%s is now: %s", edit.ID, e.Assertions[at].Description)
 	case "accept":
 		return e.accept(edit.ID)
@@ -284,11 +287,7 @@ func (e *editing) store(ctx context.Context) error {
 func (e *editing) storeDraft(ctx context.Context) error {
 	w := e.w
 	if e.deleted {
-		w.recorder.Saved()
-		w.startDraft("", nil)
-		if w.live != nil {
-			w.recorder.Use(w.live)
-		}
+		w.emptyDraft()
 		e.did("the draft is empty, and the page is as it was")
 		return nil
 	}
@@ -306,4 +305,13 @@ func (e *editing) storeDraft(ctx context.Context) error {
 	saved, err := w.saveDraft(ctx, Save{Name: e.rename, Verify: new(false)})
 	e.did("%s", saved)
 	return err
+}
+
+// emptyDraft gives the draft up for good, and leaves the page as it is.
+func (w *Workbench) emptyDraft() {
+	w.recorder.Saved()
+	w.startDraft("", nil)
+	if w.live != nil {
+		w.recorder.Use(w.live)
+	}
 }

@@ -12,7 +12,6 @@ import (
 
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/report"
 )
 
 // The fields that set can change, by the names that the tools give them.
@@ -58,6 +57,9 @@ func (e *editing) set(edit Edit) error {
 		if err := assign(a, edit.Field, edit.Value); err != nil {
 			return err
 		}
+		if edit.Field == "status" {
+			a.Basis = oracle.Written
+		}
 		if edit.Field != "description" {
 			a.Describe()
 		}
@@ -73,8 +75,7 @@ func (e *editing) setOwn(edit Edit) error {
 	name, isOrigin := strings.CutPrefix(edit.Field, "origin.")
 	var err error
 	if at := slices.IndexFunc(e.Origins, func(o oracle.Origin) bool { return o.Name == name }); isOrigin && at >= 0 && e.name != format.Draft {
-		err = assign(&e.Origins[at], "url", edit.Value)
-		e.Origins[at].URL = strings.TrimSuffix(e.Origins[at].URL, "/")
+		err = e.setOrigin(&e.Origins[at], edit.Value)
 	} else if slices.Contains(scenarioFields, edit.Field) {
 		err = assign(e.Scenario, edit.Field, edit.Value)
 	} else {
@@ -82,6 +83,24 @@ func (e *editing) setOwn(edit Edit) error {
 	}
 	e.did("set %s", edit.Field)
 	return err
+}
+
+func (e *editing) setOrigin(origin *oracle.Origin, value json.RawMessage) error {
+	from := origin.URL
+	if err := assign(origin, "url", value); err != nil {
+		return err
+	}
+	if _, user := oracle.CutUser(origin.URL); user != "" {
+		return errors.New("an origin holds no password: put it into the url of the navigate step, which keeps it as a secret")
+	}
+	origin.URL = strings.TrimSuffix(origin.URL, "/")
+	for i := range e.Steps { // an address with a password is written out
+		if step := &e.Steps[i]; step.URL != format.MoveAddress(step.URL, from, origin.URL) {
+			step.URL = format.MoveAddress(step.URL, from, origin.URL)
+			step.Describe()
+		}
+	}
+	return nil
 }
 
 func (e *editing) setStep(step *format.Step, edit Edit) error {
@@ -119,81 +138,4 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 	}
 	e.did("%s is now: %s", step.ID, step.Description)
 	return step.Validate(step.Target != nil || step.Query != "")
-}
-
-// accept adopts what the last run found: all its heals and API changes, or those of one id.
-func (e *editing) accept(id string) error {
-	last, err := report.Last(e.w.store, e.name)
-	if err != nil {
-		return err
-	}
-	if last.Failure != nil && last.Failure.Aborted && id == "" {
-		return errors.New("the write guard stopped the last run, and accepting its heal would let that write through: to mean that, give the step's id")
-	}
-	before := len(e.done)
-	for _, shown := range last.Steps {
-		at := e.StepIndex(shown.ID)
-		// A step that has been changed since is no longer the one that healed.
-		if shown.Heal != nil && shown.Setup == "" && at >= 0 && (id == "" || id == shown.ID) && e.w.vault.Redact(e.Steps[at].Description) == shown.Description {
-			e.acceptHeal(at, shown.Heal)
-		}
-	}
-	if last.Revised != nil {
-		e.acceptAPI(last, id)
-	}
-	if len(e.done) == before {
-		return fmt.Errorf("the last run (%s) has no heal or API change to accept: relax or remove the assertion instead", strings.TrimSpace(string(last.Verdict)+" "+id))
-	}
-	return nil
-}
-
-func (e *editing) acceptHeal(at int, heal *report.Heal) {
-	step := &e.Steps[at]
-	if heal.Target != nil {
-		step.Target = heal.Target
-	}
-	if heal.To != nil {
-		step.To = heal.To
-	}
-	if heal.Option != nil {
-		step.Option, step.Value = heal.Option, new(format.Escape(heal.Option.Label))
-	}
-	if heal.Page != nil {
-		step.Outcome.Page = heal.Page
-	}
-	if heal.Message != "" && at > 0 {
-		e.Steps[at-1].Outcome.Message = heal.Message
-	}
-	step.Describe()
-	e.did("%s is now: %s", step.ID, step.Description)
-}
-
-func sameJSON(a, b any) bool {
-	first, _ := json.Marshal(a) // plain data always encodes
-	second, _ := json.Marshal(b)
-	return bytes.Equal(first, second)
-}
-
-func (e *editing) acceptAPI(last *report.Result, id string) {
-	revised := format.Scenario{Expectations: *last.Revised}
-	for _, finding := range last.Failure.Findings {
-		at, now := e.AssertionIndex(finding.Assertion), revised.AssertionIndex(finding.Assertion)
-		switch {
-		case at < 0 || (id != "" && id != finding.Assertion) || slices.ContainsFunc(e.done, func(line string) bool { return strings.HasPrefix(line, finding.Assertion+" ") }):
-		case now < 0:
-			e.RemoveAssertion(finding.Assertion, false)
-			e.did("%s is removed, as its call is no longer made", finding.Assertion)
-		case sameJSON(e.Assertions[at], revised.Assertions[now]): // that run gave nothing to infer from
-		default:
-			e.Assertions[at] = revised.Assertions[now]
-			e.did("%s is now: %s", finding.Assertion, e.Assertions[at].Description)
-		}
-	}
-	for at, a := range revised.Assertions {
-		var number int
-		if _, err := fmt.Sscanf(a.ID, "a%d", &number); err == nil && number > e.LastIDs.Assertion && (id == "" || id == a.Deadline) {
-			e.Assertions, e.LastIDs.Assertion = slices.Insert(e.Assertions, min(at, len(e.Assertions)), a), number
-			e.did("added %s %s", a.ID, a.Description)
-		}
-	}
 }

@@ -15,6 +15,7 @@ import (
 
 type keptRun struct {
 	*replay.Run
+	since int64 // the Mark after which the agent's actions may stand in for its steps
 }
 
 func (w *Workbench) playAndKeep(ctx context.Context, name string, request Replay) ([]*report.Result, error) {
@@ -45,8 +46,12 @@ func (w *Workbench) playAndKeep(ctx context.Context, name string, request Replay
 
 func (w *Workbench) keep(ctx context.Context, run *replay.Run, result *report.Result) {
 	run.Pause(ctx)
-	w.kept = &keptRun{Run: run}
-	result.Notes = append(result.Notes, "Its page is now the live one: snapshot it, mend the scenario with edit_scenario, then replay with resume: true.")
+	w.kept = &keptRun{Run: run, since: session.Mark()}
+	for name, value := range run.Scope().Vars { // the page shows that run's values
+		w.recorder.Scope.Set(name, value)
+	}
+	result.Notes = append(result.Notes, "Its page is now the live one. Mend the scenario with edit_scenario, then replay with resume: true; "+
+		`or act on the page as when recording, then replay with resume: true and from: the step to go on from, or "end", and accept.`)
 	if failure := result.Failure; len(failure.Candidates) > 0 {
 		failure.Advice = fmt.Sprintf("To repair: edit_scenario retarget %s to the right element's ref.", failure.Step)
 	}
@@ -63,9 +68,24 @@ func (w *Workbench) resume(ctx context.Context, request Replay) ([]*report.Resul
 	}
 	run := w.kept.Run
 	run.Progress, run.OnPage = nil, nil
-	result, err := run.Resume(ctx, request.Heal, cmp.Or(request.Timeout, run.Timeout))
+	how := replay.Resumption{Heal: request.Heal, Timeout: cmp.Or(request.Timeout, run.Timeout), From: request.From}
+	if request.From != "" {
+		if w.human != nil {
+			return nil, errPersonRecording
+		}
+		if how.Driven = w.recorder.Since(w.kept.since); len(how.Driven.Steps) > 0 {
+			if err := w.recorder.Finish(ctx); err != nil {
+				return nil, err
+			}
+			how.Driven = w.recorder.Since(w.kept.since)
+		}
+	}
+	result, err := run.Resume(ctx, how)
 	if err != nil {
 		return nil, err
+	}
+	if steps := len(how.Driven.Steps); steps > 0 && steps == w.recorder.Len() { // the run's result has them now
+		w.emptyDraft()
 	}
 	w.runner(request).Keep(result)
 	if w.kept = nil; result.Verdict == report.Fail {

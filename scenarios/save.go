@@ -80,6 +80,10 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	if err := w.checkSetup(save.Name, scenario); err != nil {
 		return "", err
 	}
+	var unproven []string
+	if !w.config.NoReadBack {
+		unproven = w.recorder.ReadBack(ctx, scenario)
+	}
 	if err := w.store.Locked("scenarios", func() error {
 		if err := w.checkVacant(save.Name, save.Overwrite); err != nil {
 			return err
@@ -95,14 +99,22 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	_ = w.seen.Save(w.store, save.Name)     // without it, the next run notes the pages
 
 	lines := []string{fmt.Sprintf("Saved %s: %s.", w.store.File(save.Name), report.Count(len(scenario.Steps), "step"))}
-	verify := save.Verify != nil && *save.Verify || save.Verify == nil && !scenario.Writes()
+	verify := save.Verify != nil && *save.Verify || save.Verify == nil && !w.mayHaveWritten(scenario)
 	var result *report.Result
 	if verify {
-		var relaxed []string
-		result, relaxed = w.verify(ctx, save.Name, scenario)
-		lines = append(lines, relaxed...)
+		result = w.verify(ctx, save.Name)
+		if learned, err := w.store.Load(save.Name); err == nil {
+			scenario = learned
+		}
 	}
 	lines = append(lines, describeAssertions(scenario)...)
+	if len(unproven) > 0 {
+		line := "No read on load shows what " + strings.Join(unproven, ", ") + " stored, so that is not read back"
+		if w.recorder.Scope.Vars["unique"] == "" {
+			line += "; a {{unique}} in what is typed may let one"
+		}
+		lines = append(lines, line+".")
+	}
 	if !slices.ContainsFunc(scenario.Steps, func(s format.Step) bool { return s.Action == format.Expect }) {
 		lines = append(lines, "It has no expect step, so nothing checks what the page says at the end.")
 	}
@@ -112,7 +124,7 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	case result != nil:
 		lines = append(lines, "Verified: "+result.Text())
 	case save.Verify == nil:
-		lines = append(lines, "Not verified, as a replay would repeat its writes. Use replay when that is safe.")
+		lines = append(lines, describeLearning(scenario))
 	}
 	return strings.Join(lines, "\n"), nil
 }
@@ -129,26 +141,46 @@ func (w *Workbench) checkSetup(name string, scenario *format.Scenario) error {
 	return err
 }
 
-// verify replays a scenario as its second recording, and drops the checks of values that it shows to vary.
-func (w *Workbench) verify(ctx context.Context, name string, scenario *format.Scenario) (*report.Result, []string) {
+// verify replays a scenario as its second recording, from which it learns.
+func (w *Workbench) verify(ctx context.Context, name string) *report.Result {
 	runner := w.runner(Replay{Heal: true, Learn: true})
+	options := runner.Options
+	runner.Options = func() replay.Options {
+		o := options()
+		o.Verifies = true
+		return o
+	}
 	job := runner.Prepare(ctx, name)
 	result := runner.Play(ctx, job)
 	if job.Session != nil {
 		job.Session.Close()
 	}
-	if !result.Verdict.Green() || len(job.Run.Lessons) == 0 {
-		return result, nil
+	return result
+}
+
+// mayHaveWritten reports whether replaying the draft could change data. Only what is known to have read does not.
+func (w *Workbench) mayHaveWritten(scenario *format.Scenario) bool {
+	r := w.recorder
+	if r.Session != nil {
+		if _, writes := r.Session.Dropped(); writes > 0 {
+			return true
+		}
 	}
-	var relaxed []string
-	for _, lesson := range job.Run.Lessons {
-		scenario.Assertions[scenario.AssertionIndex(lesson.Assertion)].Loosen(lesson)
-		relaxed = append(relaxed, fmt.Sprintf("Relaxed %s, %s: it was %s, and then %s.", lesson.Assertion, lesson.Path, lesson.Expected, lesson.Seen))
+	return scenario.Writes() || r.Ledger.MayHaveWritten(r.Flow())
+}
+
+// describeLearning says in one line what a second run would add.
+func describeLearning(scenario *format.Scenario) string {
+	const most = 3
+	line := "Not verified, as a replay would repeat its writes. When that is safe, replay with learn: true "
+	amounts := scenario.Learnable()
+	if len(amounts) == 0 {
+		return line + "relaxes what varies."
 	}
-	if err := w.store.Locked("scenarios", func() error { return w.store.Write(name, scenario) }); err != nil {
-		return result, []string{"warning: what the second run taught was not saved: " + err.Error()}
+	if len(amounts) > most {
+		amounts = append(amounts[:most], "more")
 	}
-	return result, relaxed
+	return line + "also checks what holds still: " + strings.Join(amounts, ", ") + "."
 }
 
 func describeAssertions(scenario *format.Scenario) []string {

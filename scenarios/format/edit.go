@@ -2,6 +2,7 @@ package format
 
 import (
 	"slices"
+	"strings"
 
 	"edgepilot/oracle"
 )
@@ -34,7 +35,7 @@ func (s *Scenario) RemoveStep(id string) (assertions []string) {
 	for i := range s.Assertions {
 		switch a := &s.Assertions[i]; {
 		case a.Stored != nil: // it is asked at the end, whichever step is the last
-		case a.Earliest == id && (a.Deadline == id || (causes && !s.actsBetween(at, s.StepIndex(a.Deadline)))):
+		case a.Earliest == id && (a.Deadline == id || (causes && !s.ActsBetween(at, s.StepIndex(a.Deadline)))):
 			assertions = append(assertions, a.ID)
 		case a.Earliest == id:
 			a.Earliest = s.Steps[at+1].ID
@@ -56,8 +57,23 @@ func (s *Scenario) RemoveStep(id string) (assertions []string) {
 	return assertions
 }
 
-func (s *Scenario) actsBetween(after, through int) bool {
-	return slices.ContainsFunc(s.Steps[after+1:through+1], func(step Step) bool { return step.Action != Expect })
+// ExcuseStep drops the calls that only a step can have caused, for a run that does not do it. They may still come.
+func (s *Scenario) ExcuseStep(id string) {
+	at := s.StepIndex(id)
+	for _, a := range slices.Clone(s.Assertions) {
+		switch {
+		case at < 0 || a.Earliest != id || a.Stored != nil:
+		case s.ActsBetween(at, s.StepIndex(a.Deadline)):
+			s.Assertions[s.AssertionIndex(a.ID)].Earliest = s.Steps[at+1].ID
+		default:
+			s.RemoveAssertion(a.ID, true)
+		}
+	}
+}
+
+// ActsBetween reports whether there is an action after one step, up to and with another. Both are indexes.
+func (s *Scenario) ActsBetween(after, through int) bool {
+	return through > after && slices.ContainsFunc(s.Steps[after+1:through+1], func(step Step) bool { return step.Action != Expect })
 }
 
 func (s *Scenario) dropFields(which func(oracle.Field) bool) {
@@ -78,4 +94,17 @@ func (s *Scenario) dropEffects(which func(oracle.Effect) bool) {
 		}
 	}
 	s.Assertions = slices.DeleteFunc(s.Assertions, func(a oracle.Assertion) bool { return a.Stored != nil && len(a.Stored) == 0 })
+}
+
+// MoveAddress returns an address under one origin as it is under another. Its user and password stay, unless to has its own.
+func MoveAddress(address, from, to string) string {
+	name, rest := oracle.SplitURL([]oracle.Origin{{Name: "moved", URL: from}}, address)
+	if name != "moved" {
+		return address
+	}
+	_, user := oracle.CutUser(address)
+	if _, own := oracle.CutUser(to); own == "" && user != "" {
+		to = strings.Replace(to, "://", "://"+user+"@", 1)
+	}
+	return to + rest
 }

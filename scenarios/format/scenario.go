@@ -2,6 +2,9 @@
 package format
 
 import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -142,6 +145,8 @@ type Outcome struct {
 	Reworks bool `json:"reworks,omitempty"`
 	// State is the one that a click put its control in, such as "checked=true". Where it holds already, replay does not click.
 	State string `json:"state,omitempty" since:"2"`
+	// Aside is set where the next step's element was there before this click, which thus did something else than lead on.
+	Aside bool `json:"aside,omitempty" since:"2"`
 }
 
 // MainTab names the tab that a scenario starts in.
@@ -213,4 +218,11 @@ func (s *Step) Text() string {
 // Fingerprints returns pointers to the fingerprints that the step has.
 func (s *Step) Fingerprints() []**fingerprint.Fingerprint {
 	return slices.DeleteFunc([]**fingerprint.Fingerprint{&s.Target, &s.To}, func(p **fingerprint.Fingerprint) bool { return *p == nil })
+}
+
+// Digest stands for what the step does, whatever it is called and whatever came of it.
+func (s Step) Digest() string {
+	s.Description, s.Outcome = "", Outcome{}
+	data, _ := json.Marshal(s) // plain data always encodes
+	return fmt.Sprintf("%.6x", sha256.Sum256(data))
 }

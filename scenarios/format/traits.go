@@ -123,3 +123,8 @@ func (c *Check) IsOfPage() bool { return checkTable[c.Kind].about <= aboutElemen
 
 // IsOfCall reports whether the check looks at an answer of the backend.
 func (c *Check) IsOfCall() bool { return checkTable[c.Kind].about == aboutCall }
+
+// IsPlainClick reports whether the step is one click of the main button on an element as a whole.
+func (s *Step) IsPlainClick() bool {
+	return s.Action == Click && s.Count <= 1 && (s.Button == "" || s.Button == "left") && s.Modifiers == nil && s.At == nil
+}

@@ -237,3 +237,8 @@ func (c *check) observeDownload() (verdict, error) {
 	}
 	return found, nil
 }
+
+// Holds looks once at an expanded expectation about the page, without making it a step.
+func (p *Performer) Holds(ctx context.Context, step *format.Step, locator Locator) bool {
+	return (&check{Performer: p, step: step, locator: locator}).look(ctx) == nil
+}

@@ -33,6 +33,11 @@ type optionHealer interface {
 	HealOption(ctx context.Context, now fingerprint.Option) error
 }
 
+// wayClearer is a Locator that may do something about what keeps input from its element.
+type wayClearer interface {
+	Hindered(ctx context.Context, by error)
+}
+
 // Performer does the steps of one recording or run, and keeps their flow for the oracle.
 type Performer struct {
 	Session *session.Session
@@ -57,8 +62,11 @@ type Performer struct {
 	standing   []*standing
 	absences   []*check // the expectations since the last action that something is not there
 
-	mu    sync.Mutex // the write guard reads steps from its own goroutine
-	steps []oracle.Step
+	given map[string]given // by step
+
+	mu          sync.Mutex // the write guard reads steps from its own goroutine
+	steps       []oracle.Step
+	disregarded [][2]int64
 }
 
 // Done is what doing a step came to.
@@ -97,15 +105,19 @@ func (p *Performer) Flow() *oracle.Flow {
 	if len(p.Earlier) > 0 || (len(flow.Exchanges) > 0 && flow.Exchanges[0].Seq < p.started) {
 		flow.Exchanges = slices.Concat(p.Earlier, slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *oracle.Exchange) bool { return e.Seq < p.started }))
 	}
+	for _, span := range p.disregarded {
+		flow = Without(flow, span[0], span[1])
+	}
 	return flow
 }
 
 // Begin notes that a step starts at a Mark: all that follows is its doing. Beginning it again moves its start.
 func (p *Performer) Begin(step *format.Step, seq int64, at time.Time) {
 	p.Forget(step.ID)
+	given := p.given[step.ID]
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.steps = append(p.steps, oracle.Step{ID: step.ID, Deed: step.Deed(), Seq: seq, At: at})
+	p.steps = append(p.steps, oracle.Step{ID: step.ID, Deed: step.Deed(), Seq: seq, At: at, Unique: given.unique, Inputs: given.inputs})
 	if step.Action != format.Expect {
 		p.lastAction = seq
 	}
@@ -130,16 +142,6 @@ func (p *Performer) Amend(id string, change func(*oracle.Step)) {
 // LastAction is the Mark at which the last step that is no expectation began.
 func (p *Performer) LastAction() int64 { return max(p.lastAction, p.started) }
 
-// Made tells a fingerprint what the flow itself has put on the page.
-func (p *Performer) Made() fingerprint.Made {
-	flow := p.Flow()
-	made := fingerprint.Made{Wrote: slices.ContainsFunc(flow.Exchanges, (*oracle.Exchange).MayWrite)}
-	for _, step := range flow.Steps {
-		made.Typed = append(made.Typed, step.Typed...)
-	}
-	return made
-}
-
 // Words are those by which the oracle may recognise an element in a request, in a fixed order.
 func Words(e fingerprint.Element) []string {
 	words := []string{e.Says(), e.Value, ""}
@@ -162,6 +164,7 @@ func (p *Performer) TimeoutOf(step *format.Step) time.Duration {
 
 // Expand returns a copy of a step with its own variables replaced. Its fingerprints are the locator's business.
 func (p *Performer) Expand(step format.Step) (format.Step, error) {
+	p.noteGiven(&step)
 	step = step.Clone()
 	for _, text := range step.Templates() {
 		var err error
@@ -185,6 +188,9 @@ func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) 
 		if !done.Reached {
 			p.Forget(step.ID)
 			p.lastAction = before
+			if clearer, clears := locator.(wayClearer); clears && err != nil {
+				clearer.Hindered(ctx, err)
+			}
 		} else if err != nil {
 			return spent{err}
 		}
@@ -208,7 +214,7 @@ func (s spent) Error() string { return s.cause.Error() }
 func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() error) error {
 	err := p.Session.Retry(ctx, timeout, try)
 	if notReady := (*session.NotReady)(nil); errors.As(err, &notReady) {
-		return &TimedOut{notReady.Reason, timeout}
+		return &TimedOut{notReady.Reason, timeout, p.Session.CoveredBy(err)}
 	}
 	return err
 }
@@ -217,6 +223,8 @@ func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() 
 type TimedOut struct {
 	Reason string
 	After  time.Duration
+	// Cover is the element that was in the way, if any.
+	Cover session.Node
 }
 
 func (t *TimedOut) Error() string { return fmt.Sprintf("%s (waited %s)", t.Reason, t.After) }

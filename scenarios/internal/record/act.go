@@ -83,9 +83,13 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	if step.Action == format.Tabs {
 		tab = r.Session.Current()
 	}
+	l.noteAside()
 	journalErr := r.add(*step, tab)
 	if settle && step.Action != format.Expect && err == nil {
 		err = r.settle(ctx)
+	}
+	if err == nil {
+		l.noteState(ctx)
 	}
 	if settle && step.Action == format.Fill && err == nil {
 		var notes []string
@@ -96,7 +100,7 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 		err = r.checkStanding(ctx, step.Action != format.Expect)
 	}
 	if settle && err == nil {
-		r.notePage(ctx)
+		r.NotePage(ctx, r.open.id)
 	}
 	if settle && step.Action != format.Fill {
 		journalErr = r.WriteJournal() // now with its outcome

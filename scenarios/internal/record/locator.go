@@ -29,6 +29,9 @@ type locator struct {
 	expanded *format.Step
 	print    *fingerprint.Fingerprint // as on this page, without variables
 	wired    bool
+	node     session.Node
+	toggle   string // its state before a click
+	wasThere bool   // it could be used before the last click
 }
 
 func (r *Recorder) newLocator(action Action) *locator {
@@ -87,6 +90,7 @@ func (l *locator) Target(ctx context.Context) (session.Node, error) {
 	}
 	if l.expanded != nil {
 		l.expanded.Target = l.print
+		l.noteBefore(ctx, node)
 	}
 	if at := l.r.draft.StepIndex(l.step.ID); at >= 0 && l.step.Check != nil && l.step.Check.When == "next" {
 		l.r.draft.Steps[at].Target = l.step.Target

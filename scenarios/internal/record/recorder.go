@@ -32,16 +32,18 @@ type Recorder struct {
 		tab *session.Tab
 	}
 	// removed and relaxed are the edits of assertions, which are inferred anew after each step.
-	removed, relaxed map[string]bool
-	broken           map[string]error
-	warned           map[string]bool
-	unsaved          bool
+	removed map[string]bool
+	relaxed []Relaxed
+	broken  map[string]error
+	warned  map[string]bool
+	unsaved bool
 }
 
 // New starts an empty draft.
 func New(p *perform.Performer, journal *format.Journal, setup string) *Recorder {
-	r := &Recorder{Performer: p, Journal: journal, removed: map[string]bool{}, relaxed: map[string]bool{}, broken: map[string]error{}, warned: map[string]bool{}}
+	r := &Recorder{Performer: p, Journal: journal, removed: map[string]bool{}, broken: map[string]error{}, warned: map[string]bool{}}
 	r.draft = format.Scenario{Version: format.Version, Setup: setup, Recorded: time.Now().Format(time.DateOnly), Steps: []format.Step{}}
+	r.draft.Exceptions = []string{}
 	p.Scope.Answer = func(assertion, path string) (string, bool) {
 		return p.Ledger.Lookup(r.draft.Expectations, p.Flow(), assertion, path)
 	}
@@ -86,9 +88,15 @@ func (r *Recorder) closeStep(until int64) {
 	if at := r.draft.StepIndex(r.open.id); at >= 0 {
 		r.nameOrigins()
 		step := &r.draft.Steps[at]
-		reworks := step.Outcome.Reworks
-		step.Outcome = r.Observe(r.open.tab, r.open.seq, until)
-		step.Outcome.Reworks, step.Outcome.Message = reworks, r.Scope.Template(step.Outcome.Message, r.fresh)
+		seen, known := r.Observe(r.open.tab, r.open.seq, until), step.Outcome
+		seen.Reworks, seen.State, seen.Aside = known.Reworks, known.State, known.Aside
+		seen.Message = r.Scope.Template(seen.Message, r.fresh)
+		step.Outcome = seen
+		for _, thrown := range r.Exceptions() {
+			if !slices.Contains(r.draft.Exceptions, thrown.Kind) {
+				r.draft.Exceptions = append(slices.Clip(r.draft.Exceptions), thrown.Kind)
+			}
+		}
 	}
 }
 
@@ -177,21 +185,33 @@ func (r *Recorder) infer() {
 		if inferred.StepIndex(a.Deadline) < inferred.StepIndex(a.Earliest) {
 			a.Deadline = a.Earliest
 		}
-		if r.relaxed[a.ID] {
-			a.Relax()
+		for _, relaxed := range r.relaxed {
+			if relaxed.ID == a.ID {
+				relaxed.Apply(a)
+			}
 		}
 	}
 	r.draft.Expectations, r.draft.LastIDs.Assertion, r.fresh = inferred.Expectations, r.names.Next, fresh
 }
 
+// Relaxed is an assertion that was relaxed: all of it, or one field.
+type Relaxed struct{ ID, Field string }
+
+// Apply relaxes the assertion, and reports whether it has the field.
+func (r Relaxed) Apply(a *oracle.Assertion) bool {
+	if r.Field != "" {
+		return oracle.RelaxField(a, r.Field)
+	}
+	a.Relax()
+	return true
+}
+
 // Adopt makes an edited copy of Scenario the draft. relaxed are the assertions that the edits relaxed.
-func (r *Recorder) Adopt(edited *format.Scenario, relaxed []string) error {
+func (r *Recorder) Adopt(edited *format.Scenario, relaxed []Relaxed) error {
 	for _, a := range r.draft.Assertions {
 		r.removed[a.ID] = edited.AssertionIndex(a.ID) < 0
 	}
-	for _, id := range relaxed {
-		r.relaxed[id] = true
-	}
+	r.relaxed = append(r.relaxed, relaxed...)
 	for _, step := range r.draft.Steps {
 		if edited.StepIndex(step.ID) < 0 {
 			r.Drop(step.ID)
@@ -231,6 +251,26 @@ func (r *Recorder) Finish(ctx context.Context) error {
 	return errors.Join(context.Cause(ctx), r.Vault.Flush())
 }
 
+// awaitStreams lets the answer to a write come to its end, since how it ends is what gets checked.
+func (r *Recorder) awaitStreams(ctx context.Context) {
+	_ = r.Session.Retry(ctx, r.Timeout, func() error { // one that goes on is listed as not checked
+		if slices.ContainsFunc(r.Session.Exchanges(), func(e *oracle.Exchange) bool { return e.Streamed && e.StreamEnd == 0 && e.MayWrite() }) {
+			return session.Waiting("an answer is still coming")
+		}
+		return nil
+	})
+}
+
+// ReadBack adds to a scenario made by Scenario the reads that show what its writes stored. It returns the writes that none shows.
+func (r *Recorder) ReadBack(ctx context.Context, scenario *format.Scenario) (unproven []string) {
+	if r.Session == nil || !r.Session.Alive() || r.Session.Dialog() != nil {
+		return nil
+	}
+	stored, unproven := r.InferStored(ctx, scenario.Expectations, &r.names)
+	scenario.Assertions, scenario.LastIDs.Assertion = append(scenario.Assertions, stored...), r.names.Next
+	return unproven
+}
+
 func (r *Recorder) drain(ctx context.Context) {
 	flow := r.Flow()
 	if len(flow.Steps) == 0 {
@@ -250,20 +290,19 @@ func (r *Recorder) drain(ctx context.Context) {
 		})
 	}
 	r.Session.Drain(ctx, flow.Steps[0].Seq, r.Timeout, readLimit)
-	r.notePage(ctx)
+	r.awaitStreams(ctx)
+	r.NotePage(ctx, r.open.id)
 	_ = r.checkStanding(ctx, false) // it is noted in broken
 }
 
-// maxPageText bounds the text kept of each step's page.
-const maxPageText = 256 << 10
-
-// notePage keeps the page's text for the last step, from which the oracle learns what was shown.
-func (r *Recorder) notePage(ctx context.Context) {
-	if text, err := r.Session.Text(ctx, false); err == nil {
-		r.Amend(r.open.id, func(step *oracle.Step) {
-			if step.Page != text { // a toast that has gone since was still shown
-				step.Page = (text + " " + step.Page)[:min(len(text)+1+len(step.Page), maxPageText)]
-			}
-		})
+// Since returns the draft's steps that began after a Mark.
+func (r *Recorder) Since(mark int64) perform.Driven {
+	scenario := r.Scenario()
+	driven := perform.Driven{Origins: scenario.Origins}
+	for _, begun := range r.Flow().Steps {
+		if at := scenario.StepIndex(begun.ID); at >= 0 && begun.Seq > mark {
+			driven.Steps, driven.Flow = append(driven.Steps, scenario.Steps[at]), append(driven.Flow, begun)
+		}
 	}
+	return driven
 }

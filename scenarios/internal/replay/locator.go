@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,7 +30,6 @@ type locator struct {
 	r     *Run
 	step  *format.Step
 	shown report.Step
-	at    int // of shown among the result's steps, once it is there
 	began time.Time
 
 	looking  time.Time // since when the page has been there to look at
@@ -42,28 +40,60 @@ type locator struct {
 	refused  bool
 	element  fingerprint.Element // the target, as found
 	recorded []string            // the recorded target's words, if another member stands in
+	node     session.Node
+	prepared bool
+	// dependent names the later step that cannot be done yet, and so would confirm this one.
+	dependent    *format.Step
+	coveredAt    time.Time
+	state        string // its control's, as last seen
+	stateReached bool
 }
 
 func (r *Run) newLocator(step *format.Step) *locator {
-	return &locator{r: r, step: step, at: -1, match: fingerprint.Result{Index: -1}, began: time.Now(),
-		shown: report.Step{Setup: r.setupName(), ID: step.ID, Description: step.Description, Status: report.Done}}
+	return &locator{r: r, step: step, match: fingerprint.Result{Index: -1}, began: time.Now(),
+		shown: report.Step{Setup: r.setupName(), ID: step.ID, Description: step.Description, Digest: step.Digest(), Status: report.Done}}
 }
 
-func (l *locator) expand(print *fingerprint.Fingerprint) fingerprint.Fingerprint {
+// expandPrint returns a fingerprint with this run's values.
+func (r *Run) expandPrint(print *fingerprint.Fingerprint) fingerprint.Fingerprint {
 	return print.MapText(func(text string) string {
-		if expanded, err := l.r.scope.Expand(text); err == nil { // one that cannot be is only a text that differs
+		if expanded, err := r.scope.Expand(text); err == nil { // one that cannot be is only a text that differs
 			text = expanded
 		}
-		return l.r.Vault.Redact(l.r.followChoices(text))
-	})
+		return r.Vault.Redact(r.followChoices(text))
+	}).Owning(r.scope.Vars["unique"])
 }
 
-func (l *locator) Target(ctx context.Context) (session.Node, error) {
-	if l.step.Target == nil {
-		return session.Node{}, nil
+// targetOf is a step's target as this run is to find it.
+func (r *Run) targetOf(step *format.Step) fingerprint.Fingerprint {
+	print := r.expandPrint(step.Target)
+	if earlier, seen := r.namesakes[step.ID]; seen {
+		return print.Since(earlier)
 	}
-	node, err := l.find(ctx, l.expand(l.step.Target), true)
-	if err == nil && l.step.Action == format.Fill && l.element.Tag != "input" && l.element.Tag != "select" && l.element.Tag != "textarea" {
+	return print
+}
+
+func (l *locator) Target(ctx context.Context) (node session.Node, err error) {
+	if l.node = node; l.step.Target != nil {
+		node, err = l.target(ctx)
+	}
+	if err != nil {
+		return node, err
+	}
+	if l.node = node; l.stateHolds(ctx, node) {
+		return node, errStateHolds
+	}
+	if l.step.Check == nil && !l.prepared {
+		l.prepared = true
+		l.r.noteNamesakes(ctx, l.step)
+		l.r.noteBeforeWrite(l.step)
+	}
+	return node, nil
+}
+
+func (l *locator) target(ctx context.Context) (session.Node, error) {
+	node, err := l.find(ctx, l.r.targetOf(l.step), true)
+	if err == nil && l.step.Action == format.Fill && !slices.Contains([]string{"input", "select", "textarea"}, l.element.Tag) {
 		return node.Field(ctx) // a wrapper may have been taken for the one field in it
 	}
 	if err == nil && l.step.Listener != "" && !l.wired {
@@ -74,57 +104,17 @@ func (l *locator) Target(ctx context.Context) (session.Node, error) {
 }
 
 func (l *locator) Destination(ctx context.Context) (session.Node, error) {
-	return l.find(ctx, l.expand(l.step.To), false)
+	return l.find(ctx, l.r.expandPrint(l.step.To), false)
 }
 
 func (l *locator) Again(ctx context.Context) (session.Node, error) {
-	return l.r.performer.FindExact(ctx, l.expand(l.step.Target))
+	return l.r.performer.FindExact(ctx, l.r.targetOf(l.step))
 }
 
 func (l *locator) Sending(step *oracle.Step) {
 	if l.step.Target != nil {
 		step.Words, step.Instead = perform.Words(l.element), l.recorded
 	}
-}
-
-// proof is the outcome that would expose a wrong element at this step, or empty.
-func (l *locator) proof() string {
-	part := l.r.parts[l.r.at]
-	at := part.StepIndex(l.step.ID)
-	words := []string{l.step.Text()}
-	if l.step.Target != nil {
-		words = append(words, perform.Words(l.step.Target.Element)...)
-	}
-	for _, step := range part.Steps[at:] {
-		if a, ok := l.r.expected.Confirms(step.ID, words, func(id string) bool { return part.StepIndex(id) >= at }); ok {
-			return a.ID + " " + a.Operation.String()
-		}
-		switch outcome := step.Outcome; {
-		case outcome.Page != nil:
-			return "the navigation to " + outcome.Page.Path
-		case outcome.Download != "":
-			return "the download"
-		case outcome.Opens > 0:
-			return "the new tab"
-		case outcome.Dialog != "" && step.ID == l.step.ID && l.step.Action != format.Dialog:
-			return "the dialog"
-		}
-		// What happens during the checks that follow an action is still its doing.
-		if next := part.StepIndex(step.ID) + 1; next == len(part.Steps) || part.Steps[next].Action != format.Expect {
-			break
-		}
-	}
-	return ""
-}
-
-func (l *locator) use() fingerprint.Use {
-	switch {
-	case l.step.Check != nil && slices.Contains([]string{"text", "value", "attribute"}, l.step.Check.Kind):
-		return fingerprint.Reading
-	case l.step.Check == nil && !l.step.Optional && l.proof() != "":
-		return fingerprint.Provable
-	}
-	return fingerprint.Unprovable
 }
 
 func (l *locator) look(ctx context.Context, print fingerprint.Fingerprint) error {
@@ -166,6 +156,11 @@ func (l *locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 			return session.Node{}, err
 		}
 	}
+	if l.needsProof() && l.waited(grace) && l.findDependent(ctx) {
+		if err := l.look(ctx, print); err != nil {
+			return session.Node{}, err
+		}
+	}
 	match := l.match
 	usable := match.Index >= 0 && !l.survey.Elements[match.Index].Disabled
 	if l.step.Any && isTarget && print.Tag != "select" && (!usable || !l.exact()) && l.waited(grace/2) {
@@ -185,7 +180,7 @@ func (l *locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 	case !l.exact() && !l.r.Heal:
 		l.refused = true
 		return session.Node{}, session.Waiting("it has changed, and healing is off: %s", strings.Join(match.Changes, ", "))
-	case (!l.exact() || match.Elsewhere) && !l.waited(grace), match.Displaced && l.step.Check == nil && !l.waited(shortGrace):
+	case (!l.exact() || match.Elsewhere) && !l.waited(grace), match.Displaced && !match.Own && l.step.Check == nil && !l.waited(shortGrace):
 		return session.Node{}, session.Waiting("it is not there yet as it was recorded")
 	}
 	return l.take(ctx, print, isTarget)
@@ -200,111 +195,40 @@ func (l *locator) take(ctx context.Context, print fingerprint.Fingerprint, isTar
 		l.shown.Score = match.Candidates[slices.IndexFunc(match.Candidates, func(c fingerprint.Candidate) bool { return c.Index == match.Index })].Score
 	}
 	if l.exact() && match.Elsewhere && isTarget && len(element.Sections) > 0 && len(print.Sections) > 0 {
-		if note := fmt.Sprintf("it now stands under %q, not %q", element.Sections[0], print.Sections[0]); !slices.Contains(l.shown.Notes, note) {
-			l.shown.Notes = append(l.shown.Notes, note)
-		}
+		l.note(fmt.Sprintf("it now stands under %q, not %q", element.Sections[0], print.Sections[0]))
+	}
+	if match.Guessed {
+		l.note("only its order told this run's record from earlier ones of that name: put {{unique}} into the name")
 	}
 	if !l.exact() {
 		if err := l.noteHeal(ctx, print, node, isTarget); err != nil {
 			return session.Node{}, err
 		}
 	}
-	if !l.exact() || (match.Displaced && l.step.Check == nil) {
-		return node, l.r.guard(ctx)
+	if !l.exact() || ((match.Displaced || match.Own) && l.step.Check == nil) {
+		return node, l.r.guard.Raise(ctx)
 	}
 	return node, nil
 }
 
-func (l *locator) noteHeal(ctx context.Context, print fingerprint.Fingerprint, node session.Node, isTarget bool) error {
-	around, err := l.r.session.SurveyAround(ctx, node)
-	if err != nil {
-		return err
+func (l *locator) note(note string) {
+	if !slices.Contains(l.shown.Notes, note) {
+		l.shown.Notes = append(l.shown.Notes, note)
 	}
-	around.Redact(l.r.Vault.Redact)
-	now := fingerprint.Record(around.Elements, around.Target, l.r.performer.Made())
-	heal := cmp.Or(l.shown.Heal, &report.Heal{Before: print.String(), After: now.String(), Proof: l.proof()})
-	if l.step.Check != nil {
-		heal.Proof = "the check itself"
-	}
-	saved := new(now.MapText(func(text string) string { return l.r.scope.Template(text, nil) }))
-	if isTarget {
-		heal.Target = saved
-	} else {
-		heal.To = saved
-	}
-	heal.Changes, l.shown.Heal = append(heal.Changes, l.match.Changes...), heal
-	if l.at >= 0 { // a standing expectation looks again after its step
-		l.r.result.Steps[l.at].Heal, l.r.result.Steps[l.at].Status = heal, report.HealedStep
-	}
-	return nil
 }
 
-// HealOption reports that the step's option has changed, and raises the guard before it is chosen.
-func (l *locator) HealOption(ctx context.Context, now fingerprint.Option) error {
-	old, redact := l.step.Option, l.r.Vault.Redact
-	now.Label, now.Value = redact(now.Label), redact(now.Value)
-	change := fmt.Sprintf("option %q is now %q", old.Label, now.Label)
-	if old.Label == now.Label {
-		change = fmt.Sprintf("the value of option %q is now %q", old.Label, now.Value)
-	}
-	if !l.r.Heal {
-		return session.Waiting("it has changed, and healing is off: %s", change)
-	}
-	heal := cmp.Or(l.shown.Heal, &report.Heal{Before: l.step.Target.String(), After: l.element.String(), Proof: l.proof()})
-	heal.Changes, heal.Option, l.shown.Heal = append(heal.Changes, change), &now, heal
-	if old.Label != now.Label {
-		l.r.choices = append(l.r.choices, [2]string{old.Label, now.Label})
-	}
-	return l.r.guard(ctx)
-}
-
-// takeOther takes another member of the recorded element's group.
-func (l *locator) takeOther(ctx context.Context, print fingerprint.Fingerprint, index int) (session.Node, error) {
-	l.element, l.shown.Heal = l.survey.Elements[index], nil
-	l.shown.Matched = l.element.String()
-	if l.recorded == nil {
-		l.recorded = perform.Words(print.Element)
-		l.r.chose(l, l.recorded, perform.Words(l.element))
-	}
-	return l.survey.Nodes[index], l.r.guard(ctx)
-}
-
-// chose reports a choice made under `any`, and makes later steps follow it.
-func (r *Run) chose(l *locator, recorded, taken []string) {
-	said := false
-	for i, word := range recorded[:min(len(recorded), len(taken))] {
-		if word == "" || word == taken[i] {
+// noteNamesakes looks, before a step that stores a record or leaves a page, for the records of that name that are there already.
+func (r *Run) noteNamesakes(ctx context.Context, now *format.Step) {
+	for i := range r.part().Steps {
+		step := &r.part().Steps[i]
+		print := step.Target
+		if print == nil || print.Newest == "" || r.done[print.Made] || (now.ID != print.Made && now.Outcome.Page == nil) {
 			continue
 		}
-		if len(word) >= 2 && (i != 1 && i != 2 || len(word) >= 4) { // a short attribute is not in the page's text
-			r.choices = append(r.choices, [2]string{word, taken[i]})
+		expanded := r.expandPrint(print)
+		survey, _, err := r.session.Locate(ctx, expanded, fingerprint.Reading, false, r.Vault.Redact)
+		if found := expanded.Namesakes(survey.Elements); err == nil && len(found) >= len(r.namesakes[step.ID]) {
+			r.namesakes[step.ID] = found
 		}
-		if !said {
-			l.shown.Notes, said = append(l.shown.Notes, fmt.Sprintf("chose %q, as %q is not available", taken[i], word)), true
-		}
 	}
-	if !said {
-		l.shown.Notes = append(l.shown.Notes, "chose another of its group, as it is not available")
-	}
-}
-
-func (r *Run) followChoices(text string) string {
-	for _, choice := range r.choices {
-		text = strings.Join(format.SplitAt(text, choice[0], true), choice[1])
-	}
-	return text
-}
-
-// followMovedLink accepts a link that says the same and now leads straight to another address, as a heal.
-func (l *locator) followMovedLink(ctx context.Context, address string, place *oracle.Place) bool {
-	heal := l.shown.Heal
-	if heal == nil || place == nil || l.element.Href == "" || l.element.Says() != l.expand(l.step.Target).Says() || l.element.Href == l.step.Target.Href {
-		return false
-	}
-	path, _, _ := strings.Cut(address, "?")
-	if link, _, _ := strings.Cut(l.element.Href, "?"); !strings.HasSuffix(path, link) {
-		return false
-	}
-	heal.Page, heal.Proof = place, ""
-	return l.r.guard(ctx) == nil
 }

@@ -1,16 +1,14 @@
-// Package replay runs a scenario: its ledger of calls, the write guard, the verdict and the evidence.
+// Package replay runs a scenario: its steps and their outcomes, the verdict and the evidence.
 package replay
 
 import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/secret"
 )
@@ -28,6 +26,8 @@ type Options struct {
 	Upload func(string) (string, error)
 	// Learn makes a value that differs from the recording a lesson, not a failure: the run is its second recording.
 	Learn bool
+	// Verifies is set where the run follows saving, and so need not say that it learned nothing.
+	Verifies bool
 	// NoReadBack leaves out the assertions that ask a read again.
 	NoReadBack bool
 	// Keep is set when a failed run's page stays live, so that its candidates get refs.
@@ -62,37 +62,6 @@ func Chain(store format.Store, name string) ([]Part, error) {
 		parts, name = slices.Insert(parts, 0, Part{name, scenario}), scenario.Setup
 	}
 	return parts, nil
-}
-
-// originsOf points a part's origins where the options say. main is the scenario that was asked for.
-func (o *Options) originsOf(part, main Part) ([]oracle.Origin, error) {
-	origins := slices.Clone(part.Origins)
-	for i, origin := range origins {
-		// A setup's origin moves with the main scenario's origin of the same address.
-		name, isFirst := origin.Name, i == 0 && (len(main.Origins) == 0 || origin.URL == main.Origins[0].URL || len(origins) == 1 && !hasURL(main.Origins, origin.URL))
-		if at := slices.IndexFunc(main.Origins, func(other oracle.Origin) bool { return other.URL == origin.URL }); at >= 0 {
-			name, isFirst = main.Origins[at].Name, at == 0
-		}
-		moved := o.Vars["origin."+name]
-		if isFirst && o.BaseURL != "" {
-			moved = o.BaseURL
-		}
-		if moved == "" {
-			continue
-		}
-		parsed, err := url.Parse(moved)
-		if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" || parsed.RawQuery != "" {
-			return nil, fmt.Errorf("%q is not a base URL such as https://staging.example.com", moved)
-		}
-		// As Chrome will write it.
-		parsed.Host = strings.TrimSuffix(strings.ToLower(parsed.Host), map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme])
-		origins[i].URL = strings.TrimSuffix(parsed.String(), "/")
-	}
-	return origins, nil
-}
-
-func hasURL(origins []oracle.Origin, address string) bool {
-	return slices.ContainsFunc(origins, func(o oracle.Origin) bool { return o.URL == address })
 }
 
 // preflight finds, before any step runs, the secrets, variables and files that a run would miss.

@@ -3,45 +3,51 @@ package replay
 import (
 	"cmp"
 	"context"
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/amend"
+	"edgepilot/scenarios/internal/guard"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/session"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
+	"strings"
 	"time"
-
-	"edgepilot/oracle"
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/perform"
-	"edgepilot/scenarios/internal/report"
-	"edgepilot/session"
 )
 
 // Run is one replay of a scenario, after its setups, in one session.
 type Run struct {
 	Options
-	// Lessons are the findings that Options.Learn let pass.
-	Lessons []oracle.Finding
 
 	parts   []Part
 	scope   *format.Scope
 	session *session.Session
+	guard   *guard.Guard
 	result  *report.Result
 
-	// The part under way.
-	at        int
-	performer *perform.Performer
-	done      map[string]bool // its steps that are over
-	sent      *sentStep       // a step whose input has reached the page, and whose outcome has not come
-	choices   [][2]string     // words of a recorded member of a group, and of the one taken instead
+	at int // the part under way
+	*progress
+	choices    [][2]string // words of a recorded member of a group, and of the one taken instead
+	amendments []*amend.Amendment
+	lessons    []oracle.Finding // what Options.Learn let pass
+}
 
-	guarding bool
-	mu       sync.Mutex // the guard runs on its own goroutine
-	expected oracle.Expectations
-	aborted  *aborted
-	stopStep context.CancelCauseFunc
-	passed   []int // the ids of the writes that the guard let through
-	quieted  []string
+// progress is how far one part has come.
+type progress struct {
+	performer *perform.Performer
+	expected  oracle.Expectations // the part's, without those of the excused steps
+	moves     []move
+	done      map[string]bool
+	excused   []string
+	sent      *sentStep      // a step whose input has reached the page, and whose outcome has not come
+	used      []session.Node // the elements acted on
+	namesakes map[string][]fingerprint.Element
+	proofs    map[string]bool // steps that confirm an earlier heal
+	search    search
 }
 
 // New plans a run, and refuses one that could not get to its end.
@@ -59,6 +65,8 @@ func New(name string, options Options) (*Run, error) {
 // Main is the scenario that was asked for.
 func (r *Run) Main() Part { return r.parts[len(r.parts)-1] }
 
+func (r *Run) part() Part { return r.parts[r.at] }
+
 // Len is the number of steps, those of the setups included.
 func (r *Run) Len() (steps int) {
 	for _, part := range r.parts {
@@ -68,165 +76,138 @@ func (r *Run) Len() (steps int) {
 }
 
 // Flow is what the scenario under way has done and sent.
-func (r *Run) Flow() *oracle.Flow { return r.performer.Flow() }
+func (r *Run) Flow() *oracle.Flow {
+	if r.progress == nil {
+		return &oracle.Flow{}
+	}
+	return r.performer.Flow()
+}
 
 // Scope holds the variables as the run has left them.
 func (r *Run) Scope() *format.Scope { return r.scope }
 
 // Play runs the scenario in a session, to its end or its first failure.
 func (r *Run) Play(ctx context.Context, s *session.Session) *report.Result {
-	r.session = s
-	r.result = &report.Result{Scenario: r.Main().Name, Browser: s.Browser().Version, Viewport: fmt.Sprintf("%dx%d", s.Environment.Width, s.Environment.Height)}
+	r.session, r.guard = s, &guard.Guard{Session: s}
+	viewport := fmt.Sprintf("%dx%d", s.Environment.Width, s.Environment.Height)
+	r.result = &report.Result{Scenario: r.Main().Name, Browser: s.Browser().Version, Viewport: viewport}
 	return r.playOn(ctx)
-}
-
-// Resume goes on from the failed step, with the scenarios as they now are. Input that reached the
-// page is not sent again, unless the step has been changed and none of its writes left the browser.
-func (r *Run) Resume(ctx context.Context, heal bool, timeout time.Duration) (*report.Result, error) {
-	parts, err := Chain(r.Store, r.Main().Name)
-	if err != nil {
-		return nil, err
-	}
-	if len(parts) != len(r.parts) {
-		return nil, errors.New("its setup has changed: replay it from the start")
-	}
-	if err := r.preflight(parts); err != nil {
-		return nil, err
-	}
-	r.parts, r.Heal, r.Timeout, r.performer.Timeout = parts, heal, timeout, timeout
-	if sent := r.sent; sent != nil {
-		at := r.parts[r.at].StepIndex(sent.step.ID)
-		if at < 0 || (sent.differsFrom(r.parts[r.at].Steps[at]) && !r.wroteSince(sent.seq)) {
-			r.sent = nil
-		}
-	}
-	r.performer.Ledger = &oracle.Ledger{} // the assertions may have changed
-	r.expect(r.parts[r.at].Expectations)
-	for _, step := range r.result.Steps {
-		if step.Status == report.Skipped && step.Setup == r.setupName() {
-			r.excuse(step.ID)
-		}
-	}
-	earlier := r.result
-	r.result = &report.Result{Scenario: earlier.Scenario, Browser: earlier.Browser, Viewport: earlier.Viewport, Assertions: earlier.Assertions,
-		Steps: slices.DeleteFunc(slices.Clone(earlier.Steps), func(s report.Step) bool { return s.Status == report.Failed })}
-	return r.playOn(ctx), nil
-}
-
-func (r *Run) wroteSince(seq int64) bool {
-	return slices.ContainsFunc(r.session.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > seq && e.MayWrite() })
-}
-
-// Pause lifts the guard from a page that is kept for repair. Resume puts it back.
-func (r *Run) Pause(ctx context.Context) {
-	if r.guarding {
-		_ = r.session.Guard(ctx, nil) // a session that has gone needs none
-	}
 }
 
 func (r *Run) playOn(ctx context.Context) *report.Result {
 	result := r.result
 	result.Started = time.Now()
-	var err error
-	if r.guarding {
-		err = r.session.Guard(ctx, r.allow)
+	err := r.playParts(ctx)
+	if err == nil {
+		r.enrich()
 	}
-	for err == nil && r.at < len(r.parts) {
-		if err = r.playPart(ctx); err == nil {
-			r.performer.Release()
-			result.Assertions += len(r.expected.Assertions)
-			if r.at++; r.at < len(r.parts) {
-				r.mu.Lock()
-				r.performer = nil
-				r.mu.Unlock()
-			}
-		}
-	}
+	r.showAmendments()
 	result.Verdict = report.Pass
 	if slices.ContainsFunc(result.Steps, func(s report.Step) bool { return s.Heal != nil }) {
 		result.Verdict = report.Healed
 	}
-	r.mu.Lock()
-	result.Notes, r.quieted = append(result.Notes, r.quieted...), nil
-	r.mu.Unlock()
+	result.Notes = append(result.Notes, r.guard.TakeNotes()...)
 	if err != nil {
 		r.fail(ctx, err)
+	}
+	if r.Learn {
+		r.learn(ctx)
 	}
 	result.DurationMS = time.Since(result.Started).Milliseconds()
 	r.redact()
 	return result
 }
 
+func (r *Run) playParts(ctx context.Context) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if err := r.guard.Arm(ctx, stop); err != nil {
+		return err
+	}
+	for {
+		if err := r.playPart(ctx); err != nil {
+			return err
+		}
+		r.performer.Release()
+		r.result.Assertions += len(r.expected.Assertions)
+		if r.at == len(r.parts)-1 {
+			return nil
+		}
+		r.at, r.progress = r.at+1, nil
+	}
+}
+
 func (r *Run) setupName() string {
 	if r.at == len(r.parts)-1 {
 		return ""
 	}
-	return r.parts[r.at].Name
+	return r.part().Name
 }
 
-func (r *Run) beginPart(part Part) (err error) {
-	if r.scope.Origins, err = r.originsOf(part, r.Main()); err != nil {
-		return err
+// note tells of something that fails nothing, once.
+func (r *Run) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(r.result.Notes, note) {
+		r.result.Notes = append(r.result.Notes, note)
 	}
+}
+
+func (r *Run) beginPart(ctx context.Context) error {
+	part := r.part()
 	p := &perform.Performer{Scope: r.scope, Vault: r.Vault, Ledger: &oracle.Ledger{}, Timeout: r.Timeout, Upload: r.Upload}
 	p.Use(r.session)
 	if recorded, err := time.Parse(time.DateOnly, part.Recorded); err == nil {
 		p.DaysLater = int(time.Since(recorded).Hours() / 24)
 	}
+	r.progress = &progress{performer: p, done: map[string]bool{}, proofs: map[string]bool{}, namesakes: map[string][]fingerprint.Element{}}
 	r.scope.Answer = func(assertion, path string) (string, bool) {
 		return p.Ledger.Lookup(r.expected, p.Flow(), assertion, path)
 	}
-	r.mu.Lock()
-	r.performer, r.done = p, map[string]bool{}
-	r.mu.Unlock()
-	r.expect(part.Expectations)
-	return nil
+	r.expect()
+	return r.moveOrigins(ctx)
 }
 
-func (r *Run) expect(expected oracle.Expectations) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.expected, r.aborted = expected, nil
-}
-
-// excuse drops the calls that a skipped step would have caused.
-func (r *Run) excuse(id string) {
-	rest := format.Scenario{Expectations: r.expected}
+// expect takes on the part's expectations as they now are, without the calls that an excused step would have caused.
+func (r *Run) expect() {
+	rest := *r.part().Scenario
 	rest.Assertions = slices.Clone(rest.Assertions)
-	for _, a := range r.expected.Assertions {
-		if a.Earliest == id {
-			rest.RemoveAssertion(a.ID, true)
-		}
+	for _, id := range r.excused {
+		rest.ExcuseStep(id)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	if r.NoReadBack {
+		rest.Assertions = slices.DeleteFunc(rest.Assertions, func(a oracle.Assertion) bool { return a.Stored != nil })
+	}
 	r.expected = rest.Expectations
+	r.guard.Watch(guard.Subject{Ledger: r.performer.Ledger, Flow: r.performer.Flow, Expected: r.expected})
+}
+
+func (r *Run) excuse(id string) {
+	r.excused = append(r.excused, id)
+	r.expect()
 }
 
 func (r *Run) playPart(ctx context.Context) error {
-	part := r.parts[r.at]
-	if r.performer == nil {
-		if err := r.beginPart(part); err != nil {
+	if len(r.part().Steps) == 0 {
+		return &unrunnable{errors.New("it has no steps")}
+	}
+	if r.progress == nil {
+		if err := r.beginPart(ctx); err != nil {
 			return err
 		}
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	r.mu.Lock()
-	r.stopStep = stop
-	r.mu.Unlock()
-	for i := range part.Steps {
-		if step := &part.Steps[i]; !r.done[step.ID] {
-			if err := r.playStep(ctx, step); err != nil {
-				return err
-			}
+	for at := 0; at < len(r.part().Steps); at++ {
+		step := r.part().Steps[at]
+		if r.done[step.ID] {
+			continue
+		}
+		if failed := r.playStep(ctx, &step); failed != nil && !r.detour(ctx, failed) {
+			return failed
+		} else if failed != nil {
+			at = -1 // the steps have changed
 		}
 	}
-	if len(part.Steps) == 0 {
-		return &unrunnable{errors.New("it has no steps")}
-	}
 	if err := r.conclude(ctx); err != nil {
-		return &stepFailure{step: &part.Steps[len(part.Steps)-1], cause: err}
+		steps := r.part().Steps
+		return &stepFailure{step: &steps[len(steps)-1], cause: err}
 	}
 	return nil
 }
@@ -237,6 +218,7 @@ const aftermath = 200 * time.Millisecond
 // conclude drains the traffic, and checks all that was left open.
 func (r *Run) conclude(ctx context.Context) error {
 	p := r.performer
+	stored := r.readBack(ctx, 0) // in the time that has to pass anyway
 	p.Linger(ctx, aftermath)
 	r.session.Drain(ctx, p.LastAction(), readLimit, readLimit)
 	if err := r.awaitCalls(ctx, nil, func() error { return nil }); err != nil {
@@ -245,8 +227,14 @@ func (r *Run) conclude(ctx context.Context) error {
 	if id := p.Awaiting(); id != "" {
 		return fmt.Errorf("%s is to hold after the next action, and there is none", id)
 	}
-	if err := cmp.Or(p.CheckStanding(ctx, false), p.RecheckAbsences(ctx)); err != nil {
+	if err := cmp.Or(p.CheckStanding(ctx, false), p.RecheckAbsences(ctx), r.checkExceptions(), r.checkOrigins()); err != nil {
 		return err
 	}
-	return context.Cause(ctx)
+	if stored != nil {
+		stored = r.readBack(ctx, r.Timeout)
+	}
+	if ids := p.Ledger.Unmeasured(r.expected, p.Flow()); len(ids) > 0 {
+		r.note("The measured amounts of %s were not checked, as this run had other inputs.", strings.Join(ids, ", "))
+	}
+	return cmp.Or(context.Cause(ctx), stored)
 }

@@ -1,29 +1,17 @@
 package replay
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"math"
-	"net/http"
-	"reflect"
-	"regexp"
-	"slices"
-	"sync"
-	"time"
-
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
-)
-
-const (
-	// readLimit is how long the reads that a step began are waited for, if nothing depends on them.
-	readLimit = time.Second
-	// followUpLimit is how long such a read gets to begin, if it followed a write when recorded.
-	followUpLimit = 400 * time.Millisecond
+	"errors"
+	"fmt"
+	"slices"
+	"time"
 )
 
 // sentStep is a step whose input has reached the page.
@@ -33,11 +21,6 @@ type sentStep struct {
 	tab     *session.Tab
 	from    string // the tab's address before
 	locator *locator
-}
-
-func (s *sentStep) differsFrom(step format.Step) bool {
-	step.Outcome, step.Description = s.step.Outcome, s.step.Description
-	return !reflect.DeepEqual(step, s.step)
 }
 
 // stepFailure is a failure with the step that it happened at.
@@ -50,8 +33,8 @@ type stepFailure struct {
 func (f *stepFailure) Error() string { return f.cause.Error() }
 func (f *stepFailure) Unwrap() error { return f.cause }
 
-func (r *Run) playStep(ctx context.Context, step *format.Step) error {
-	if r.Progress != nil {
+func (r *Run) playStep(ctx context.Context, step *format.Step) *stepFailure {
+	if r.Progress != nil && !r.search.hurries(step.ID) {
 		r.Progress(step)
 	}
 	started := time.Now()
@@ -60,27 +43,38 @@ func (r *Run) playStep(ctx context.Context, step *format.Step) error {
 		l = r.sent.locator
 	}
 	err := r.perform(ctx, step, l)
-	shown := l.shown
-	shown.DurationMS = time.Since(started).Milliseconds()
+	l.shown.DurationMS = time.Since(started).Milliseconds()
 	if err != nil {
-		shown.Status = report.Failed
-	} else if shown.Heal != nil {
-		shown.Status = report.HealedStep
-	}
-	r.result.Steps = append(r.result.Steps, shown)
-	l.at = len(r.result.Steps) - 1
-	if err != nil {
+		r.show(l.shown, report.Failed)
 		return &stepFailure{step, l, err}
 	}
+	r.show(l.shown, l.shown.Status)
 	r.done[step.ID], r.sent = true, nil
+	if r.Learn {
+		r.performer.NotePage(ctx, step.ID)
+	}
 	if r.OnPage != nil && step.Action != format.Fill && step.Action != format.Expect {
 		r.OnPage()
 	}
 	return nil
 }
 
+// show puts a step into the result, in place of an earlier attempt at it.
+func (r *Run) show(step report.Step, status report.Status) {
+	if step.Status = status; status == report.Done && step.Heal != nil {
+		step.Status = report.HealedStep
+	}
+	if at := r.shownAt(step.Setup, step.ID); at >= 0 && r.result.Steps[at].Status == report.Failed {
+		r.result.Steps = slices.Delete(r.result.Steps, at, at+1)
+	}
+	r.result.Steps = append(r.result.Steps, step)
+}
+
+func (r *Run) shownAt(setup, id string) int {
+	return slices.IndexFunc(r.result.Steps, func(s report.Step) bool { return s.ID == id && s.Setup == setup })
+}
+
 func (r *Run) perform(ctx context.Context, step *format.Step, l *locator) error {
-	p := r.performer
 	if r.sent == nil || r.sent.step.ID != step.ID {
 		if err := r.send(ctx, step, l); err != nil || l.shown.Status == report.Skipped {
 			return err
@@ -89,43 +83,54 @@ func (r *Run) perform(ctx context.Context, step *format.Step, l *locator) error 
 	if err := r.awaitOutcome(ctx, step, l); err != nil {
 		return err
 	}
-	return p.CheckStanding(ctx, step.Action != format.Expect)
+	return cmp.Or(r.checkOrigins(), r.checkExceptions(), r.performer.CheckStanding(ctx, step.Action != format.Expect))
 }
 
-func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
-	p := r.performer
-	expanded, err := p.Expand(*step)
-	if err != nil {
-		return err
-	}
+// expand returns a step as this run is to do it.
+func (r *Run) expand(step *format.Step) (format.Step, error) {
+	expanded, err := r.performer.Expand(*step)
 	if expanded.Check != nil {
 		for _, text := range expanded.Templates() {
 			*text = r.followChoices(*text)
 		}
 	}
-	if p.TimeoutOf(step) < r.Timeout {
+	expanded.URL = r.moveAddress(step.URL, expanded.URL)
+	switch {
+	case step.Optional:
+		expanded.TimeoutMS = int(min(grace+grace/5, r.Timeout).Milliseconds())
+	case r.search.hurries(step.ID) && step.Check == nil:
+		expanded.TimeoutMS = int(r.patience().Milliseconds())
+	case r.performer.TimeoutOf(step) < r.Timeout:
 		expanded.TimeoutMS = 0 // a short wait was for the recording; on a slower machine it would be a flake
 	}
-	if step.Optional {
-		expanded.TimeoutMS = int(min(grace+grace/5, r.Timeout).Milliseconds())
+	return expanded, err
+}
+
+func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
+	p := r.performer
+	expanded, err := r.expand(step)
+	if err == nil && step.Action == format.Dialog {
+		err = r.checkDialog(ctx, step, l)
 	}
-	if step.Action == format.Dialog {
-		if err := r.checkDialog(ctx, step, l); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	sent := &sentStep{step: *step, tab: r.session.Current(), from: r.session.Current().URL(), locator: l}
 	done, err := p.Do(ctx, &expanded, l)
 	l.shown.Notes = append(l.shown.Notes, done.Notes...)
-	if timedOut := (*perform.TimedOut)(nil); !done.Reached && errors.As(err, &timedOut) && step.Optional {
-		if l.match.Index >= 0 || l.match.Ambiguous {
-			expanded.TimeoutMS = 0 // it is there, so it gets the time of any other step
-			done, err = p.Do(ctx, &expanded, l)
-		} else {
-			l.shown.Status, l.shown.Notes = report.Skipped, append(l.shown.Notes, "skipped, being optional: "+timedOut.Reason)
-			r.excuse(step.ID)
+	if timedOut, is := errors.AsType[*perform.TimedOut](err); is && !done.Reached && step.Optional {
+		if l.match.Index < 0 && !l.match.Ambiguous {
+			r.skip(l, "skipped, being optional: "+timedOut.Reason)
 			return nil
 		}
+		expanded.TimeoutMS = 0 // it is there, so it gets the time of any other step
+		done, err = p.Do(ctx, &expanded, l)
+	}
+	if errors.Is(err, errStateHolds) {
+		p.Begin(step, session.Mark(), time.Now()) // what it chose is still chosen
+		p.Amend(step.ID, l.Sending)
+		r.skip(l, "not clicked, as it is "+step.Outcome.State+" already")
+		return p.CheckStanding(ctx, true)
 	}
 	if done.Reached && step.Action == format.Tabs {
 		sent.tab = r.session.Current()
@@ -133,174 +138,36 @@ func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
 	p.Amend(step.ID, func(flow *oracle.Step) { sent.seq = flow.Seq })
 	if done.Reached && (err == nil || step.Action != format.Fill) { // a fill that failed may be done again: it sets a state
 		r.sent = sent
+		r.noteUsed(l)
 	}
 	if err != nil {
 		return err
 	}
-	filled := done.Filled
+	return r.checkFilled(&expanded, l, done.Filled)
+}
+
+// skip passes over a step that has nothing to do, and over the calls that it would have caused.
+func (r *Run) skip(l *locator, why string) {
+	before := r.expected.Assertions
+	r.excuse(l.step.ID)
+	for _, a := range before {
+		if a.Write && !slices.ContainsFunc(r.expected.Assertions, func(left oracle.Assertion) bool { return left.ID == a.ID }) && !l.step.Optional {
+			why += fmt.Sprintf(", so %s %s was not checked", a.ID, a.Operation)
+		}
+	}
+	l.shown.Status, l.shown.Notes = report.Skipped, append(l.shown.Notes, why)
+}
+
+func (r *Run) checkFilled(step *format.Step, l *locator, filled session.Filled) error {
 	if filled.Instead != "" {
-		r.chose(l, []string{expanded.Text()}, []string{filled.Instead})
+		r.chose(l, []string{step.Text()}, []string{filled.Instead})
 	}
 	if filled.Keys && !step.Keys {
 		l.shown.Notes = append(l.shown.Notes, "the field took only keys, so it was typed key by key")
 	}
-	if perform.Reworked(expanded.Text(), filled.Shown) && !step.Outcome.Reworks && filled.Instead == "" {
+	if perform.Reworked(step.Text(), filled.Shown) && !step.Outcome.Reworks && filled.Instead == "" {
 		r.sent = nil
-		return &mismatch{what: "the field", expected: fmt.Sprintf("%q", expanded.Text()), seen: fmt.Sprintf("%q", filled.Shown)}
+		return &mismatch{what: "the field", expected: fmt.Sprintf("%q", step.Text()), seen: fmt.Sprintf("%q", filled.Shown)}
 	}
 	return nil
-}
-
-// mismatch is an outcome that is not as recorded.
-type mismatch struct {
-	what, expected, seen string
-	backend              bool
-}
-
-func (m *mismatch) Error() string {
-	return fmt.Sprintf("%s: expected %s, got %s", m.what, m.expected, m.seen)
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// checkDialog treats a question in other words as a heal: accepting it may do something else.
-func (r *Run) checkDialog(ctx context.Context, step *format.Step, l *locator) error {
-	steps := r.parts[r.at].Steps
-	dialog, at := r.session.Dialog(), r.parts[r.at].StepIndex(step.ID)
-	if dialog == nil || at == 0 || steps[at-1].Outcome.Dialog == "" {
-		return nil
-	}
-	recorded, err := r.scope.Expand(steps[at-1].Outcome.Message)
-	now := r.Vault.Redact(dialog.Message)
-	if recorded = r.followChoices(recorded); err != nil || recorded == now {
-		return err
-	}
-	if digits.ReplaceAllString(recorded, "0") == digits.ReplaceAllString(now, "0") {
-		return r.guard(ctx) // another number may be another record
-	}
-	proof := l.proof()
-	if !r.Heal || (proof == "" && step.Accept && dialog.Type == "confirm") {
-		return &mismatch{what: "the dialog", expected: fmt.Sprintf("%q", recorded), seen: fmt.Sprintf("%q", now)}
-	}
-	l.shown.Heal = &report.Heal{Before: fmt.Sprintf("the dialog %q", recorded), After: fmt.Sprintf("the dialog %q", now),
-		Changes: []string{fmt.Sprintf("it now says %q", now)}, Proof: proof, Message: r.scope.Template(now, nil)}
-	return r.guard(ctx)
-}
-
-// awaitOutcome waits for all that the step caused when it was recorded, and for nothing else.
-func (r *Run) awaitOutcome(ctx context.Context, step *format.Step, l *locator) error {
-	var unmet *mismatch
-	err := r.awaitCalls(ctx, step, func() error {
-		if unmet = r.unmet(ctx, step, l); unmet != nil {
-			return session.Waiting("%s", unmet)
-		}
-		return nil
-	})
-	if timedOut := (*perform.TimedOut)(nil); unmet != nil && errors.As(err, &timedOut) {
-		return unmet
-	}
-	return err
-}
-
-// unmet compares what has happened since the last action with the step's outcome.
-func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatch {
-	p, want, sent := r.performer, step.Outcome, r.sent
-	seen := p.Observe(sent.tab, min(p.LastAction(), sent.seq), math.MaxInt64)
-	switch address := sent.tab.URL(); {
-	case want.Dialog != "" && seen.Dialog == "":
-		return &mismatch{what: "the page", expected: "a " + want.Dialog + " dialog", seen: "none"}
-	case seen.Opens < want.Opens:
-		return &mismatch{what: "the page", expected: "a new tab", seen: "none"}
-	case seen.Closes < want.Closes:
-		return &mismatch{what: "the page", expected: "its tab to close", seen: "it still open"}
-	case want.Download != "" && !slices.ContainsFunc(r.session.Events(p.LastAction()), func(e session.Event) bool { return e.Kind == session.Downloaded }):
-		return &mismatch{what: "the page", expected: fmt.Sprintf("the download %q", want.Download), seen: "none"}
-	case want.Page == nil || r.session.Dialog() != nil:
-		return nil
-	case seen.Loaded && seen.Status >= http.StatusBadRequest && seen.Status != want.Status:
-		return &mismatch{what: "loading " + address, expected: fmt.Sprint("status ", max(want.Status, http.StatusOK)), seen: fmt.Sprint(seen.Status), backend: true}
-	case seen.Loaded && seen.Page == nil:
-		return &mismatch{what: "loading " + address, expected: "a page", seen: "a network error", backend: true}
-	case !want.Page.Matches(p.Flow(), address):
-		if l.followMovedLink(ctx, address, seen.Page) {
-			return nil
-		}
-		return &mismatch{what: "the page", expected: "to be at " + want.Page.Path, seen: address}
-	case want.Loaded && !seen.Loaded && address == sent.from && step.Action != format.Navigate && step.Action != format.Expect && step.Action != format.Tabs &&
-		time.Since(l.began) < grace:
-		// The recorded page loaded itself again. One that now updates in place is as good, so this only waits.
-		return &mismatch{what: "the page", expected: "to load again", seen: "no load"}
-	}
-	return nil
-}
-
-// findings is the failure of a run's traffic.
-type findings []oracle.Finding
-
-func (f findings) Error() string { return f[0].String() }
-
-// awaitCalls waits until also holds and every call that is due by a step has been checked; with no step, every call.
-func (r *Run) awaitCalls(ctx context.Context, step *format.Step, also func() error) error {
-	p, timeout := r.performer, r.Timeout
-	progress := oracle.Progress{Strict: r.Learn, Due: func(id string) bool { return step == nil || id == step.ID || r.done[id] }}
-	for _, a := range r.expected.Assertions {
-		if step != nil && a.Deadline == step.ID {
-			timeout = max(timeout, r.Timeout+time.Duration(a.DelayMS)*time.Millisecond)
-		}
-	}
-	var open findings
-	began := time.Now()
-	err := p.Wait(ctx, timeout, func() error {
-		if err := r.session.AwaitLoad(ctx, r.Timeout); err != nil {
-			return errors.New("the page did not finish loading")
-		}
-		if step != nil && step.Action != format.Expect {
-			r.session.Drain(ctx, p.LastAction(), min(readLimit, r.Timeout), readLimit)
-		}
-		flow := p.Flow()
-		if progress.Eager = ""; step != nil && time.Since(began) < min(followUpLimit, timeout/2) {
-			progress.Eager = step.ID
-		}
-		open = r.withoutLessons(p.Ledger.Check(r.expected, flow, progress))
-		if at := slices.IndexFunc(open, func(f oracle.Finding) bool { return !f.Open }); at >= 0 {
-			open[0], open[at] = open[at], open[0]
-			// The run ends early, so a call that has not ended yet says nothing, unless an unknown one came in its place.
-			replaced := open[0].Assertion == ""
-			open = slices.DeleteFunc(open, func(f oracle.Finding) bool {
-				return f.Open && !replaced && !slices.ContainsFunc(flow.Exchanges, func(e *oracle.Exchange) bool { return e.ID == f.Exchange && e.EndSeq != 0 })
-			})
-			return open
-		}
-		if len(open) > 0 {
-			return session.Waiting("%s", open)
-		}
-		if err := also(); err != nil || step == nil || r.session.Dialog() != nil {
-			return err
-		}
-		open = p.Ledger.CheckShown(r.expected, flow, step.ID, sync.OnceValue(func() string {
-			text, _ := r.session.Text(ctx, false) // a page that cannot be read shows nothing yet
-			return text
-		}))
-		if len(open) > 0 {
-			return session.Waiting("%s", open)
-		}
-		return nil
-	})
-	if timedOut := (*perform.TimedOut)(nil); len(open) > 0 && errors.As(err, &timedOut) {
-		return open
-	}
-	return err
-}
-
-// withoutLessons sets apart, in a second recording, the findings that show only that a value varies.
-func (r *Run) withoutLessons(all []oracle.Finding) findings {
-	return slices.DeleteFunc(all, func(f oracle.Finding) bool {
-		// An answer of another shape is a lesson only where it is other people's data.
-		at := slices.IndexFunc(r.expected.Assertions, func(a oracle.Assertion) bool { return a.ID == f.Assertion })
-		lesson := r.Learn && f.Volatile && r.setupName() == "" && at >= 0 && (f.Page || !r.expected.Assertions[at].Write)
-		if lesson && !slices.Contains(r.Lessons, f) {
-			r.Lessons = append(r.Lessons, f)
-		}
-		return lesson
-	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/scenarios/internal/amend"
 )
 
 // Verdict is a run's first word.
@@ -40,6 +41,8 @@ type Result struct {
 	Failure    *Failure `json:"failure,omitempty"`
 	// Revised are the expectations that this run would have met. Accepting an API change stores them.
 	Revised *oracle.Expectations `json:"revised,omitempty"`
+	// Amendments are the run's detours and repairs. Accepting stores them.
+	Amendments []*amend.Amendment `json:"amendments,omitempty"`
 
 	// Folder is where the evidence is, and Screenshot and Snapshot are files of their own in it.
 	Folder     string `json:"-"`
@@ -61,15 +64,17 @@ const (
 // Step is how one step went, and how its element matched.
 type Step struct {
 	// Setup names the scenario that it belongs to, if that is not the run's own.
-	Setup       string   `json:"setup,omitempty"`
-	ID          string   `json:"id"`
-	Description string   `json:"description"`
-	Status      Status   `json:"status"`
-	DurationMS  int64    `json:"durationMs"`
-	Matched     string   `json:"matched,omitempty"`
-	Score       float64  `json:"score,omitempty"`
-	Heal        *Heal    `json:"heal,omitempty"`
-	Notes       []string `json:"notes,omitempty"`
+	Setup       string `json:"setup,omitempty"`
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	// Digest tells whether the step has been changed since.
+	Digest     string   `json:"digest,omitempty"`
+	Status     Status   `json:"status"`
+	DurationMS int64    `json:"durationMs"`
+	Matched    string   `json:"matched,omitempty"`
+	Score      float64  `json:"score,omitempty"`
+	Heal       *Heal    `json:"heal,omitempty"`
+	Notes      []string `json:"notes,omitempty"`
 }
 
 // Heal is a change that a step had to tolerate.
@@ -77,6 +82,8 @@ type Heal struct {
 	Before  string   `json:"before"`
 	After   string   `json:"after"`
 	Changes []string `json:"changes"`
+	// Detour is set where the step took another way than recorded.
+	Detour bool `json:"detour,omitempty"`
 	// Proof is the outcome that would expose a wrong element. Without one the heal is unproven.
 	Proof string `json:"proof,omitempty"`
 	// Target, To, Option, Page and Message are what accepting the heal stores.
@@ -104,6 +111,11 @@ type Failure struct {
 	Findings   []oracle.Finding `json:"findings,omitempty"`
 	Call       *Call            `json:"call,omitempty"`
 	Console    []string         `json:"console,omitempty"`
+	// Quotes are what the backend and the page say has gone wrong, and Tried the detours that did not serve.
+	Quotes []string `json:"quotes,omitempty"`
+	Tried  []string `json:"tried,omitempty"`
+	// Exceptions are the kinds that failed the run. Accepting stores them.
+	Exceptions []string `json:"exceptions,omitempty"`
 }
 
 // Candidate is an element that was weighed, and where it is on the screenshot.
@@ -152,6 +164,9 @@ func (r *Result) Text() string {
 		for _, finding := range f.Findings[min(1, len(f.Findings)):min(3, len(f.Findings))] {
 			lines = append(lines, "also "+finding.String())
 		}
+		if lines = append(lines, f.Quotes...); len(f.Tried) > 0 {
+			lines = append(lines, "Detours tried: "+strings.Join(f.Tried, "; "))
+		}
 		for _, c := range f.Candidates[:min(len(f.Candidates), maxShownCandidates)] {
 			if c.Ref != "" {
 				c.Text += " [ref=" + c.Ref + "]"
@@ -160,8 +175,12 @@ func (r *Result) Text() string {
 		}
 	}
 	for _, step := range r.Steps {
-		if step.Heal != nil {
-			lines = append(lines, fmt.Sprintf("%s healed, %s: %s; %s", step.Name(), step.Heal.Before, strings.Join(step.Heal.Changes, ", "), r.Proof(step)))
+		if heal := step.Heal; heal != nil {
+			how := "healed"
+			if heal.Detour {
+				how = "took a detour"
+			}
+			lines = append(lines, fmt.Sprintf("%s %s, %s: %s; %s", step.Name(), how, heal.Before, strings.Join(heal.Changes, ", "), r.Proof(step)))
 		}
 		for _, note := range step.Notes {
 			lines = append(lines, step.Name()+": "+note)

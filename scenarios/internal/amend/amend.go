@@ -1,0 +1,102 @@
+// Package amend is how a run's way differed from its scenario's, as a change that can be applied to the scenario.
+// A run applies it to its own copy, and accepting applies it to the file.
+package amend
+
+import (
+	"fmt"
+	"slices"
+
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+)
+
+// Amendment is one detour or repair.
+type Amendment struct {
+	// Step is the one that could not go on, and Setup its scenario, if that is not the run's own.
+	Step  string `json:"step"`
+	Setup string `json:"setup,omitempty"`
+	// Says what was done, for a reviewer.
+	Says string `json:"says"`
+
+	// Before and After are new steps around it, and Removes are the steps that go.
+	Before  []format.Step `json:"before,omitempty"`
+	After   []format.Step `json:"after,omitempty"`
+	Removes []string      `json:"removes,omitempty"`
+	// Target and Outcome, if set, replace its own.
+	Target  *fingerprint.Fingerprint `json:"target,omitempty"`
+	Outcome *format.Outcome          `json:"outcome,omitempty"`
+
+	// Assertions are new, or replace those of their id. Drops go, and Ignored are further background writes.
+	Assertions []oracle.Assertion `json:"assertions,omitempty"`
+	Drops      []string           `json:"drops,omitempty"`
+	Ignored    []oracle.Operation `json:"ignored,omitempty"`
+}
+
+// Added are its new steps.
+func (a *Amendment) Added() []format.Step { return slices.Concat(a.Before, a.After) }
+
+// Apply changes a scenario, and reports whether it did: a second time, there is nothing to change.
+func (a *Amendment) Apply(s *format.Scenario) (bool, error) {
+	at := s.StepIndex(a.Step)
+	for _, added := range a.Added() {
+		if known := s.StepIndex(added.ID); known >= 0 && s.Steps[known].Description == added.Description {
+			return false, nil
+		} else if known >= 0 {
+			return false, fmt.Errorf("%s has been added since that run: replay it again", added.ID)
+		}
+	}
+	if at < 0 {
+		return false, nil
+	}
+	s.Steps, s.Assertions = slices.Clone(s.Steps), slices.Clone(s.Assertions)
+	step := &s.Steps[at]
+	if a.Target != nil {
+		step.Target, step.Listener = a.Target, ""
+		step.Describe()
+	}
+	if a.Outcome != nil {
+		step.Outcome = *a.Outcome
+	}
+	s.Steps = slices.Insert(slices.Insert(s.Steps, at+1, a.After...), at, a.Before...)
+	for _, added := range a.Added() {
+		s.LastIDs.Step = max(s.LastIDs.Step, numberOf(added.ID))
+	}
+	a.applyAssertions(s)
+	for _, id := range a.Removes {
+		if s.StepIndex(id) >= 0 {
+			s.RemoveStep(id)
+		}
+	}
+	return true, nil
+}
+
+func (a *Amendment) applyAssertions(s *format.Scenario) {
+	for _, assertion := range a.Assertions {
+		if known := s.AssertionIndex(assertion.ID); known >= 0 {
+			s.Assertions[known] = assertion
+			continue
+		}
+		later := slices.IndexFunc(s.Assertions, func(other oracle.Assertion) bool {
+			return s.StepIndex(other.Earliest) > s.StepIndex(assertion.Earliest) || other.Stored != nil
+		})
+		if later < 0 {
+			later = len(s.Assertions)
+		}
+		s.Assertions = slices.Insert(s.Assertions, later, assertion)
+		s.LastIDs.Assertion = max(s.LastIDs.Assertion, numberOf(assertion.ID))
+	}
+	for _, id := range a.Drops {
+		s.RemoveAssertion(id, false)
+	}
+	for _, operation := range a.Ignored {
+		if !slices.Contains(s.Ignored, operation) {
+			s.Ignored = append(slices.Clip(s.Ignored), operation)
+		}
+	}
+}
+
+func numberOf(id string) (number int) {
+	_, _ = fmt.Sscanf(id[min(1, len(id)):], "%d", &number) // an id without one takes none
+	return number
+}

@@ -1,0 +1,94 @@
+// Package detour has the harmless moves that replay may make when a step cannot go on. The write guard is up during each.
+package detour
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/session"
+)
+
+// How long a control gets to be pressable, and the page to show what pressing it did.
+const (
+	pressLimit  = 700 * time.Millisecond
+	effectLimit = 400 * time.Millisecond
+)
+
+// Explorer makes the moves on one page.
+type Explorer struct {
+	Session *session.Session
+	Redact  func(string) string
+	// Harden returns an element's fingerprint, as on this page.
+	Harden func(context.Context, session.Node) (fingerprint.Fingerprint, error)
+	// Deadline is when the budget is spent.
+	Deadline time.Time
+	// Tried tells of each move that did not serve.
+	Tried []string
+}
+
+func (e *Explorer) tried(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(e.Tried, text) {
+		e.Tried = append(e.Tried, text)
+	}
+}
+
+func (e *Explorer) spent(ctx context.Context) bool {
+	return ctx.Err() != nil || time.Now().After(e.Deadline)
+}
+
+// press clicks a control, and returns the step that would do so.
+func (e *Explorer) press(ctx context.Context, node session.Node) (format.Step, error) {
+	print, err := e.Harden(ctx, node)
+	if err != nil {
+		return format.Step{}, err
+	}
+	return format.Step{Action: format.Click, Target: &print}, e.click(ctx, node, pressLimit)
+}
+
+func (e *Explorer) click(ctx context.Context, node session.Node, limit time.Duration) error {
+	return e.Session.Retry(ctx, limit, func() error {
+		if reached, err := node.Click(ctx, session.Press{}); !reached {
+			return err
+		}
+		return nil
+	})
+}
+
+func (e *Explorer) escape(ctx context.Context) format.Step {
+	_, _ = e.Session.Press(ctx, session.Node{}, "Escape") // whether it did anything is for the page to show
+	return format.Step{Action: format.Press, Key: "Escape"}
+}
+
+func bare(ways []session.Way, redact func(string) string) []fingerprint.Way {
+	found := make([]fingerprint.Way, len(ways))
+	for i, way := range ways {
+		found[i] = way.Way
+		found[i].Facts = fingerprint.Fingerprint{Element: way.Facts}.MapText(redact).Element
+	}
+	return found
+}
+
+// warning is how a confirmation says that a step is final, which is no error.
+var warning = regexp.MustCompile(`(?i)(?:can ?not|can[’']t|unable to|won[’']t be able to)(?: be)? (?:undo|revers|recover|restor|revert|chang|edit)\w*|irreversible|permanent`)
+
+// statesError reports whether a text, or one of the alerts in it, says that something has gone wrong.
+func statesError(text string, alerts []string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(warning.ReplaceAllString(text, ""), func(r rune) bool { return r == '.' || r == '?' }), oracle.TellsFailure) ||
+		slices.ContainsFunc(alerts, func(alert string) bool { return !warning.MatchString(alert) && !strings.HasSuffix(alert, "?") })
+}
+
+// quote is the start of a text from the page.
+func (e *Explorer) quote(text string) string {
+	const most = 100
+	if runes := []rune(e.Redact(text)); len(runes) > most {
+		return fmt.Sprintf("%q", string(runes[:most-1])+"…")
+	}
+	return fmt.Sprintf("%q", e.Redact(text))
+}

@@ -1,0 +1,143 @@
+package detour
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"edgepilot/fingerprint"
+	"edgepilot/scenarios/format"
+	"edgepilot/session"
+)
+
+// A search opens so many controls at most, and so many within one another.
+const (
+	maxOpened = 12
+	maxDepth  = 2
+)
+
+// Sought is an element that may now be behind a menu, a tab or a closed section.
+type Sought struct {
+	Print fingerprint.Fingerprint
+	Use   fingerprint.Use
+	// SameWords is set where no write would expose another element, so that a rewording will not do.
+	SameWords bool
+}
+
+// Revealed is where it was found.
+type Revealed struct {
+	Steps []format.Step
+	Node  session.Node
+	// Changes are how it differs from the recorded element.
+	Changes []string
+}
+
+// Says tells what was opened.
+func (r Revealed) Says() string {
+	var opened []string
+	for _, step := range r.Steps {
+		opened = append(opened, step.Target.String())
+	}
+	return "it is now behind " + strings.Join(opened, ", then ") + "; opened that"
+}
+
+// Reveal opens what says that it only reveals, nearest first, until the element shows. What did not hold it is closed again.
+func (e *Explorer) Reveal(ctx context.Context, sought Sought) (Revealed, bool) {
+	left := maxOpened
+	return e.revealAmong(ctx, sought, "", 1, &left)
+}
+
+func (e *Explorer) revealAmong(ctx context.Context, sought Sought, since session.Moment, depth int, left *int) (Revealed, bool) {
+	ways := e.Session.Openers(ctx, sought.Print.Says(), since)
+	facts := bare(ways, e.Redact)
+	moment := session.Moment("reveal" + strconv.Itoa(depth))
+	for _, at := range e.inOwnRow(ctx, sought.Print, ways, sought.Print.Openers(facts)) {
+		if *left--; *left < 0 || e.spent(ctx) {
+			e.tried("gave up, with more left to open")
+			break
+		}
+		way, within := ways[at], sought
+		if way.Kind == fingerprint.Popup && len(sought.Print.Anchors) > 0 && sought.Print.SharesRow(&facts[at].Facts) {
+			within.Print = sought.Print.OutOfRow()
+		}
+		e.Session.NoteShown(moment, true)
+		began := session.Mark()
+		step, err := e.press(ctx, way.Node)
+		if err != nil {
+			continue
+		}
+		*step.Target = step.Target.InRowOf(sought.Print)
+		e.Session.Drain(ctx, began, time.Until(e.Deadline), time.Until(e.Deadline))
+		found, ok := e.shows(ctx, within, moment)
+		if !ok && depth < maxDepth {
+			found, ok = e.revealAmong(ctx, within, moment, depth+1, left)
+		}
+		if ok {
+			if state, err := way.Node.State(ctx, ""); err == nil && state.Toggle == "expanded=true" {
+				step.Outcome.State = state.Toggle
+			}
+			found.Steps = slices.Insert(found.Steps, 0, step)
+			return found, true
+		}
+		e.tried("opened %s", step.Target)
+		e.closeAgain(ctx, way, moment)
+	}
+	return Revealed{}, false
+}
+
+// inOwnRow keeps, where each run makes another record of the same name, only the openers that match as this run's.
+func (e *Explorer) inOwnRow(ctx context.Context, print fingerprint.Fingerprint, ways []session.Way, order []int) []int {
+	if print.Newest == "" {
+		return order
+	}
+	return slices.DeleteFunc(order, func(at int) bool {
+		if !print.SharesRow(&ways[at].Facts) {
+			return false
+		}
+		own, err := e.Harden(ctx, ways[at].Node)
+		if err != nil {
+			return true
+		}
+		survey, match, err := e.Session.Locate(ctx, own.InRowOf(print), fingerprint.Provable, false, e.Redact)
+		return err != nil || match.Index < 0 || survey.Nodes[match.Index] != ways[at].Node
+	})
+}
+
+// shows waits a moment for the element among those that have come up.
+func (e *Explorer) shows(ctx context.Context, sought Sought, since session.Moment) (found Revealed, ok bool) {
+	err := e.Session.Retry(ctx, effectLimit, func() error {
+		survey, _, err := e.Session.Locate(ctx, sought.Print, sought.Use, false, e.Redact)
+		if err != nil {
+			return err
+		}
+		for i := range survey.Elements {
+			survey.Elements[i].Hidden = survey.Elements[i].Hidden || !survey.Nodes[i].IsNew(ctx, since)
+		}
+		match := sought.Print.Match(survey.Elements, sought.Use)
+		if match.Index < 0 || (sought.SameWords && !sought.Print.SaysTheSame(survey.Elements[match.Index])) {
+			return session.Waiting("it is not among them")
+		}
+		found = Revealed{Node: survey.Nodes[match.Index], Changes: match.Changes}
+		return nil
+	})
+	return found, err == nil
+}
+
+func (e *Explorer) closeAgain(ctx context.Context, way session.Way, since session.Moment) {
+	if !way.Node.AnyNew(ctx, since) {
+		return
+	}
+	if way.Back != (session.Node{}) {
+		_ = e.click(ctx, way.Back, pressLimit) // if it stays open, the step fails as it would have
+		return
+	}
+	limit := pressLimit
+	if way.Kind == fingerprint.Popup {
+		limit = 0
+	}
+	if e.click(ctx, way.Node, limit) != nil { // a menu's backdrop covers its opener
+		e.escape(ctx)
+	}
+}

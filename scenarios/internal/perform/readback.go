@@ -1,0 +1,54 @@
+package perform
+
+import (
+	"context"
+	"time"
+
+	"edgepilot/oracle"
+	"edgepilot/session"
+)
+
+// Visits are the addresses at which the scenario's tabs have arrived.
+func (p *Performer) Visits() (visits []oracle.Visit) {
+	for _, e := range p.Session.Events(p.started) {
+		if e.Kind == session.Navigated && e.Text == "" {
+			visits = append(visits, oracle.Visit{Seq: e.Seq, URL: e.URL, Loaded: e.Loaded})
+		}
+	}
+	return visits
+}
+
+// Asker asks the app's reads again, each for as long as a step may take.
+func (p *Performer) Asker(ctx context.Context) oracle.Asker {
+	return func(read oracle.Reread) *oracle.Exchange {
+		ctx, cancel := context.WithTimeout(ctx, p.Timeout)
+		defer cancel()
+		again, _ := p.Session.Reask(ctx, read.Exchange, read.Address) // the oracle says that there was no answer
+		return again
+	}
+}
+
+// Poll asks a backend until done, ever less often, up to a limit. No event says that a backend has caught up.
+func Poll(ctx context.Context, limit time.Duration, done func() bool) {
+	deadline := time.Now().Add(limit)
+	for pause := 50 * time.Millisecond; !done() && time.Now().Before(deadline); pause = min(2*pause, time.Second) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+	}
+}
+
+// storeLimit is how long a list of the same collection gets to show a write, before it is taken not to.
+const storeLimit = 1500 * time.Millisecond
+
+// InferStored makes an assertion of each read that shows what a write stored. unproven are the writes that none shows.
+func (p *Performer) InferStored(ctx context.Context, expected oracle.Expectations, names *oracle.Names) (stored []oracle.Assertion, unproven []string) {
+	Poll(ctx, min(storeLimit, p.Timeout), func() bool {
+		var related bool
+		stored, unproven, related = p.Ledger.InferStored(expected, p.Flow(), p.Visits(), p.Asker(ctx), names)
+		return !related
+	})
+	return stored, unproven
+}

@@ -1,0 +1,156 @@
+package replay
+
+import (
+	"context"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/session"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// readLimit is how long the reads that a step began are waited for, if nothing depends on them.
+	readLimit = time.Second
+	// followUpLimit is how long such a read gets to begin, if it followed a write when recorded.
+	followUpLimit = 400 * time.Millisecond
+)
+
+// streamLimit bounds the wait for an answer that keeps coming.
+const streamLimit = 2 * time.Minute
+
+// findings is the failure of a run's traffic.
+type findings []oracle.Finding
+
+func (f findings) Error() string { return f[0].String() }
+
+// awaitCalls waits until also holds and every call that is due by a step has been checked; with no step, every call.
+func (r *Run) awaitCalls(ctx context.Context, step *format.Step, also func() error) error {
+	timeout := r.Timeout
+	for _, a := range r.expected.Assertions {
+		if step != nil && a.Deadline == step.ID {
+			timeout = max(timeout, r.Timeout+time.Duration(a.DelayMS)*time.Millisecond)
+		}
+	}
+	w := &callWait{Run: r, step: step, also: also, began: time.Now(), eager: min(followUpLimit, timeout/2)}
+	if step != nil && r.search.hurries(step.ID) {
+		err := w.wait(ctx, r.patience()+timeout-r.Timeout)
+		if _, unsent := r.performer.Ledger.Awaited(r.expected, r.Flow()); err == nil || unsent {
+			return err
+		}
+	}
+	for {
+		before := r.streamed()
+		err := w.wait(ctx, timeout)
+		isComing := slices.ContainsFunc(w.open, func(f oracle.Finding) bool { return f.Unanswered }) && r.streamed() > before
+		if err == nil || !w.timedOut || !isComing || time.Since(w.began) > streamLimit {
+			return err
+		}
+	}
+}
+
+// streamed is how much of the answers to writes has come that are not at their end.
+func (r *Run) streamed() (size int) {
+	for _, e := range r.session.Exchanges() {
+		if e.Streamed && e.StreamEnd == 0 && e.Kind == oracle.Fetch {
+			size += len(e.Response)
+		}
+	}
+	return size
+}
+
+// callWait is one wait for the calls that are due.
+type callWait struct {
+	*Run
+	step     *format.Step
+	also     func() error
+	began    time.Time
+	eager    time.Duration // how long the reads that followed a write are asked for too
+	open     findings
+	timedOut bool
+}
+
+func (w *callWait) wait(ctx context.Context, timeout time.Duration) error {
+	err := w.performer.Wait(ctx, timeout, func() error { return w.look(ctx) })
+	if _, w.timedOut = errors.AsType[*perform.TimedOut](err); w.timedOut && len(w.open) > 0 {
+		return w.open
+	}
+	return err
+}
+
+func (w *callWait) look(ctx context.Context) error {
+	p, step := w.performer, w.step
+	if err := w.session.AwaitLoad(ctx, w.Timeout); err != nil {
+		return errors.New("the page did not finish loading")
+	}
+	if step != nil && step.Action != format.Expect {
+		w.session.Drain(ctx, p.LastAction(), min(readLimit, w.Timeout), readLimit)
+	}
+	flow := p.Flow()
+	progress := oracle.Progress{Strict: w.Learn, Due: func(id string) bool { return step == nil || id == step.ID || w.done[id] }}
+	if step == nil {
+		progress.Note = w.noteFinding
+	} else if time.Since(w.began) < w.eager {
+		progress.Eager = step.ID
+	}
+	if w.open = w.withoutLessons(p.Ledger.Check(w.expected, flow, progress)); len(w.open) > 0 {
+		return w.judge(flow)
+	}
+	if err := w.also(); err != nil || step == nil || w.session.Dialog() != nil {
+		return err
+	}
+	w.open = p.Ledger.CheckShown(w.expected, flow, step.ID, sync.OnceValue(func() string {
+		text, _ := w.session.Text(ctx, false) // a page that cannot be read shows nothing yet
+		return text
+	}))
+	if len(w.open) > 0 {
+		return session.Waiting("%s", w.open)
+	}
+	return nil
+}
+
+// judge ends the wait at a finding that no further traffic can settle.
+func (w *callWait) judge(flow *oracle.Flow) error {
+	at := slices.IndexFunc(w.open, func(f oracle.Finding) bool { return !f.Open })
+	if dialog := w.session.Dialog(); at < 0 && dialog != nil && w.step != nil && w.step.Outcome.Dialog == "" {
+		return dialog // nothing will be sent before it is answered
+	}
+	if at < 0 {
+		return session.Waiting("%s", w.open)
+	}
+	w.open[0], w.open[at] = w.open[at], w.open[0]
+	// The run ends early, so a call that has not ended yet says nothing, unless an unknown one came in its place.
+	replaced := w.open[0].Assertion == ""
+	w.open = slices.DeleteFunc(w.open, func(f oracle.Finding) bool {
+		ended := slices.ContainsFunc(flow.Exchanges, func(e *oracle.Exchange) bool { return e.ID == f.Exchange && e.EndSeq != 0 })
+		return f.Open && !replaced && !ended
+	})
+	return w.open
+}
+
+func (r *Run) noteFinding(f oracle.Finding) { r.note("note: %s", f) }
+
+// readBack asks the app's reads again, for so long, until they show what the writes should have stored.
+func (r *Run) readBack(ctx context.Context, limit time.Duration) error {
+	if !slices.ContainsFunc(r.expected.Assertions, func(a oracle.Assertion) bool { return a.Stored != nil }) {
+		return nil
+	}
+	p := r.performer
+	var open findings
+	var unproven []oracle.Finding
+	perform.Poll(ctx, limit, func() bool {
+		unproven = nil
+		open = p.Ledger.CheckStored(r.expected, p.Flow(), p.Visits(), p.Asker(ctx), func(f oracle.Finding) { unproven = append(unproven, f) })
+		return len(open) == 0
+	})
+	if len(open) > 0 {
+		return open
+	}
+	for _, f := range unproven {
+		r.noteFinding(f)
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package replay
+
+import (
+	"context"
+	"edgepilot/fingerprint"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/amend"
+	"edgepilot/scenarios/internal/detour"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// onlyLedOn reports whether a step did nothing but lead on or open something.
+func (r *Run) onlyLedOn(step *format.Step) bool {
+	if (!step.IsPlainClick() && step.Action != format.Hover) || step.Any {
+		return false
+	}
+	_, wrote := r.writeOf(step)
+	outcome, target := step.Outcome, step.Target
+	setsState := outcome.State != "" && outcome.State != "expanded=true"
+	chooses := target.Twins > 0 || slices.Contains([]string{"checkbox", "radio", "switch", "option", "menuitemcheckbox", "menuitemradio"}, target.Role)
+	return !wrote && !setsState && !chooses && !outcome.Aside && outcome.Dialog == "" && outcome.Download == "" && outcome.Opens+outcome.Closes == 0
+}
+
+// nextTargeted is the next step that has an element, if only checks come before it.
+func (r *Run) nextTargeted(after *format.Step) *format.Step {
+	for _, step := range r.part().Steps[r.part().StepIndex(after.ID)+1:] {
+		if step.Target != nil && !step.Optional {
+			return &step
+		}
+		if step.Check == nil && !step.Optional {
+			break
+		}
+	}
+	return nil
+}
+
+// skipGone passes over steps that are gone, if the element that they led to is there, or can be revealed.
+func (r *Run) skipGone(ctx context.Context, e *detour.Explorer, first *format.Step) []*amend.Amendment {
+	var gone []*format.Step
+	var row *fingerprint.Fingerprint // of a step that is gone and chose a record
+	for step := first; len(gone) < maxSkipped && r.onlyLedOn(step); {
+		next := r.nextTargeted(step)
+		if gone = append(gone, step); next == nil {
+			return nil
+		}
+		if len(step.Target.Anchors) > 0 {
+			row = new(r.targetOf(step))
+		}
+		if retargeted, there := r.isThere(ctx, next, row); there {
+			return append(retargeted, r.skipping(gone, next))
+		}
+		if step = next; !r.isGone(ctx, step) {
+			break
+		}
+	}
+	if len(gone) == 0 {
+		return nil
+	}
+	next := r.nextTargeted(first)
+	if len(first.Target.Anchors) == 0 {
+		if revealed := r.reveal(ctx, e, next); revealed != nil {
+			return []*amend.Amendment{revealed, r.skipping(gone[:1], next)}
+		}
+	}
+	e.Tried = append(e.Tried, fmt.Sprintf("did not skip it, as the element of %s is not there either", next.ID))
+	return nil
+}
+
+// isThere reports whether a step's element can be used now. With a row, it must stand in that, which the step then has to know.
+func (r *Run) isThere(ctx context.Context, step *format.Step, row *fingerprint.Fingerprint) (retargeted []*amend.Amendment, there bool) {
+	print := r.targetOf(step)
+	if row != nil {
+		print = print.WithinRowOf(*row)
+	}
+	survey, match, err := r.session.Locate(ctx, print, fingerprint.Provable, true, r.Vault.Redact)
+	if err != nil || match.Index < 0 {
+		return nil, false
+	}
+	found := survey.Elements[match.Index]
+	sameName := (found.ID != "" && found.ID == print.ID) || (found.Field != "" && found.Field == print.Field) || (found.TestID != "" && found.TestID == print.TestID)
+	mayBeAnother := match.Elsewhere && step.Action == format.Fill && !sameName && found.ID+found.Field+print.ID+print.Field != ""
+	if found.Disabled || mayBeAnother || !print.SaysTheSame(found) {
+		return nil, false
+	}
+	if row == nil {
+		return nil, true
+	}
+	now, err := r.harden(ctx, survey.Nodes[match.Index], print)
+	return []*amend.Amendment{{Step: step.ID, Says: "it is now " + now.String(), Target: r.saved(now)}}, err == nil
+}
+
+// skipping is the amendment that takes steps out. The reads that they caused may now be made at any time, or never.
+func (r *Run) skipping(gone []*format.Step, next *format.Step) *amend.Amendment {
+	part, a := r.part(), &amend.Amendment{Step: gone[0].ID}
+	for _, step := range gone {
+		a.Removes = append(a.Removes, step.ID)
+	}
+	a.Says = fmt.Sprintf("it is gone, and the element of %s is there without it; skipped %s", next.ID, strings.Join(a.Removes, ", "))
+	first := slices.IndexFunc(part.Steps, func(s format.Step) bool { return !slices.Contains(a.Removes, s.ID) })
+	for _, read := range part.Assertions {
+		if slices.Contains(a.Removes, read.Earliest) && read.Stored == nil {
+			read.Earliest, read.Deadline, read.Required = part.Steps[first].ID, next.ID, false
+			read.Describe()
+			a.Assertions = append(a.Assertions, read)
+		}
+	}
+	return a
+}

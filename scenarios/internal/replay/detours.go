@@ -1,0 +1,190 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/amend"
+	"edgepilot/scenarios/internal/detour"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/session"
+	"errors"
+	"slices"
+	"time"
+)
+
+// When a step cannot go on, a run looks for another way. Each that it finds becomes an amendment of its own copy of the
+// scenario, which it then plays on as it would any other.
+
+// A step gets so many detours, and so many of the steps after it may be gone too.
+const (
+	maxRounds  = 3
+	maxSkipped = 3
+)
+
+// search is the looking for a way at one step.
+type search struct {
+	step     string
+	added    []string // the steps that it has brought in
+	deadline time.Time
+	rounds   int
+	tried    []string
+}
+
+// hurries reports whether a step has had its full wait already.
+func (s *search) hurries(id string) bool { return s.step == id || slices.Contains(s.added, id) }
+
+// patience is the wait of a step that is tried again.
+func (r *Run) patience() time.Duration { return max(r.Timeout/4, min(r.Timeout, grace+grace/4)) }
+
+// detour reports whether the run can go on after a failure.
+func (r *Run) detour(ctx context.Context, failed *stepFailure) bool {
+	threwToo := r.part().Exceptions != nil && len(r.newExceptions()) > 0
+	if !r.Heal || ctx.Err() != nil || !isStuck(failed.cause) || threwToo || r.proofs[failed.step.ID] {
+		return false
+	}
+	if !r.search.hurries(failed.step.ID) {
+		r.search = search{step: failed.step.ID, deadline: time.Now().Add(max(r.Timeout*2/3, 2*time.Second))}
+	}
+	if r.search.rounds++; r.search.rounds > maxRounds || time.Now().After(r.search.deadline) || r.guard.Raise(ctx) != nil {
+		return false
+	}
+	var recorded fingerprint.Fingerprint
+	if failed.step.Target != nil {
+		recorded = *failed.step.Target
+	}
+	e := &detour.Explorer{Session: r.session, Redact: r.Vault.Redact, Deadline: r.search.deadline, Tried: r.search.tried}
+	e.Harden = func(ctx context.Context, node session.Node) (fingerprint.Fingerprint, error) {
+		return r.harden(ctx, node, recorded)
+	}
+	ways := r.findWay(ctx, e, failed)
+	r.search.tried = e.Tried
+	for _, a := range ways {
+		if r.amend(a) != nil {
+			return false
+		}
+	}
+	return len(ways) > 0 && ctx.Err() == nil
+}
+
+// isStuck reports whether a failure is only that something has not come.
+func isStuck(err error) bool {
+	if found, is := errors.AsType[findings](err); is {
+		return !slices.ContainsFunc(found, func(f oracle.Finding) bool { return f.Exchange != 0 })
+	}
+	differs, isMismatch := errors.AsType[*mismatch](err)
+	_, timedOut := errors.AsType[*perform.TimedOut](err)
+	_, blocked := errors.AsType[*session.Dialog](err)
+	return timedOut || blocked || (isMismatch && !differs.backend)
+}
+
+func (r *Run) findWay(ctx context.Context, e *detour.Explorer, failed *stepFailure) []*amend.Amendment {
+	l, step := failed.locator, failed.step
+	if cause, write, waits := r.awaitsWrite(step); waits {
+		return r.confirm(ctx, e, cause, write)
+	}
+	timedOut, is := errors.AsType[*perform.TimedOut](failed.cause)
+	switch {
+	case !is || l.reached() || step.Target == nil || step.Optional:
+		return nil
+	case timedOut.Cover != session.Node{}:
+		closing, says, ok := e.Uncover(ctx, timedOut.Cover, append([]session.Node{l.node}, r.used...)...)
+		if !ok {
+			return nil
+		}
+		return []*amend.Amendment{{Step: step.ID, Says: says, Before: r.adopt(true, closing)}}
+	case !l.refused || l.match.Ambiguous || l.node != session.Node{}:
+		return nil
+	}
+	if revealed := r.reveal(ctx, e, step); revealed != nil {
+		return []*amend.Amendment{revealed}
+	}
+	if l.match.Doubt {
+		return nil
+	}
+	return r.skipGone(ctx, e, step)
+}
+
+// adopt makes steps that a detour has found the scenario's own.
+func (r *Run) adopt(done bool, steps ...format.Step) []format.Step {
+	for i := range steps {
+		step := &steps[i]
+		step.ID = r.part().NextStepID()
+		r.part().LastIDs.Step++
+		if step.Target != nil {
+			step.Target = r.saved(*step.Target)
+		}
+		step.Describe()
+		r.done[step.ID], r.search.added = done, append(r.search.added, step.ID)
+	}
+	return steps
+}
+
+func (r *Run) amend(a *amend.Amendment) error {
+	a.Setup = r.setupName()
+	for _, id := range a.Removes {
+		step := r.part().Steps[r.part().StepIndex(id)]
+		r.show(report.Step{Setup: a.Setup, ID: id, Description: step.Description}, report.Skipped)
+		r.done[id] = true
+	}
+	_, err := a.Apply(r.part().Scenario)
+	r.amendments = append(r.amendments, a)
+	r.expect()
+	return err
+}
+
+// showAmendments makes a heal of each.
+func (r *Run) showAmendments() {
+	r.result.Amendments = r.amendments
+	for _, a := range r.amendments {
+		at := r.shownAt(a.Setup, a.Step)
+		if at < 0 {
+			continue
+		}
+		shown := &r.result.Steps[at]
+		if shown.Heal == nil {
+			shown.Heal = &report.Heal{Before: shown.Description, After: cmp.Or(shown.Matched, shown.Description), Proof: "the rest of the run"}
+		}
+		if !slices.Contains(shown.Heal.Changes, a.Says) {
+			shown.Heal.Changes, shown.Heal.Detour = append(shown.Heal.Changes, a.Says), true
+		}
+		if shown.Status != report.Failed {
+			shown.Status = report.HealedStep
+		}
+	}
+}
+
+// noteUsed keeps the latest elements acted on: what holds one of them is the flow's own, and no detour closes it.
+func (r *Run) noteUsed(l *locator) {
+	const kept = 20
+	revealed := slices.ContainsFunc(r.amendments, func(a *amend.Amendment) bool { return a.Step == l.step.ID && a.Target != nil })
+	if l.step.Check == nil && l.node != (session.Node{}) && !revealed {
+		r.used = append(r.used[max(len(r.used)-kept, 0):], l.node)
+	}
+}
+
+func (r *Run) reveal(ctx context.Context, e *detour.Explorer, step *format.Step) *amend.Amendment {
+	_, writes := r.writeOf(step)
+	sought := detour.Sought{Print: r.targetOf(step), Use: fingerprint.Provable, SameWords: !writes}
+	if check := step.Check; check != nil && (!check.ReadsContent() || check.Not) {
+		return nil // that it is shown is what is checked
+	} else if check != nil {
+		sought.Use = fingerprint.Reading
+	}
+	found, ok := e.Reveal(ctx, sought)
+	if !ok {
+		return nil
+	}
+	now, err := e.Harden(ctx, found.Node)
+	if err != nil {
+		return nil
+	}
+	says := found.Says()
+	if !sought.Print.SaysTheSame(now.Element) {
+		says += ", and took " + now.Element.String()
+	}
+	return &amend.Amendment{Step: step.ID, Says: says, Before: r.adopt(true, found.Steps...), Target: r.saved(now)}
+}

@@ -1,0 +1,57 @@
+package replay
+
+import (
+	"context"
+	"edgepilot/scenarios/format"
+	"edgepilot/session"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// An optional step that dismisses something stands for the whole run.
+
+// Hindered takes an optional step out of its turn, when the target has been covered for a moment and that step's element is there.
+func (l *locator) Hindered(ctx context.Context, by error) {
+	r := l.r
+	if r.session.CoveredBy(by) == (session.Node{}) {
+		l.coveredAt = time.Time{}
+		return
+	}
+	if l.coveredAt.IsZero() {
+		l.coveredAt = time.Now()
+	}
+	if time.Since(l.coveredAt) < shortGrace {
+		return
+	}
+	for _, part := range r.parts[:r.at+1] {
+		for _, step := range part.Steps {
+			if !step.Optional || !step.IsPlainClick() || step.Target == nil || step.Digest() == l.step.Digest() {
+				continue
+			}
+			note := fmt.Sprintf("took %s, %s, here, as something was in the way", step.ID, step.Description)
+			if !slices.Contains(l.shown.Notes, note) && r.takeOptional(ctx, part, &step) {
+				l.shown.Notes, l.coveredAt = append(l.shown.Notes, note), time.Time{}
+				return
+			}
+		}
+	}
+}
+
+func (r *Run) takeOptional(ctx context.Context, part Part, step *format.Step) bool {
+	node, err := r.performer.FindExact(ctx, r.expandPrint(step.Target))
+	if err != nil {
+		return false
+	}
+	own := r.part()
+	for _, a := range part.Assertions { // what it sends may now come at any step
+		if a.Write && a.Earliest == step.ID && !slices.Contains(own.Ignored, a.Operation) {
+			own.Ignored = append(slices.Clip(own.Ignored), a.Operation)
+		}
+	}
+	if r.expect(); part.Name == own.Name {
+		r.excuse(step.ID)
+	}
+	reached, _ := node.Click(ctx, session.Press{}) // one that is itself covered is not what is in the way
+	return reached
+}

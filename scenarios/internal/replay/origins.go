@@ -1,0 +1,115 @@
+package replay
+
+import (
+	"context"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// originsOf points a part's origins where the options say. main is the scenario that was asked for.
+func (o *Options) originsOf(part, main Part) ([]oracle.Origin, error) {
+	origins := slices.Clone(part.Origins)
+	for i, origin := range origins {
+		// A setup's origin moves with the main scenario's origin of the same address.
+		name, isFirst := origin.Name, i == 0 && (len(main.Origins) == 0 || origin.URL == main.Origins[0].URL || len(origins) == 1 && !hasURL(main.Origins, origin.URL))
+		if at := slices.IndexFunc(main.Origins, func(other oracle.Origin) bool { return other.URL == origin.URL }); at >= 0 {
+			name, isFirst = main.Origins[at].Name, at == 0
+		}
+		moved := o.Vars["origin."+name]
+		if isFirst && o.BaseURL != "" {
+			moved = o.BaseURL
+		}
+		if moved == "" {
+			continue
+		}
+		parsed, err := url.Parse(moved)
+		if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" || parsed.RawQuery != "" {
+			return nil, fmt.Errorf("%q is not a base URL such as https://staging.example.com", moved)
+		}
+		// As Chrome will write it.
+		parsed.Host = strings.TrimSuffix(strings.ToLower(parsed.Host), map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme])
+		origins[i].URL = strings.TrimSuffix(parsed.String(), "/")
+	}
+	return origins, nil
+}
+
+func hasURL(origins []oracle.Origin, address string) bool {
+	return slices.ContainsFunc(origins, func(o oracle.Origin) bool { return o.URL == address })
+}
+
+// move is an origin that a run points elsewhere. to may have a user and password, and plain has none.
+type move struct{ from, to, plain string }
+
+// moveOrigins gives the part its origins, and keeps writes from those that it has left.
+func (r *Run) moveOrigins(ctx context.Context) error {
+	origins, err := r.originsOf(r.part(), r.Main())
+	if err != nil {
+		return err
+	}
+	for i, recorded := range r.part().Origins {
+		to := origins[i].URL
+		plain, user := oracle.CutUser(to)
+		if _, password, has := strings.Cut(user, ":"); has {
+			r.Vault.Hide(password)
+		}
+		if origins[i].URL = plain; to != recorded.URL {
+			r.moves = append(r.moves, move{recorded.URL, to, plain})
+		}
+	}
+	if r.scope.Origins = origins; len(r.moves) == 0 {
+		return nil
+	}
+	return r.guard.Fence(ctx, r.left())
+}
+
+// left returns the test for an address on a host that the run has moved away from.
+func (r *Run) left() func(address string) bool {
+	hostOf := func(address string) string {
+		origin, _ := oracle.SplitURL(nil, address)
+		_, host, _ := strings.Cut(origin, "://") // a socket has another scheme
+		return host
+	}
+	hosts := map[string]bool{}
+	for _, m := range r.moves {
+		hosts[hostOf(m.from)] = true
+	}
+	for _, origin := range r.scope.Origins {
+		delete(hosts, hostOf(origin.URL))
+	}
+	return func(address string) bool { return hosts[hostOf(address)] }
+}
+
+// moveAddress points a step's address at its origin's new place, also where it is written out.
+func (r *Run) moveAddress(written, expanded string) string {
+	for _, m := range r.moves {
+		from := m.from
+		if strings.HasPrefix(written, "{{origin.") {
+			from = m.plain
+		}
+		if moved := format.MoveAddress(expanded, from, m.to); moved != expanded {
+			return moved
+		}
+	}
+	return expanded
+}
+
+// checkOrigins fails a run that has been led back to where it was recorded, and tells of what it read there.
+func (r *Run) checkOrigins() error {
+	if len(r.moves) == 0 {
+		return nil
+	}
+	left := r.left()
+	if address := r.session.Current().URL(); left(address) {
+		return &mismatch{what: "the page", expected: "to stay where the run was pointed", seen: address + ", where it was recorded"}
+	}
+	for _, e := range r.Flow().Exchanges {
+		if host, _ := oracle.SplitURL(nil, e.URL); left(e.URL) && !e.Blocked {
+			r.note("warning: the page still reads from %s, where it was recorded", host)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package replay
+
+import (
+	"context"
+	"edgepilot/fingerprint"
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/session"
+	"slices"
+)
+
+// What would expose a wrong element at a step.
+
+// wordsOf are those by which a request may carry what a step typed or chose.
+func wordsOf(step *format.Step) []string {
+	if step.Target == nil {
+		return []string{step.Text()}
+	}
+	return append(perform.Words(step.Target.Element), step.Text())
+}
+
+// proof is the outcome that would expose a wrong element at this step, or empty.
+func (l *locator) proof() string {
+	part := l.r.part()
+	at := part.StepIndex(l.step.ID)
+	for next, step := range part.Steps[at:] {
+		if a, ok := l.r.expected.Confirms(step.ID, wordsOf(l.step), func(id string) bool { return part.StepIndex(id) >= at }); ok {
+			return a.ID + " " + a.Operation.String()
+		}
+		switch outcome := step.Outcome; {
+		case outcome.Page != nil:
+			return "the navigation to " + outcome.Page.Path
+		case outcome.Download != "":
+			return "the download"
+		case outcome.Opens > 0:
+			return "the new tab"
+		case outcome.Dialog != "" && step.ID == l.step.ID && l.step.Action != format.Dialog:
+			return "the dialog"
+		}
+		// What happens during the checks that follow an action is still its doing.
+		if next += at + 1; next == len(part.Steps) || part.Steps[next].Action != format.Expect {
+			break
+		}
+	}
+	if l.dependent != nil {
+		return l.dependent.ID + ", which could not pass before it"
+	}
+	return ""
+}
+
+// writeOf returns the write that a step causes, or that carries what it chose.
+func (r *Run) writeOf(step *format.Step) (oracle.Assertion, bool) {
+	part := r.part()
+	writes := oracle.Expectations{Assertions: slices.DeleteFunc(slices.Clone(r.expected.Assertions), func(a oracle.Assertion) bool { return !a.Write })}
+	return writes.Confirms(step.ID, wordsOf(step), func(id string) bool { return part.StepIndex(id) >= part.StepIndex(step.ID) })
+}
+
+func (l *locator) use() fingerprint.Use {
+	switch {
+	case l.step.Check != nil && l.step.Check.ReadsContent():
+		return fingerprint.Reading
+	case l.step.Check == nil && !l.step.Optional && l.proof() != "":
+		return fingerprint.Provable
+	}
+	return fingerprint.Unprovable
+}
+
+// needsProof reports whether a candidate was refused only because nothing would confirm it.
+func (l *locator) needsProof() bool {
+	return l.match.Doubt && !l.match.Ambiguous && l.step.Check == nil && !l.step.Optional && l.dependent == nil && l.r.Heal
+}
+
+// findDependent looks for a step up to the next action that cannot pass now. If it can afterwards, that was this step's doing.
+func (l *locator) findDependent(ctx context.Context) bool {
+	r := l.r
+	steps := r.part().Steps
+	for i := r.part().StepIndex(l.step.ID) + 1; i < len(steps) && l.dependent == nil; i++ {
+		step := steps[i]
+		if step.Check == nil {
+			if step.Target != nil && !step.Optional && r.isGone(ctx, &step) {
+				l.dependent = &step
+			}
+			break
+		}
+		expanded, err := r.expand(&step)
+		if err == nil && !step.Check.IsOfCall() && step.Check.When != "next" && !r.performer.Holds(ctx, &expanded, peek{r.newLocator(&step)}) {
+			l.dependent = &step
+		}
+	}
+	return l.dependent != nil
+}
+
+func (r *Run) isGone(ctx context.Context, step *format.Step) bool {
+	_, match, err := r.session.Locate(ctx, r.targetOf(step), fingerprint.Provable, false, r.Vault.Redact)
+	return err == nil && match.Index < 0 && !match.Doubt
+}
+
+// peek finds a later step's element if it is there unchanged, and notes nothing.
+type peek struct{ *locator }
+
+func (p peek) Target(ctx context.Context) (session.Node, error) {
+	if p.step.Target == nil {
+		return session.Node{}, nil
+	}
+	return p.Again(ctx)
+}

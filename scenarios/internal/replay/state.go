@@ -1,0 +1,48 @@
+package replay
+
+import (
+	"context"
+	"edgepilot/session"
+	"errors"
+	"strings"
+)
+
+// A click on a control with a state means the state that it led to.
+
+var errStateHolds = errors.New("its state holds already")
+
+// wantedState is the one that the step stands for, or nothing. A section that also leads to a page is clicked for that.
+func (l *locator) wantedState() string {
+	if outcome := l.step.Outcome; l.step.IsPlainClick() && (outcome.Page == nil || !strings.HasPrefix(outcome.State, "expanded")) {
+		return outcome.State
+	}
+	return ""
+}
+
+// compareStates reports whether a state is the wanted one, and whether it is of its kind: a box may have become a toggle button.
+func compareStates(wanted, now string) (holds, comparable bool) {
+	wantedKind, wantedValue, _ := strings.Cut(wanted, "=")
+	kind, value, _ := strings.Cut(now, "=")
+	comparable = wanted != "" && now != "" && (wantedKind == "expanded") == (kind == "expanded")
+	return comparable && wantedValue == value, comparable
+}
+
+func (l *locator) stateHolds(ctx context.Context, node session.Node) bool {
+	if l.wantedState() == "" {
+		return false
+	}
+	state, _ := node.State(ctx, "") // one that has gone is found anew
+	holds, _ := compareStates(l.wantedState(), state.Toggle)
+	return holds
+}
+
+// reachedState reports whether the click has had its effect. A control that has gone, or has no state now, cannot tell.
+func (l *locator) reachedState(ctx context.Context) bool {
+	if l.wantedState() == "" || l.stateReached {
+		return true
+	}
+	state, _ := l.node.State(ctx, "")
+	holds, comparable := compareStates(l.wantedState(), state.Toggle)
+	l.state, l.stateReached = state.Toggle, holds || !comparable
+	return l.stateReached
+}

@@ -1,0 +1,114 @@
+package session
+
+import (
+	"context"
+
+	"edgepilot/fingerprint"
+	"edgepilot/session/internal/page"
+)
+
+// What a detour can go by. scripts/ways.js gathers it.
+
+// Moment names a point in time at which NoteShown took stock.
+type Moment string
+
+// NoteShown takes stock of the controls that can be used now, or with all of everything shown. It does not wait for the page.
+func (s *Session) NoteShown(moment Moment, all bool) {
+	worlds, _ := s.pages.Documents() // where there is none, everything will be new
+	for _, world := range worlds {
+		world.Tell("noteShown", moment, all)
+	}
+}
+
+// IsNew reports whether an element has come up since a moment.
+func (n Node) IsNew(ctx context.Context, since Moment) bool {
+	var isNew []bool
+	return n.node.World.Call(ctx, &isNew, "areNew", []int{n.node.ID}, since) == nil && len(isNew) == 1 && isNew[0]
+}
+
+// AnyNew reports whether anything has come up in an element's document since a moment at which all was noted.
+func (n Node) AnyNew(ctx context.Context, since Moment) (found bool) {
+	return n.node.World.Call(ctx, &found, "anyNew", since) == nil && found
+}
+
+// Way is a control that a detour may press.
+type Way struct {
+	fingerprint.Way
+	Node Node
+	// Back is the tab that is selected now, where this is another.
+	Back Node
+}
+
+type surveyedWay struct {
+	fingerprint.Way
+	Node, Back int
+}
+
+func (s *Session) wrapWays(found []surveyedWay, world *page.World) (ways []Way) {
+	for _, w := range found {
+		way := Way{Way: w.Way, Node: s.wrap(page.Node{World: world, ID: w.Node})}
+		if w.Back != 0 {
+			way.Back = s.wrap(page.Node{World: world, ID: w.Back})
+		}
+		ways = append(ways, way)
+	}
+	return ways
+}
+
+// Openers lists the controls that say that they only reveal something; with a moment, those that are new since.
+// words are those of what is sought.
+func (s *Session) Openers(ctx context.Context, words string, since Moment) (ways []Way) {
+	views, _ := s.pages.Views(ctx, false) // a page that cannot be read has none
+	for _, v := range views {
+		var found []surveyedWay
+		if v.Visible && v.Call(ctx, &found, "openers", words, since) == nil {
+			ways = append(ways, s.wrapWays(found, v.World)...)
+		}
+	}
+	return ways
+}
+
+// Panel is a part of the page that has come up: a dialog, a banner or a review.
+type Panel struct {
+	Text   string
+	Alerts []string
+	// Floats is set for a layer over the page, and Unreadable where all of that is another document.
+	Floats, Unreadable bool
+	// Used is set where the flow has acted in it.
+	Used bool
+	Ways []Way `json:"-"`
+}
+
+func (s *Session) panel(ctx context.Context, world *page.World, name string, args ...any) (Panel, bool) {
+	var found *struct {
+		Panel
+		Controls []surveyedWay
+	}
+	if world.Call(ctx, &found, name, args...) != nil || found == nil {
+		return Panel{}, false
+	}
+	found.Ways = s.wrapWays(found.Controls, world)
+	return found.Panel, true
+}
+
+// Cover describes the layer that an element is part of. used are the covered element, and others that the flow has acted on.
+func (s *Session) Cover(ctx context.Context, by Node, used ...Node) (Panel, bool) {
+	ids := []int{}
+	for _, n := range used {
+		if n.node.World == by.node.World {
+			ids = append(ids, n.node.ID)
+		}
+	}
+	return s.panel(ctx, by.node.World, "cover", by.node.ID, ids)
+}
+
+// NewPanel describes the controls that have come up since a moment, with what they stand in.
+func (s *Session) NewPanel(ctx context.Context, since Moment) (Panel, bool) {
+	views, _ := s.pages.Views(ctx, false) // a page that cannot be read has none
+	for _, v := range views {
+		if panel, found := s.panel(ctx, v.World, "newPanel", since); found && v.Visible {
+			return panel, true
+		}
+	}
+	return Panel{}, false
+}
