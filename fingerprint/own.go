@@ -25,7 +25,12 @@ type Stored struct {
 const UnknownStep = "unknown"
 
 // recordTexts are those of the record that an element is, or stands in.
-func recordTexts(e *Element) []string { return slices.Concat(e.Row, e.Cells, []string{e.Says()}) }
+func recordTexts(e *Element) []string {
+	if e.Cells != nil && !e.InList { // what stands around a row is other rows
+		return append(slices.Clip(e.Cells), e.Says())
+	}
+	return slices.Concat(e.Row, e.Cells, []string{e.Says()})
+}
 
 // naming returns the text in which an element's record bears a name, or nothing.
 func naming(e *Element, name string) string {
@@ -71,7 +76,7 @@ func (s Stored) isNew(row *Element) bool {
 	}
 	earlier, value := " "+fold(s.Earlier)+" ", " "+fold(s.Value)+" "
 	novel := func(text string) bool { return lasting(text) != "" && !strings.Contains(earlier, fold(text)) }
-	if slices.ContainsFunc(slices.Concat(row.Row, row.Cells), novel) {
+	if slices.ContainsFunc(recordTexts(row), novel) {
 		return true
 	}
 	// Without a text of its own, it is new if the page has one more of them. Which one is for newestOf to say.

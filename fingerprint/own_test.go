@@ -64,7 +64,7 @@ func TestACheckOfARowNeverHealsOntoAnother(t *testing.T) {
 		page := orders(list)
 		for i := range page {
 			e := &page[i]
-			e.Role, e.Tag, e.Text, e.Cells, e.Row, e.InList = "row", "tr", strings.Join(e.Row, " "), e.Row, nil, false
+			e.Role, e.Tag, e.Text, e.Cells, e.Row, e.InList = "row", "tr", strings.Join(e.Row, " "), e.Row, strings.Split(list, "|"), false
 		}
 		return page
 	}

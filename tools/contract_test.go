@@ -118,7 +118,7 @@ func TestShoppingByRefsTakesFewTokens(t *testing.T) {
 		all := regexp.MustCompile(`(?s)`+pattern+`.*?\[ref=(e\d+)\]`).FindAllStringSubmatch(replies, -1)
 		return all[len(all)-1][1]
 	}
-	for _, pattern := range []string{`row "Pine Stool \| \$32.00`, `link "Cart"`, `link "Checkout"`} {
+	for _, pattern := range []string{`row "Pine Stool \| \$32.00.*?button`, `link "Cart"`, `link "Checkout"`} {
 		replies += s.must(t, "click", args{"target": ref(pattern)})
 	}
 	for _, label := range []string{"Name", "Address", "Zip code"} {
