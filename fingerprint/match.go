@@ -59,6 +59,8 @@ type Result struct {
 	Refusal string
 	// Doubt is set for a refusal because an element may be it, and Ambiguous because several may. Otherwise it is gone.
 	Doubt, Ambiguous bool
+	// Longer is set where that element has all of the recorded words, and only wants an outcome to confirm it.
+	Longer bool
 	// Own is set when it belongs to a record that the flow made, and Guessed when only its order told that from its namesakes.
 	Own, Guessed bool
 	// Hidden is set when the recorded element seems to be on the page, but not shown.
@@ -69,12 +71,12 @@ type Result struct {
 
 // refusal is why nothing matched.
 type refusal struct {
-	why              string
-	doubt, ambiguous bool
+	why                      string
+	doubt, ambiguous, longer bool
 }
 
 func ambiguous(format string, args ...any) *refusal {
-	return &refusal{"it is ambiguous: " + fmt.Sprintf(format, args...), true, true}
+	return &refusal{why: "it is ambiguous: " + fmt.Sprintf(format, args...), doubt: true, ambiguous: true}
 }
 
 type search struct {
@@ -114,7 +116,7 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 	standing := slices.DeleteFunc(slices.Clone(result.Candidates), func(c Candidate) bool { return c.Veto != "" })
 	winner, refused := s.decide(standing)
 	if refused != nil {
-		result.Refusal, result.Doubt, result.Ambiguous = refused.why, refused.doubt, refused.ambiguous
+		result.Refusal, result.Doubt, result.Ambiguous, result.Longer = refused.why, refused.doubt, refused.ambiguous, refused.longer
 		return result
 	}
 	result.Own, result.Guessed = winner.own, guessed
@@ -175,7 +177,8 @@ func (s *search) decide(standing []Candidate) (*Candidate, *refusal) {
 		}
 	}
 	if !exact && s.use == Unprovable && (best.odds < minOddsUnproven || s.saysSomethingElse(best)) {
-		return nil, &refusal{why: fmt.Sprintf("%s may be it, but no outcome of this step could confirm that", best.profile.Element), doubt: true}
+		why := fmt.Sprintf("%s may be it, but no outcome of this step could confirm that", best.profile.Element)
+		return nil, &refusal{why: why, doubt: true, longer: !hasOwnWord(s.old.says, best.profile.says) && !s.commitsMore(best)}
 	}
 	return best, nil
 }
@@ -251,10 +254,13 @@ func (s *search) decideTwins(standing []Candidate) (*Candidate, *refusal) {
 
 // saysSomethingElse reports whether this one element changed its words while the page kept its own.
 func (s *search) saysSomethingElse(c *Candidate) bool {
-	if s.old.says != "" && !s.reworded && mentions(c.profile.says, commits) && !mentions(s.old.says, commits) {
-		return true
-	}
-	return s.old.says != "" && c.profile.says != "" && c.values[sigSimilarWords] < 0.6 && c.values[sigSynonym] == 0 && !s.reworded
+	differs := s.old.says != "" && c.profile.says != "" && c.values[sigSimilarWords] < 0.6 && c.values[sigSynonym] == 0
+	return !s.reworded && (differs || s.commitsMore(c))
+}
+
+// commitsMore reports whether a candidate says that it pays, publishes or destroys, where the recorded element did not.
+func (s *search) commitsMore(c *Candidate) bool {
+	return s.old.says != "" && mentions(c.profile.says, commits) && !mentions(s.old.says, commits)
 }
 
 // changes lists how the candidate differs in what it says or is.

@@ -110,7 +110,7 @@ func (e *editing) apply(ctx context.Context, edit Edit) error {
 		return e.accept(edit.ID)
 	case "rename":
 		e.rename = edit.To
-		return format.CheckName(edit.To)
+		return cmp.Or(format.CheckName(edit.To), format.CheckPortable(edit.To))
 	case "delete":
 		if edit.ID != "" {
 			return fmt.Errorf("delete removes the whole scenario, and takes no id: to drop %s, use remove", edit.ID)

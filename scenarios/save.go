@@ -62,7 +62,7 @@ func (w *Workbench) checkVacant(name string, overwrite bool) error {
 	if err := w.store.Vacant(name); err != nil {
 		return fmt.Errorf("%w: pass overwrite: true to replace it, or choose another name. The draft is kept", err)
 	}
-	return nil
+	return format.CheckPortable(name)
 }
 
 func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {

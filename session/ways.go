@@ -21,9 +21,23 @@ func (s *Session) NoteShown(moment Moment, all bool) {
 }
 
 // IsNew reports whether an element has come up since a moment.
-func (n Node) IsNew(ctx context.Context, since Moment) bool {
-	var isNew []bool
-	return n.node.World.Call(ctx, &isNew, "areNew", []int{n.node.ID}, since) == nil && len(isNew) == 1 && isNew[0]
+func (n Node) IsNew(ctx context.Context, since Moment) (isNew bool) {
+	return n.node.World.Call(ctx, &isNew, "isNew", n.node.ID, since) == nil && isNew
+}
+
+// IsIn reports whether any of these elements holds this one. One that cannot be read may be anywhere.
+func (n Node) IsIn(ctx context.Context, outer []Node) (isIn bool) {
+	return len(outer) > 0 && (n.node.World.Call(ctx, &isIn, "isIn", n.node.ID, idsIn(n.node.World, outer)) != nil || isIn)
+}
+
+func idsIn(world *page.World, nodes []Node) []int {
+	ids := []int{}
+	for _, n := range nodes {
+		if n.node.World == world {
+			ids = append(ids, n.node.ID)
+		}
+	}
+	return ids
 }
 
 // AnyNew reports whether anything has come up in an element's document since a moment at which all was noted.
@@ -34,19 +48,19 @@ func (n Node) AnyNew(ctx context.Context, since Moment) (found bool) {
 // Way is a control that a detour may press.
 type Way struct {
 	fingerprint.Way
-	Node Node
+	Node, Row Node
 	// Back is the tab that is selected now, where this is another.
 	Back Node
 }
 
 type surveyedWay struct {
 	fingerprint.Way
-	Node, Back int
+	Node, Row, Back int
 }
 
 func (s *Session) wrapWays(found []surveyedWay, world *page.World) (ways []Way) {
 	for _, w := range found {
-		way := Way{Way: w.Way, Node: s.wrap(page.Node{World: world, ID: w.Node})}
+		way := Way{Way: w.Way, Node: s.wrap(page.Node{World: world, ID: w.Node}), Row: s.wrap(page.Node{World: world, ID: w.Row})}
 		if w.Back != 0 {
 			way.Back = s.wrap(page.Node{World: world, ID: w.Back})
 		}
@@ -93,13 +107,7 @@ func (s *Session) panel(ctx context.Context, world *page.World, name string, arg
 
 // Cover describes the layer that an element is part of. used are the covered element, and others that the flow has acted on.
 func (s *Session) Cover(ctx context.Context, by Node, used ...Node) (Panel, bool) {
-	ids := []int{}
-	for _, n := range used {
-		if n.node.World == by.node.World {
-			ids = append(ids, n.node.ID)
-		}
-	}
-	return s.panel(ctx, by.node.World, "cover", by.node.ID, ids)
+	return s.panel(ctx, by.node.World, "cover", by.node.ID, idsIn(by.node.World, used))
 }
 
 // NewPanel describes the controls that have come up since a moment, with what they stand in.

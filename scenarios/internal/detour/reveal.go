@@ -24,6 +24,10 @@ type Sought struct {
 	Use   fingerprint.Use
 	// SameWords is set where no write would expose another element, so that a rewording will not do.
 	SameWords bool
+	// Not is the control that the flow has just pressed. If that should have shown it, the flow is broken.
+	Not session.Node
+
+	otherRows []session.Node
 }
 
 // Revealed is where it was found.
@@ -59,8 +63,16 @@ func (e *Explorer) revealAmong(ctx context.Context, sought Sought, since session
 			break
 		}
 		way, within := ways[at], sought
+		if way.Node == sought.Not {
+			continue
+		}
 		if way.Kind == fingerprint.Popup && len(sought.Print.Anchors) > 0 && sought.Print.SharesRow(&facts[at].Facts) {
 			within.Print = sought.Print.OutOfRow()
+			for i, other := range ways {
+				if other.Facts.InList && other.Row != way.Row && !sought.Print.SharesRow(&facts[i].Facts) {
+					within.otherRows = append(within.otherRows, other.Row)
+				}
+			}
 		}
 		e.Session.NoteShown(moment, true)
 		began := session.Mark()
@@ -113,7 +125,7 @@ func (e *Explorer) shows(ctx context.Context, sought Sought, since session.Momen
 			return err
 		}
 		for i := range survey.Elements {
-			survey.Elements[i].Hidden = survey.Elements[i].Hidden || !survey.Nodes[i].IsNew(ctx, since)
+			survey.Elements[i].Hidden = survey.Elements[i].Hidden || !survey.Nodes[i].IsNew(ctx, since) || survey.Nodes[i].IsIn(ctx, sought.otherRows)
 		}
 		match := sought.Print.Match(survey.Elements, sought.Use)
 		if match.Index < 0 || (sought.SameWords && !sought.Print.SaysTheSame(survey.Elements[match.Index])) {

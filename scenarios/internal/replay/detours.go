@@ -161,14 +161,17 @@ func (r *Run) showAmendments() {
 func (r *Run) noteUsed(l *locator) {
 	const kept = 20
 	revealed := slices.ContainsFunc(r.amendments, func(a *amend.Amendment) bool { return a.Step == l.step.ID && a.Target != nil })
-	if l.step.Check == nil && l.node != (session.Node{}) && !revealed {
+	if l.step.Check != nil {
+		return
+	}
+	if r.lastUsed = l.node; l.node != (session.Node{}) && !revealed {
 		r.used = append(r.used[max(len(r.used)-kept, 0):], l.node)
 	}
 }
 
 func (r *Run) reveal(ctx context.Context, e *detour.Explorer, step *format.Step) *amend.Amendment {
 	_, writes := r.writeOf(step)
-	sought := detour.Sought{Print: r.targetOf(step), Use: fingerprint.Provable, SameWords: !writes}
+	sought := detour.Sought{Print: r.targetOf(step), Use: fingerprint.Provable, SameWords: !writes, Not: r.lastUsed}
 	if check := step.Check; check != nil && (!check.ReadsContent() || check.Not) {
 		return nil // that it is shown is what is checked
 	} else if check != nil {

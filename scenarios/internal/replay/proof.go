@@ -66,9 +66,9 @@ func (l *locator) use() fingerprint.Use {
 	return fingerprint.Unprovable
 }
 
-// needsProof reports whether a candidate was refused only because nothing would confirm it.
+// needsProof reports whether a candidate with a longer name was refused only because nothing would confirm it.
 func (l *locator) needsProof() bool {
-	return l.match.Doubt && !l.match.Ambiguous && l.step.Check == nil && !l.step.Optional && l.dependent == nil && l.r.Heal
+	return l.match.Longer && l.step.Check == nil && !l.step.Optional && l.dependent == nil && l.r.Heal
 }
 
 // findDependent looks for a step up to the next action that cannot pass now. If it can afterwards, that was this step's doing.

@@ -45,6 +45,7 @@ type progress struct {
 	excused   []string
 	sent      *sentStep      // a step whose input has reached the page, and whose outcome has not come
 	used      []session.Node // the elements acted on
+	lastUsed  session.Node
 	namesakes map[string][]fingerprint.Element
 	proofs    map[string]bool // steps that confirm an earlier heal
 	search    search

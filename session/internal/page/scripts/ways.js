@@ -56,7 +56,7 @@ function regionOf(el) {
 function wayOf(el, group) {
   const counts = countByAncestor(group.filter((other) => groupOf(other) === groupOf(el)));
   const { scope, row, inList } = rowOf(el, counts);
-  return { node: idOf(el), facts: { ...ownFacts(el, false), row, inList, sections: sectionsOf(el, scope, counts), keys: keysOf(el, scope) } };
+  return { node: idOf(el), row: idOf(scope), facts: { ...ownFacts(el, false), row, inList, sections: sectionsOf(el, scope, counts), keys: keysOf(el, scope) } };
 }
 
 /** The controls that say that they only reveal. @param {string} words of what is sought @param {string} moment if any, only those new since */
@@ -130,6 +130,7 @@ function newPanel(moment) {
 
 Object.assign(api, {
   noteShown, openers, cover, newPanel,
-  areNew: (/** @type {number[]} */ nodes, /** @type {string} */ moment) => nodes.map((id) => isNewSince(elementOf(id), moment)),
+  isNew: (/** @type {number} */ id, /** @type {string} */ moment) => isNewSince(elementOf(id), moment),
+  isIn: (/** @type {number} */ id, /** @type {number[]} */ outer) => Boolean(climb(elementOf(id), (el) => outer.includes(ids.get(el) ?? 0))),
   anyNew: (/** @type {string} */ moment) => allElements().some((el) => isShown(el) && isNewSince(el, moment)),
 });

@@ -47,7 +47,8 @@
     scope[name] = new Proxy(scope[name], { apply: (clear, self, args) => (end(args[0]), apply(clear, self, args)) });
   }
 
-  addEventListener('pointerdown', () => lastInput++, true);
+  // A move comes before each press. A listener for the press itself would make every button look wired.
+  addEventListener('pointermove', () => lastInput++, true);
   for (const type of ['keydown', 'keyup', 'input']) {
     addEventListener(type, () => {
       if (typing) return;
