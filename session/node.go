@@ -113,6 +113,12 @@ func (n Node) Fill(ctx context.Context, entry Entry) (Filled, error) {
 	return n.element().Fill(ctx, entry)
 }
 
+// Commit makes sure that what was typed into a field that filters a list stays when the focus goes on to next. If the
+// field drops it, it is typed again and its option chosen. before is what the field held.
+func (n Node) Commit(ctx context.Context, next Node, entry Entry, before string) (chose bool, err error) {
+	return n.element().Commit(ctx, n.session.driver.On(next.node), entry, before)
+}
+
 // Upload gives files to a file input, or to the chooser that a click on the element opens.
 func (n Node) Upload(ctx context.Context, paths []string, timeout time.Duration) (reached bool, err error) {
 	return n.element().Upload(ctx, paths, timeout)

@@ -37,6 +37,11 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 	}
 	// Last of all, since the page may have hydrated while the element was waited for.
 	if !slices.Contains([]format.Action{format.Dialog, format.Navigate, format.Tabs, format.Route}, step.Action) {
+		if step.Action == format.Click || step.Action == format.Fill {
+			if err := p.commitTyped(ctx, node, done); err != nil {
+				return err
+			}
+		}
 		notes, err := p.RestoreWiped(ctx)
 		if done.Notes = append(done.Notes, notes...); err != nil || len(notes) > 0 {
 			return cmp.Or(err, session.Waiting("a value had to be entered again"))

@@ -47,7 +47,7 @@ func (p *Performer) expect(ctx context.Context, step *format.Step, locator Locat
 		p.standing = append(p.standing, &standing{check: c})
 		return Done{Reached: true}, nil
 	}
-	err := c.await(ctx)
+	err := c.hintAtField(ctx, c.await(ctx))
 	if err == nil && step.Check.When == "always" {
 		err = p.stand(c)
 	}

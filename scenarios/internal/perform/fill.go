@@ -2,6 +2,7 @@ package perform
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,6 +85,37 @@ func (p *Performer) awaitDebounce(ctx context.Context) {
 		p.typedIn = session.Node{}
 		typedIn.AwaitDebounce(ctx, debounceLimit)
 	}
+}
+
+// commitTyped makes sure that the last text stays as the focus goes on to next, in a field that may only filter a list.
+func (p *Performer) commitTyped(ctx context.Context, next session.Node, done *Done) error {
+	if len(p.filled) == 0 {
+		return nil
+	}
+	f := p.filled[len(p.filled)-1]
+	chose, err := f.node.Commit(ctx, next, p.entry(&f.step), f.before)
+	if err == nil && !chose {
+		return nil
+	}
+	p.filled = nil // a choice may rightly reset other fields
+	if err != nil {
+		return fmt.Errorf("the value of %s does not stay in its field, which keeps only a choice from its list: %s", f.step.ID, err.Error())
+	}
+	done.Notes = append(done.Notes, fmt.Sprintf("the field of %s keeps only a choice from its list, so that option was clicked", f.step.ID))
+	return session.Waiting("an option had to be chosen first")
+}
+
+// hintAtField adds to the failure of a text check that a field holds the text, which is then no part of the page's.
+func (c *check) hintAtField(ctx context.Context, err error) error {
+	timedOut, _ := errors.AsType[*TimedOut](err)
+	if timedOut == nil || c.step.Check.Kind != "text" || negated(c.step) || c.step.Text() == "" {
+		return err
+	}
+	lines, _ := c.Session.Outline(ctx, c.node) // it is only a hint
+	if at := slices.IndexFunc(lines, func(l session.Line) bool { return !l.Secret && contains(l.Value, c.step.Text()) }); at >= 0 {
+		timedOut.Reason += fmt.Sprintf("; %s %q holds it as its value, which expect value checks", lines[at].Role, lines[at].Name)
+	}
+	return err
 }
 
 // Reworked reports whether a field shows something else than the value, punctuation and case aside.

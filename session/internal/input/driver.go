@@ -98,6 +98,7 @@ type fieldState struct {
 	Description string
 	ReadOnly    bool
 	Radio       bool
+	Multiple    bool   // a list box that takes several
 	Expanded    string // a drop-down's aria-expanded
 	Number      string // an ARIA slider's value
 	Boxes       int    // of a code that is split up, and Joined their values

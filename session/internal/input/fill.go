@@ -65,12 +65,16 @@ func (n Element) Fill(ctx context.Context, entry Entry) (Filled, error) {
 	if len(entry.Values) != 1 && !slices.Contains([]string{"select", "choices", "dropdown"}, state.Method) {
 		return Filled{}, fmt.Errorf("%s takes one value, not a list", state.Description)
 	}
-	if state.ReadOnly && state.Method != "dropdown" {
+	if state.ReadOnly && state.Method != "dropdown" && state.Method != "plain" {
 		return Filled{}, wait.For("it is read-only; if it opens a list or a calendar, click it and then the choice")
 	}
 	switch state.Method {
 	case "text", "rich", "editor":
 		err = f.text(ctx, entry.Values[0])
+	case "filter":
+		err = f.filter(ctx, entry.Values[0])
+	case "segments":
+		err = f.segments(ctx, entry.Values[0])
 	case "toggle":
 		err = f.toggle(ctx, entry.Values[0])
 	case "set":
@@ -79,7 +83,7 @@ func (n Element) Fill(ctx context.Context, entry Entry) (Filled, error) {
 		err = f.slide(ctx, entry.Values[0])
 	case "select":
 		err = f.selectOptions(ctx)
-	case "dropdown", "choices":
+	case "dropdown", "plain", "choices":
 		err = f.clickOptions(ctx)
 	case "file":
 		err = errors.New("it is a file input: use upload")
@@ -159,7 +163,7 @@ func (f *filling) text(ctx context.Context, value string) error {
 }
 
 func (f *filling) enter(ctx context.Context, value string, split bool) error {
-	plain := f.state.Method == "text"
+	plain := f.state.Method == "text" || f.state.Method == "filter"
 	target, err := f.focused(ctx, plain, f.state.Method != "editor")
 	if err != nil {
 		return err

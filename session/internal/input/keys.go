@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -116,6 +117,10 @@ func parseChord(chord string) (modifiers []string, pressed key, err error) {
 		modifiers, last = append(modifiers, modifier), rest
 	}
 	if r, size := utf8.DecodeRuneInString(last); size == len(last) && size > 0 && r != utf8.RuneError {
+		// Control+A is how people write a shortcut, and means no Shift.
+		if r >= 'A' && r <= 'Z' && slices.ContainsFunc(modifiers, func(name string) bool { return name != "Shift" }) {
+			r = unicode.ToLower(r)
+		}
 		return modifiers, characterKey(r), nil
 	}
 	if named, ok := namedKeys[strings.ToLower(strings.TrimSpace(last))]; ok {

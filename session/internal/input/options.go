@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,16 +140,23 @@ func (f *filling) selectOptions(ctx context.Context) error {
 
 // clickOptions chooses as a person does in an ARIA list box or radio group, opening a drop-down first.
 func (f *filling) clickOptions(ctx context.Context) error {
-	dropdown := f.state.Method == "dropdown"
-	if dropdown && f.state.Expanded != "true" {
-		var err error
-		if f.Reached, err = f.Click(ctx, Press{}); err != nil {
+	dropdown := f.state.Method != "choices"
+	if len(f.Values) == 0 && !f.state.Multiple {
+		return fmt.Errorf("%s cannot be emptied by fill: give a value, or click what clears it", f.state.Description)
+	}
+	if dropdown {
+		if err := f.open(ctx); err != nil {
 			return err
 		}
 	}
 	chosen, err := f.pick(ctx)
 	if err != nil {
 		return err
+	}
+	if f.state.Multiple && !dropdown {
+		if err := f.dropOthers(ctx, chosen); err != nil {
+			return err
+		}
 	}
 	for i, o := range chosen {
 		// Some lists mark their first option as selected when it is only highlighted.
@@ -170,6 +178,63 @@ func (f *filling) clickOptions(ctx context.Context) error {
 	if dropdown && len(chosen) > 1 && len(f.options(ctx)) > 0 {
 		return pressKey(ctx, f.tab(), "Escape") // a list that takes several may stay open
 	}
+	if f.state.Method == "plain" { // nothing else says that what was clicked was an option
+		shows := func(state fieldState) bool { return strings.Contains(unmasked(state.Value), unmasked(chosen[0].Label)) }
+		if after, ok := f.readBack(ctx, readBackLimit, shows); !ok {
+			f.Shown = cmp.Or(after.Value, "nothing")
+		}
+	}
+	return nil
+}
+
+// open opens a drop-down. Where that does not list the value and takes a search, it searches for it.
+func (f *filling) open(ctx context.Context) (err error) {
+	if f.state.Expanded != "true" {
+		if err := f.World.Call(ctx, nil, "noteShown", "opening", true); err != nil {
+			return err
+		}
+		if f.Reached, err = f.Click(ctx, Press{}); err != nil {
+			return err
+		}
+	}
+	var search int
+	if len(f.Values) != 1 || f.awaitOption(ctx, anyGrace) || f.World.Call(ctx, &search, "searchOf", f.ID) != nil || search == 0 {
+		return nil
+	}
+	if f.Any || f.Recorded != nil && f.Recorded.Match(f.plainOptions(ctx)) >= 0 {
+		return nil // a search would hide the option that is to stand in
+	}
+	box := &filling{Element: f.driver.On(page.Node{World: f.World, ID: search}), Entry: f.Entry, state: fieldState{Method: "text"}}
+	err = box.enter(ctx, f.Values[0], false)
+	f.Reached = f.Reached || box.Reached
+	return err
+}
+
+// awaitOption reports whether the control lists its one value within a limit.
+func (f *filling) awaitOption(ctx context.Context, limit time.Duration) bool {
+	return f.retry(ctx, min(limit, f.Timeout), func() error {
+		_, err := pickOne(f.options(ctx), f.Values[0])
+		return err
+	}) == nil
+}
+
+func (f *filling) plainOptions(ctx context.Context) (plain []fingerprint.Option) {
+	for _, o := range f.options(ctx) {
+		plain = append(plain, o.Option)
+	}
+	return plain
+}
+
+// dropOthers leaves only the chosen options selected in a list box that takes several.
+func (f *filling) dropOthers(ctx context.Context, chosen []option) error {
+	for _, o := range f.options(ctx) {
+		if now, listed := f.listed(ctx, o); listed && now.Selected && !slices.ContainsFunc(chosen, func(c option) bool { return c.Label == o.Label }) {
+			if err := f.clickOption(ctx, now, false); err != nil {
+				return fmt.Errorf("option %q: %s", o.Label, err.Error())
+			}
+		}
+	}
+	f.Reached = f.Reached || len(chosen) == 0 // nothing was left to do, and so it is done
 	return nil
 }
 

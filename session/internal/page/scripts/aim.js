@@ -37,7 +37,7 @@ function housingOf(field) {
 /** Whether input that hits one element reaches another. @param {Element} el @param {Element | null} hit */
 function reaches(el, hit) {
   if (!hit) return false;
-  if (holds(el, hit)) return true;
+  if (holds(thumbOf(el) ?? el, hit)) return true;
   if (el instanceof HTMLAreaElement || !isField(el)) return false;
   const control = climb(hit, (e) => isControl(e) || e.localName === 'label');
   if (control && labelsOf(el).includes(control)) return true;
@@ -67,7 +67,7 @@ function outlineOf(el) {
 function freePoint(el) {
   /** @type {Element | null} */
   let cover = null;
-  for (const surface of isField(el) ? [el, ...labelsOf(el)].filter(isShown) : [el]) {
+  for (const surface of isField(el) ? [thumbOf(el) ?? el, ...labelsOf(el)].filter(isShown) : [el]) {
     for (const rect of rectsOf(surface).slice(0, 8)) {
       const [left, right] = [Math.max(rect.left, 0), Math.min(rect.right, innerWidth)];
       const [top, bottom] = [Math.max(rect.top, 0), Math.min(rect.bottom, innerHeight)];

@@ -215,7 +215,14 @@ function isShown(el) {
 /** Whether it can be operated: a styled checkbox or select is hidden, and its label stands in for it. @param {Element} el */
 function isReachable(el) {
   const styled = () => isToggleInput(el) || (el instanceof HTMLSelectElement && el.checkVisibility({ visibilityProperty: true }));
-  return isShown(el) || (styled() && labelsOf(el).some(isShown)) || (isEditorInput(el) && el.checkVisibility());
+  return isShown(el) || (styled() && labelsOf(el).some(isShown)) || (isEditorInput(el) && el.checkVisibility()) || Boolean(thumbOf(el));
+}
+
+/** What is drawn for a range input that is there only for the keyboard and screen readers. @param {Element} el */
+function thumbOf(el) {
+  if (!(el instanceof HTMLInputElement) || el.type !== 'range' || isShown(el) || !el.checkVisibility({ visibilityProperty: true })) return null;
+  const thumb = parentOf(parentOf(el) ?? el);
+  return thumb && isShown(thumb) ? thumb : null;
 }
 
 /** @param {Element} el @returns {el is HTMLInputElement} */

@@ -12,6 +12,7 @@ function focusedElement() {
 /** The field that a label, wrapper or component stands for. @param {Element} el @returns {Element} */
 function fieldOf(el) {
   if (isField(el) || roleOf(el) === 'radiogroup' || el.hasAttribute('aria-pressed') || el.hasAttribute('aria-checked')) return el;
+  if (segmentsOf(el).length) return el;
   const label = el.closest('label');
   const fields = label ? allElements().filter((field) => isField(field) && labelsOf(field).includes(label))
     : elementsIn(el).filter((field) => (isField(field) && (isReachable(field) || attr(field, 'type') === 'file')) && roleOf(field) !== 'listbox');
@@ -97,15 +98,18 @@ function methodOf(el) {
   if (isEditorInput(el)) return 'editor';
   if (el instanceof HTMLInputElement) {
     if (el.type === 'file') return 'file';
+    if (thumbOf(el)) return 'slider'; // its page may store a value only when a key or the pointer lets go
     if (SET_TYPES.includes(el.type)) return 'set';
     if (BUTTON_TYPES.has(el.type)) return '';
-    return isPicker(el) ? 'dropdown' : 'text';
+    if (isPicker(el)) return 'dropdown';
+    return el.readOnly && isPlainDropdown(el) ? 'plain' : role === 'listbox' ? 'filter' : 'text';
   }
   if (el instanceof HTMLTextAreaElement) return 'text';
-  if (el instanceof HTMLElement && el.isContentEditable) return 'rich';
+  if (segmentsOf(el).length) return 'segments';
+  if (el instanceof HTMLElement && el.isContentEditable) return role === 'spinbutton' ? 'segments' : 'rich';
   if (role === 'combobox' || attr(el, 'aria-haspopup') === 'listbox') return 'dropdown';
   if (role === 'listbox' || role === 'radiogroup' || el.querySelector('input[type=radio]')) return 'choices';
-  return role === 'slider' || role === 'spinbutton' ? 'slider' : '';
+  return role === 'slider' || role === 'spinbutton' ? 'slider' : isPlainDropdown(el) ? 'plain' : '';
 }
 
 /** @param {Element} el @param {string} attribute */
@@ -122,7 +126,8 @@ function stateOf(el, attribute = '') {
     values: el instanceof HTMLSelectElement ? [...el.selectedOptions].map((option) => option.value) : [],
     joined: boxes.length > 1 ? boxes.map((box) => box.value).join('') : '',
     boxes: boxes.length,
-    number: attr(el, 'aria-valuenow') || attr(el, 'aria-valuetext'),
+    number: el instanceof HTMLInputElement ? el.value : attr(el, 'aria-valuenow') || attr(el, 'aria-valuetext'),
+    multiple: attr(el, 'aria-multiselectable') === 'true',
     checked: checkedOf(toggle),
     toggle: toggleOf(el),
     attribute: attribute ? el.getAttribute(attribute) : null,
@@ -193,13 +198,14 @@ function optionsOf(id) {
   const popup = [el, openerOf(el) ?? el].map((e) => rootOf(el).getElementById(attr(e, 'aria-controls') || attr(e, 'aria-owns'))).find(Boolean);
   const options = (/** @type {Element[]} */ among) => among.filter((e) => isOption(e) && e.localName !== 'option' && isReachable(e) && !climb(parentOf(e), isOption));
   let found = options(elementsIn(popup ?? el));
-  if (!found.length && methodOf(el) === 'dropdown') {
-    found = options(allElements()).filter((e) => roleOf(e) !== 'radio');
+  if (!found.length && methodOf(el) !== 'choices') {
+    found = options(allElements()).filter((e) => roleOf(e) !== 'radio' && (methodOf(el) !== 'plain' || isRevealed(e)));
     // Some libraries keep their ARIA options for screen readers, and draw plain ones beside them.
     if (!found.length && popup?.parentElement) found = elementsIn(popup.parentElement).filter((e) => isShown(e) && (isClickable(e) || e.hasAttribute('title')));
+    if (!found.length) found = /plain|dropdown/.test(methodOf(el)) ? revealedItems() : suggestionsFor(/** @type {HTMLInputElement} */ (el));
   }
   return found.map((option, index) => ({
-    node: idOf(option), first: index === 0, label: nameOf(option), value: attr(option, 'value') || attr(option, 'data-value'), disabled: isDisabled(option),
+    node: idOf(option), first: index === 0, label: nameOf(option) || visibleText(option), value: attr(option, 'value') || attr(option, 'data-value'), disabled: isDisabled(option),
     selected: checkedOf(option) === 'true' || attr(option, 'aria-selected') === 'true',
   }));
 }

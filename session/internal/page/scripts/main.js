@@ -4,6 +4,8 @@
 const api = {
   aim, alerts, arm, awaitTimers, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll, setValue, settle, snapshot, sweep, tookDrag,
   watch, unwatch, startCapture, stopCapture, nextFrame, nextBox,
+  leaveFilter, searchOf, showsBeside,
+  segments: (id) => segmentsOf(elementOf(id)),
   disarm: () => (armed = null),
   survey: (wanted, id) => survey(wanted, id ? elementOf(id) : null),
   subject: (id, purpose) => idOf(subjectOf(elementOf(id), purpose)),

@@ -49,7 +49,7 @@
 
   // A move comes before each press. A listener for the press itself would make every button look wired.
   addEventListener('pointermove', () => lastInput++, true);
-  for (const type of ['keydown', 'keyup', 'input']) {
+  for (const type of ['keydown', 'keyup', 'input', 'edgepilot:leave']) {
     addEventListener(type, () => {
       if (typing) return;
       lastInput += Number(type !== 'keyup');
