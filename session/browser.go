@@ -23,8 +23,10 @@ import (
 type Options struct {
 	ExecutablePath string
 	// Endpoint is the http or ws address of a browser that is already running.
-	Endpoint          string
-	Headless          bool
+	Endpoint string
+	Headless bool
+	// NoSandbox is for a container in which Chrome cannot have its sandbox.
+	NoSandbox         bool
 	Proxy             string
 	IgnoreHTTPSErrors bool
 	// AllowedOrigins, if any, are the only origins that pages may reach. A host may start with "*.".
@@ -73,8 +75,10 @@ func (b *Browser) connect(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait.LoadLimit)
 	defer cancel()
-	wire, err := cdp.Dial(ctx, address)
-	if err != nil {
+	var wire cdp.Transport
+	if address == "" {
+		wire = cdp.Pipe(b.process.Pipe)
+	} else if wire, err = cdp.Dial(ctx, address); err != nil {
 		return fmt.Errorf("connecting to Chrome: %w", withoutAddress(err))
 	}
 	life, end := context.WithCancelCause(context.Background())
@@ -92,10 +96,13 @@ func (b *Browser) connect(ctx context.Context) error {
 	b.gate.Open()
 	page.AutoAttach(b.root, "page", "service_worker", "shared_worker")
 	version, err := cdp.Call(ctx, b.root, browser.GetVersion, proto.Empty{})
-	b.Version = version.Product
+	if b.Version = version.Product; err != nil && b.process != nil {
+		return b.process.Explain(err)
+	}
 	return err
 }
 
+// address finds or starts the browser, and says where it listens. One that has a pipe listens nowhere.
 func (b *Browser) address(ctx context.Context) (string, error) {
 	if b.options.Endpoint != "" {
 		return discover(ctx, b.options.Endpoint)
@@ -104,7 +111,7 @@ func (b *Browser) address(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if b.process, err = chrome.Launch(ctx, executable, b.options.Headless); err != nil {
+	if b.process, err = chrome.Launch(ctx, executable, chrome.Options{Headless: b.options.Headless, NoSandbox: b.options.NoSandbox}); err != nil {
 		return "", err
 	}
 	b.downloads = b.process.Profile + string(os.PathSeparator) + "downloads"

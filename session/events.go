@@ -306,11 +306,18 @@ func (s source) told(e *runtime.EventBindingCalled) {
 	s.signal.Wake()
 }
 
-// asked takes a WebSocket message that a page's own world is holding.
+// asked takes a WebSocket message that a page's own world is holding, or the address of a socket that it has refused.
 func (s source) asked(e *runtime.EventBindingCalled) {
-	var held traffic.HeldMessage
-	if json.Unmarshal([]byte(e.Payload), &held) == nil {
-		s.traffic.HoldMessage(s.network(), held, func(allowed bool) {
+	var held struct {
+		traffic.HeldMessage
+		Refused string
+	}
+	switch {
+	case json.Unmarshal([]byte(e.Payload), &held) != nil:
+	case held.Refused != "":
+		s.pages.Log(Event{Kind: Refused, URL: held.Refused})
+	default:
+		s.traffic.HoldMessage(s.network(), held.HeldMessage, func(allowed bool) {
 			s.target.AnswerSocket(e.ExecutionContextID, held.ID, allowed, s.traffic.Guarded())
 		})
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -108,4 +109,28 @@ func TestASweepGoesAcrossAndDown(t *testing.T) {
 		return title == "corner"
 	})
 	v.shows("corner")
+}
+
+func TestAStorageStateBringsItsIndexedDBAndPartitions(t *testing.T) {
+	t.Parallel()
+	const token = "firebase-token-8841"
+	v := prepare(t, routes{"/": html(`<script>indexedDB.open('auth', 2).onsuccess = ({ target }) => {
+		target.result.transaction('users').objectStore('users').index('byName').getAll().onsuccess = ({ target: { result: [ada, bob] } }) =>
+			(document.title = [ada.accessToken.length, bob.since.getFullYear(), document.cookie]) }</script>`)}, Environment{},
+		func(address string) (state *StorageState) {
+			cookie := `{"name":%q,"value":"1","domain":"127.0.0.1","path":"/","secure":true,"partitionKey":%q,"_crHasCrossSiteAncestor":false}`
+			if err := json.Unmarshal(fmt.Appendf(nil, `{"cookies":[`+cookie+`,`+cookie+`],"origins":[{"origin":%q,"indexedDB":[
+				{"name":"auth","version":2,"stores":[{"name":"users","keyPath":"name","indexes":[{"name":"byName","keyPath":"name"}],"records":[
+				{"value":{"name":"ada","accessToken":%q}},
+				{"valueEncoded":{"o":[{"k":"name","v":"bob"},{"k":"since","v":{"d":"2031-06-10T00:00:00Z"}}],"id":1}}]}]}]}]}`,
+				"own", "http://127.0.0.1", "other", "https://shop.invalid", address, token), &state); err != nil {
+				t.Fatal(err)
+			}
+			return state
+		})
+	v.must(v.Navigate(t.Context(), v.app.URL, patience))
+	v.shows("19,2031,own=1")
+	if _, hidden := v.hidden.Load(token); !hidden {
+		t.Error("its token should be hidden")
+	}
 }

@@ -64,7 +64,7 @@ func (b *Browser) NewSession(
 	s := &Session{Environment: environment, browser: b, end: end, signal: &wait.Signal{Life: life}}
 	s.pages = page.New(page.Config{
 		Signal: s.signal, Workers: &b.workers, Root: b.root, ID: created.BrowserContextID,
-		Emulated: b.foreign(environment),
+		Emulated: b.foreign(environment), AllowedPattern: b.gate.AllowedPattern(),
 		Headless: b.options.Headless, IgnoreHTTPSErrors: b.options.IgnoreHTTPSErrors, TestIDAttribute: b.options.TestIDAttribute,
 	})
 	s.traffic = traffic.NewLog(traffic.Config{Signal: s.signal, Workers: &b.workers, OnCredential: onCredential, OwnScript: page.WorldURL})

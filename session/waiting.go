@@ -22,6 +22,7 @@ type (
 const (
 	Hidden   = wait.Hidden
 	Disabled = wait.Disabled
+	Loading  = wait.Loading
 	Covered  = wait.Covered // also by a modal that makes the rest of the page inert
 )
 

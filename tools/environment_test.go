@@ -73,6 +73,7 @@ func TestARunningBrowserIsLeftAsItWas(t *testing.T) {
 	s := start(t, scenarios.Config{Browser: session.Options{Endpoint: endpoint}})
 	s.must(t, "navigate", args{"url": app.URL})
 	s.must(t, "click", args{"target": "text=Go"})
+	s.refuses(t, "navigate", args{"url": endpoint + "/json/list"}, "debugging port")
 	s.must(t, "save_scenario", args{"name": "go", "verify": true}, "Verified: PASS")
 	s.close()
 	app.did(t, "cookie:; cookie:")
@@ -105,16 +106,19 @@ func TestStorageStateTestIDsAndCertificates(t *testing.T) {
 func TestTheProxyServerIsUsed(t *testing.T) {
 	t.Parallel()
 	proxy := serve(t, map[string]string{"/": `Through the proxy`})
-	own(t, scenarios.Config{Browser: session.Options{Proxy: proxy.URL}}).must(t, "navigate", args{"url": "http://shop.invalid/"}, "Through the proxy")
+	s := own(t, scenarios.Config{Browser: session.Options{Proxy: proxy.URL}})
+	for _, address := range []string{"http://shop.invalid/", serve(t, map[string]string{"/": `Direct`}).URL} {
+		s.must(t, "navigate", args{"url": address}, "Through the proxy")
+	}
 }
 
 func TestAReplayHasTheRecordedLocaleAndTimeZone(t *testing.T) {
 	t.Parallel()
-	s, app := shared(t), serve(t, map[string]string{"/": `<script>did([navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone, (1.5).toLocaleString()].join(' '))</script>`})
+	s, app := shared(t), serve(t, map[string]string{"/": `<script>did([navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone, (1.5).toLocaleString(), navigator.userAgentData.brands.length > 0].join(' '))</script>`})
 	write(t, s.file("abroad"), `{"version":1,"browser":{"width":800,"height":600,"locale":"de-DE","timeZone":"Asia/Tokyo"},
 		"steps":[{"id":"s1","description":"","action":"navigate","url":"`+app.URL+`"}]}`)
 	s.must(t, "replay", args{"name": "abroad"}, "PASS")
-	app.did(t, "de-DE Asia/Tokyo 1,5")
+	app.did(t, "de-DE Asia/Tokyo 1,5 true")
 }
 
 func TestABodyOf33MegabytesIsChecked(t *testing.T) {

@@ -170,3 +170,25 @@ func TestAMissingChromeIsNamed(t *testing.T) {
 	write(t, s.file("any"), read(t, filepath.Join(source, "testdata", "minimal.json")))
 	s.refuses(t, "replay", args{"name": "any"}, "ERROR", "no/such/chrome")
 }
+
+func TestAChromeWithoutASandboxSaysWhatToDo(t *testing.T) {
+	script := filepath.Join(t.TempDir(), "chrome")
+	if err := os.WriteFile(script, []byte("#!/bin/sh\necho '[1:FATAL:zygote.cc] No usable sandbox!' >&2\nseq 500 >&2\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	own(t, scenarios.Config{Browser: session.Options{ExecutablePath: script}}).refuses(t, "snapshot", nil, "No usable sandbox", "pass --no-sandbox")
+}
+
+func TestACancelledNavigationLeavesThePageUsable(t *testing.T) {
+	t.Parallel()
+	s, app := shared(t), serve(t, map[string]string{"/": `Still here`, "GET /get-does-hang": "0 hang\n"})
+	s.must(t, "navigate", args{"url": app.URL})
+	ctx, cancel := context.WithCancel(t.Context())
+	var cancelling sync.WaitGroup
+	cancelling.Go(func() { app.did(t, "/get-does-hang"); cancel() })
+	if _, err := s.callWith(ctx, "navigate", args{"url": app.URL + "/get-does-hang"}); err == nil {
+		t.Error("the call should have been cancelled")
+	}
+	cancelling.Wait()
+	s.must(t, "snapshot", nil, "Still here")
+}

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -113,7 +114,8 @@ func TestAllowedOriginsHoldEverywhere(t *testing.T) {
 	t.Parallel()
 	app := serve(t, map[string]string{
 		"/": `<iframe src="$OTHER/get-does-frame"></iframe><img src="$OTHER/get-does-image"><button onclick="window.open('$OTHER/get-does-popup')">Pop</button>
-			<button onclick="fetch('$OTHER/fetch', { method: 'POST', mode: 'no-cors' }).catch(() => did('refused'))">Call</button>`,
+			<button onclick="fetch('$OTHER/fetch', { method: 'POST', mode: 'no-cors' }).catch(() => did('refused'))">Call</button>
+			<button onclick="for (const site of ['$OTHER', '$APP']) try { new WebSocket(site + '/get-does-socket') } catch {}">Connect</button>`,
 		"GET /away": "302 Location=$OTHER/get-does-redirect\n",
 	})
 	s := own(t, scenarios.Config{Browser: session.Options{AllowedOrigins: []string{app.URL}}})
@@ -124,34 +126,18 @@ func TestAllowedOriginsHoldEverywhere(t *testing.T) {
 	s.refuses(t, "expect", args{"kind": "backend", "request": app.fill("GET $OTHER/get-does-read")}, "outside --allowed-origins")
 	s.must(t, "click", args{"target": "text=Call"})
 	app.did(t, "refused")
+	s.must(t, "click", args{"target": "text=Connect"}, "blocked, as outside --allowed-origins", "ws://localhost")
+	app.did(t, "/get-does-socket")
 }
 
-func TestAPageReachesNeitherTheDebuggerNorOurWorld(t *testing.T) {
-	s := own(t, scenarios.Config{})
-	before, _ := filepath.Glob("tmp/edgepilot-profile-*/DevToolsActivePort")
-	s.must(t, "new_scenario", nil)
-	port, path, _ := strings.Cut(read(t, newFile(t, before, "tmp/edgepilot-profile-*/DevToolsActivePort")), "\n")
-	app := serve(t, map[string]string{"/": `<script>
-		const socket = new WebSocket('ws://127.0.0.1:` + port + strings.TrimSpace(path) + `');
-		Promise.all([new Promise((done) => { socket.onopen = () => done('open'); socket.onerror = () => done('closed') }),
-			fetch('http://localhost:` + port + `/json/version', { mode: 'no-cors' }).then(() => 'reached', () => 'blocked'),
-			typeof edgepilot, typeof edgepilotTell]).then(did)</script>`})
+func TestThereIsNoDebuggingPortAndAPageCannotSeeOurWorld(t *testing.T) {
+	t.Parallel()
+	s, app := shared(t), serve(t, map[string]string{"/": `<script>did([typeof edgepilot, typeof edgepilotTell, typeof edgepilotAsk])</script>`})
 	s.must(t, "navigate", args{"url": app.URL})
-	app.did(t, "closed,blocked,undefined,undefined")
-	s.refuses(t, "navigate", args{"url": "http://127.0.0.1:" + port + "/json/list"}, "debugging port")
-}
-
-// newFile returns the one match of a pattern that is not among the earlier ones. Its test must not run in parallel.
-func newFile(t *testing.T, before []string, pattern string) string {
-	t.Helper()
-	after, _ := filepath.Glob(pattern)
-	for _, path := range after {
-		if !strings.Contains(strings.Join(before, "\n"), path) {
-			return path
-		}
+	app.did(t, "undefined,undefined,undefined")
+	if ports, _ := filepath.Glob("tmp/edgepilot-profile-*/DevToolsActivePort"); len(ports) > 0 && runtime.GOOS != "windows" {
+		t.Errorf("Chrome listens on a port: %v", ports)
 	}
-	t.Fatalf("nothing new matches %s", pattern)
-	return ""
 }
 
 func TestACorrectedSecretIsUsedAtOnce(t *testing.T) {

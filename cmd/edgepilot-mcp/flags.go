@@ -33,7 +33,7 @@ type options struct {
 // The flags in the order of --help.
 var (
 	commonFlags = strings.Fields(`dir headless executable-path cdp-endpoint timeout viewport-size storage-state secrets
-		allowed-origins test-id-attribute ignore-https-errors proxy-server header start reset no-read-back version`)
+		allowed-origins test-id-attribute ignore-https-errors proxy-server no-sandbox header start reset no-read-back version`)
 	replayFlags = strings.Fields("base-url tag uses var heal learn workers shard junit")
 )
 
@@ -66,6 +66,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	set.StringVar(&c.Browser.TestIDAttribute, "test-id-attribute", "", "the attribute `NAME` of test ids (default data-testid)")
 	set.BoolVar(&c.Browser.IgnoreHTTPSErrors, "ignore-https-errors", false, "accept any certificate")
 	set.StringVar(&c.Browser.Proxy, "proxy-server", "", "send pages' requests through this `URL`, such as http://proxy:3128")
+	set.BoolVar(&c.Browser.NoSandbox, "no-sandbox", false, "start Chrome without its sandbox, in a container that gives it none")
 	set.Func("header", "send the header `'K: V'` to the app's own origin; may be repeated", o.addHeaders)
 	set.StringVar(&o.start, "start", "", "run this shell `COMMAND` unless the app answers, and end it at exit")
 	set.StringVar(&o.reset, "reset", "", "run this shell `COMMAND` before each replayed scenario, which then\nrun one at a time, and at new_scenario")

@@ -95,8 +95,7 @@ func newServer(ctx context.Context, workbench *scenarios.Workbench) *mcp.Server 
 func serve(ctx context.Context, config scenarios.Config) error {
 	workbench := scenarios.New(config)
 	defer workbench.Close()
-	out := &syncWriter{to: os.Stdout}
-	err := newServer(ctx, workbench).Run(ctx, &mcp.IOTransport{Reader: wellFormed(os.Stdin, out), Writer: out})
+	err := newServer(ctx, workbench).Run(ctx, stdio(os.Stdin, os.Stdout))
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -177,3 +177,34 @@ func TestAReplayStopsWhenItsClientOrUserDoes(t *testing.T) {
 		t.Errorf("exit code %d: %s", cmd.ProcessState.ExitCode(), &out)
 	}
 }
+
+func TestCallsThatAreSentTogetherRunInOrder(t *testing.T) {
+	t.Parallel()
+	server := startPeer(t, newProject(t).command()).initialize(t)
+	call := func(tool string, arguments map[string]any) {
+		server.send("tools/call", map[string]any{"name": tool, "arguments": arguments})
+	}
+	call("navigate", map[string]any{"url": "about:blank"})
+	const keys = "abcdefghij"
+	for _, key := range keys {
+		call("press", map[string]any{"key": string(key)})
+	}
+	call("expect", map[string]any{"kind": "text", "value": "never", "timeout_ms": 600000})
+	call("press", map[string]any{"key": "z"})
+	server.receive(t)
+	for i, key := range keys {
+		if reply := server.receive(t); !strings.Contains(reply.Raw, fmt.Sprintf("s%d press %c", i+2, key)) {
+			t.Fatal(reply)
+		}
+	}
+	for _, id := range []int{server.lastID, server.lastID - 1} {
+		fmt.Fprintf(server.in, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`+"\n", id)
+		if reply := server.receive(t); reply.Get("id").Int() != int64(id) {
+			t.Fatal(reply)
+		}
+	}
+	fmt.Fprintln(server.in, `[{"jsonrpc":"2.0","id":"a","method":"ping"},{"jsonrpc":"2.0","id":"b","method":"tools/call","params":{"name":"scenarios"}}]`)
+	if reply := server.receive(t); len(reply.Array()) != 2 || !strings.Contains(reply.Raw, "11 steps") {
+		t.Error(reply)
+	}
+}

@@ -7,37 +7,41 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 )
 
 // maxMessage is the size up to which a client's message is read. The SDK ends the session at twice that.
 const maxMessage = 8 << 20
 
-// wellFormed passes on the lines that are JSON-RPC, and answers the others with an error. The SDK
-// would end the session at the first, and the draft's page with it.
-func wellFormed(in io.Reader, out io.Writer) io.ReadCloser {
-	passed, pass := io.Pipe()
+// codeCancelled is the error code of a request that its client has cancelled.
+const codeCancelled = -32800
+
+// stdio passes on the lines that are JSON-RPC, and answers the others with an error. The SDK would end the session at
+// the first, and the draft's page with it.
+func stdio(in io.Reader, out io.Writer) *mcp.IOTransport {
+	o := newOrder(out)
 	go func() {
 		reader := bufio.NewReader(in)
 		for {
 			line, tooLong, err := readLine(reader)
-			if refusal := check(line, tooLong); refusal != "" {
-				_, _ = io.WriteString(out, refusal) // a client that has gone will not miss it
-			} else if len(line) > 0 {
-				if _, err := pass.Write(append(line, '\n')); err != nil {
-					return
-				}
+			switch messages, isBatch := messagesOf(line); {
+			case tooLong:
+				o.refuse(refusal(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over the limit of %d MB", maxMessage>>20)))
+			case len(messages) > 0:
+				o.take(messages, isBatch)
+			case len(line) > 0:
+				o.refuse(refusal(line, jsonrpc.CodeParseError, "the line is not one JSON-RPC 2.0 message, nor a batch of them"))
 			}
 			if err != nil {
-				pass.CloseWithError(err)
+				o.end(err)
 				return
 			}
 		}
 	}()
-	return passed
+	return &mcp.IOTransport{Reader: o, Writer: o}
 }
 
 func readLine(reader *bufio.Reader) (line []byte, tooLong bool, err error) {
@@ -52,34 +56,26 @@ func readLine(reader *bufio.Reader) (line []byte, tooLong bool, err error) {
 	}
 }
 
-// check returns the error response to a line that must not be passed on.
-func check(line []byte, tooLong bool) string {
-	refuse := func(code int, message string) string {
-		id := gjson.GetBytes(line, "id")
-		if id.Type != gjson.Number && id.Type != gjson.String {
-			id.Raw = "null"
+// messagesOf returns a line's one message, or those of a batch; or none, if any is not JSON-RPC.
+func messagesOf(line []byte) (messages [][]byte, isBatch bool) {
+	if !json.Valid(line) {
+		return nil, false
+	}
+	parsed := gjson.ParseBytes(line)
+	for _, message := range parsed.Array() {
+		if _, err := jsonrpc.DecodeMessage([]byte(message.Raw)); err != nil {
+			return nil, false
 		}
-		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`+"\n", id.Raw, code, message)
+		messages = append(messages, []byte(message.Raw))
 	}
-	if tooLong {
-		return refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over the limit of %d MB", maxMessage>>20))
-	}
-	if _, err := jsonrpc.DecodeMessage(line); (err != nil || !json.Valid(line)) && len(line) > 0 {
-		return refuse(jsonrpc.CodeParseError, "the line is not one JSON-RPC 2.0 message")
-	}
-	return ""
+	return messages, parsed.IsArray()
 }
 
-// syncWriter keeps whole messages apart.
-type syncWriter struct {
-	mu sync.Mutex
-	to io.Writer
+// refusal is the error response to a message.
+func refusal(message []byte, code int, why string) []byte {
+	id := gjson.GetBytes(message, "id")
+	if id.Type != gjson.Number && id.Type != gjson.String {
+		id.Raw = "null"
+	}
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`+"\n", id.Raw, code, why)
 }
-
-func (w *syncWriter) Write(data []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.to.Write(data)
-}
-
-func (w *syncWriter) Close() error { return nil }

@@ -212,8 +212,12 @@ func (s spent) Error() string { return s.cause.Error() }
 
 // Wait is Session.Retry, with the wait named in its failure.
 func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() error) error {
+	began := time.Now()
 	err := p.Session.Retry(ctx, timeout, try)
 	if notReady := (*session.NotReady)(nil); errors.As(err, &notReady) {
+		if notReady.Kind == session.Loading { // which gets longer than the timeout
+			timeout = max(timeout, time.Since(began).Round(time.Second))
+		}
 		return &TimedOut{notReady.Reason, timeout, p.Session.CoveredBy(err)}
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func (v *Vault) reload() (text string) {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	fromFile, parseErr := godotenv.UnmarshalBytes(data)
+	fromFile, parseErr := parse(string(data))
 	if parseErr != nil { // its message quotes the file
 		err = fmt.Errorf("%s: line %d is not of the form NAME=value", v.path(), firstBadLine(string(data)))
 	}
@@ -59,6 +60,33 @@ func (v *Vault) reload() (text string) {
 	return string(data)
 }
 
+var (
+	dollar = regexp.MustCompile(`\\\$|\$\{\w+\}|\$`)
+	key    = regexp.MustCompile(`(?m)^\s*(export\s+)?[\w.-]+\s*=`)
+	reveal = strings.NewReplacer("__DOLLAR__", "$", "__DASH__", "-")
+)
+
+// parse reads a dotenv file as people write one. The library would cut Summer$2024x short and refuse a name with a dash, so
+// those are hidden from it. Only ${NAME} of an earlier line is a variable.
+func parse(text string) (map[string]string, error) {
+	hidden := dollar.ReplaceAllStringFunc(text, func(found string) string {
+		name := strings.Trim(found, "${}")
+		if found == `\$` || name == "NOTHING" || (name != "" && strings.Contains("\n"+text, "\n"+name+"=")) {
+			return found
+		}
+		return "__DOLLAR__" + found[1:]
+	})
+	read, err := godotenv.Unmarshal(key.ReplaceAllStringFunc(hidden, func(name string) string { return strings.ReplaceAll(name, "-", "__DASH__") }))
+	values := map[string]string{}
+	for name, value := range read {
+		values[reveal.Replace(name)] = reveal.Replace(value)
+	}
+	return values, err
+}
+
+// variableOf is the variable of the environment that sets a secret. A shell takes no dash in its name.
+func variableOf(name string) string { return envPrefix + strings.ReplaceAll(name, "-", "_") }
+
 // firstBadLine is the line after the longest start of the text that parses. A quoted value may span lines.
 func firstBadLine(text string) int {
 	const mostTried = 1000
@@ -67,7 +95,7 @@ func firstBadLine(text string) int {
 		if number, end = number+1, end+len(line); number > mostTried {
 			break
 		}
-		if _, err := godotenv.Unmarshal(text[:end]); err == nil {
+		if _, err := parse(text[:end]); err == nil {
 			good = number
 		}
 	}
@@ -81,20 +109,18 @@ func (v *Vault) Value(name string) (string, error) {
 	if _, known := v.named[name]; !known {
 		v.reload()
 	}
-	if value, known := v.named[name]; known && value != "" {
+	if value := cmp.Or(os.Getenv(variableOf(name)), v.named[name]); value != "" {
 		return value, nil
 	}
 	if v.loadErr != nil {
 		return "", fmt.Errorf("the secret %s cannot be read: %w", name, v.loadErr)
 	}
-	return "", fmt.Errorf("the secret %s is missing: set %s%[1]s, or add %[1]s=... to %[3]s", name, envPrefix, v.path())
+	return "", fmt.Errorf("the secret %s is missing: set %s, or add %[1]s=... to %[3]s", name, variableOf(name), v.path())
 }
 
 // Keep makes a value a secret, and returns its name: one that already has this value, or else a new
 // one after kind. If the file cannot be written now, Flush tries again and says why.
 func (v *Vault) Keep(kind, value string) string {
-	v.mu.Lock()
-	defer v.mu.Unlock()
 	name := ""
 	choose := func() {
 		for _, known := range slices.Sorted(maps.Keys(v.named)) {
@@ -109,13 +135,18 @@ func (v *Vault) Keep(kind, value string) string {
 		}
 		v.named[name], v.unwritten[name], v.forms = value, value, nil
 	}
-	// The name is chosen under the lock, or two servers could give one name to two values.
+	// The name is chosen under the file's lock, or two servers could give one name to two values. Our own is taken only
+	// then, since Chrome's events wait for it.
 	_ = v.store.Locked("secrets", func() error {
+		v.mu.Lock()
+		defer v.mu.Unlock()
 		v.reload()
 		choose()
 		return v.write()
 	})
 	if name == "" {
+		v.mu.Lock()
+		defer v.mu.Unlock()
 		choose()
 	}
 	return name
@@ -124,11 +155,16 @@ func (v *Vault) Keep(kind, value string) string {
 // Flush writes the secrets that Keep could not.
 func (v *Vault) Flush() error {
 	v.mu.Lock()
-	defer v.mu.Unlock()
-	if len(v.unwritten) == 0 {
+	unwritten := len(v.unwritten)
+	v.mu.Unlock()
+	if unwritten == 0 {
 		return nil
 	}
-	return v.store.Locked("secrets", v.write)
+	return v.store.Locked("secrets", func() error {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		return v.write()
+	})
 }
 
 // write appends to the file, so that a person's comments and order stay.
@@ -167,7 +203,7 @@ func dotenvLine(name, value string) (string, error) {
 	// The parser loses a quote or backslash at the very end, so an empty variable may have to follow it.
 	padded := strings.TrimSuffix(escaped, `"`) + `${NOTHING}"`
 	for _, line := range []string{name + "='" + value + "'", escaped, padded, name + "=" + strings.ReplaceAll(value, "$", `\$`)} {
-		if read, _ := godotenv.Unmarshal(line + "\nNEXT='x'\n"); len(read) == 2 && read[name] == value {
+		if read, _ := parse(line + "\nNEXT='x'\n"); len(read) == 2 && read[name] == value {
 			return line + "\n", nil
 		}
 	}

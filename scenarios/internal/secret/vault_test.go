@@ -5,7 +5,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"edgepilot/scenarios/format"
@@ -31,8 +33,10 @@ func TestTheFileIsReadAsPeopleSaveIt(t *testing.T) {
 		return Open(format.Store{Dir: t.TempDir()}, file)
 	}
 	t.Setenv("EDGEPILOT_SECRET_B", "from the environment")
-	vault := open("\ufeffA=one\r\n# note\r\nB=two\r\nexport EDGEPILOT_SECRET_C=\"three\"\r\n")
-	for name, want := range map[string]string{"A": "one", "B": "from the environment", "C": "three"} {
+	vault := open("\ufeffA=one\r\n# note\r\nB=two\r\nexport EDGEPILOT_SECRET_C=\"three\"\r\n" +
+		"D=Summer$2024x\nE=\"$HOME ${X}\"\nmy-key=a-b\nF=${A}!\n")
+	for name, want := range map[string]string{"A": "one", "B": "from the environment", "C": "three",
+		"D": "Summer$2024x", "E": "$HOME ${X}", "my-key": "a-b", "F": "one!"} {
 		if got, err := vault.Value(name); got != want {
 			t.Errorf("%s is %q, %v", name, got, err)
 		}
@@ -62,5 +66,23 @@ func TestSecretsAreMaskedInEveryEncoding(t *testing.T) {
 	}
 	if text := "order 51234"; vault.Holds(text) {
 		t.Errorf("a short secret garbles %q", text)
+	}
+}
+
+func TestWaitingForTheFileHoldsUpNoMasking(t *testing.T) {
+	store := format.Store{Dir: t.TempDir()}
+	vault := Open(store, "")
+	var keeping sync.WaitGroup
+	defer keeping.Wait()
+	err := store.Locked("secrets", func() error {
+		keeping.Go(func() { vault.Keep("PASSWORD", "opensesame") })
+		for range 1000 { // each would hang once Keep had the vault's lock
+			runtime.Gosched()
+			vault.Hide("cookie-1234")
+		}
+		return nil
+	})
+	if err != nil || !vault.Holds("cookie-1234") {
+		t.Error(err)
 	}
 }

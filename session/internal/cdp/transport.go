@@ -1,7 +1,10 @@
 package cdp
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"io"
 
 	"github.com/coder/websocket"
 )
@@ -36,3 +39,23 @@ func (s socket) Write(data []byte) error {
 }
 
 func (s socket) Close() { _ = s.conn.CloseNow() } // it may be closed already
+
+// Pipe is the transport of --remote-debugging-pipe, on which a zero byte ends each message.
+func Pipe(ends io.ReadWriteCloser) Transport { return pipe{ends, bufio.NewReaderSize(ends, 64<<10)} }
+
+type pipe struct {
+	ends   io.ReadWriteCloser
+	reader *bufio.Reader
+}
+
+func (p pipe) Read() ([]byte, error) {
+	data, err := p.reader.ReadBytes(0)
+	return bytes.TrimSuffix(data, []byte{0}), err
+}
+
+func (p pipe) Write(data []byte) error {
+	_, err := p.ends.Write(append(data, 0))
+	return err
+}
+
+func (p pipe) Close() { _ = p.ends.Close() } // it may be closed already

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +22,7 @@ const (
 // quiet are the flags of a browser that does nothing on its own account. Site isolation stays on, so
 // that frames behave as they do for users.
 var quiet = []string{
-	"--remote-debugging-port=0", "--no-startup-window", "--no-first-run", "--no-default-browser-check",
+	"--no-startup-window", "--no-first-run", "--no-default-browser-check",
 	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-default-apps",
 	"--disable-extensions", "--disable-component-extensions-with-background-pages", "--disable-client-side-phishing-detection",
 	"--disable-domain-reliability", "--disable-breakpad", "--disable-field-trial-config", "--metrics-recording-only", "--no-pings",
@@ -36,7 +37,8 @@ var quiet = []string{
 
 // Process is a browser that this program started, with a throwaway profile.
 type Process struct {
-	// Address is its WebSocket address.
+	// Pipe is the connection to it, which no other program can reach. Where the system has none, it listens at Address.
+	Pipe    io.ReadWriteCloser
 	Address string
 	// Profile is its folder, which goes when it does.
 	Profile string
@@ -45,31 +47,36 @@ type Process struct {
 	lock   *flock.Flock
 	leash  *leash
 	exited chan struct{}
+	// lastWords gets the end of its output, once it has exited.
+	lastWords chan string
 }
 
-// Launch starts a browser and waits until it listens.
-func Launch(ctx context.Context, executable string, headless bool) (*Process, error) {
+// Options say how to start it.
+type Options struct{ Headless, NoSandbox bool }
+
+// Launch starts a browser. It may still fail to come up, which Explain then tells of.
+func Launch(ctx context.Context, executable string, options Options) (*Process, error) {
 	profile, err := os.MkdirTemp("", profilePattern)
 	if err != nil {
 		return nil, fmt.Errorf("making Chrome's profile: %w", err)
 	}
 	p := &Process{Profile: profile, lock: flock.New(filepath.Join(profile, "owner.lock")), exited: make(chan struct{})}
-	if err := p.start(ctx, executable, headless); err != nil {
+	if err := p.start(ctx, executable, options); err != nil {
 		p.Close()
 		return nil, fmt.Errorf("%s did not start: %w", executable, err)
 	}
 	return p, nil
 }
 
-func (p *Process) start(ctx context.Context, executable string, headless bool) error {
+func (p *Process) start(ctx context.Context, executable string, options Options) error {
 	if err := p.lock.Lock(); err != nil {
 		return err
 	}
 	args := append([]string{"--user-data-dir=" + p.Profile}, quiet...)
-	if headless {
+	if options.Headless {
 		args = append(args, "--headless", "--disable-gpu-compositing", "--hide-scrollbars", "--mute-audio")
 	}
-	if os.Geteuid() == 0 {
+	if options.NoSandbox || os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chrome refuses to run as root with it
 	}
 	stderr, stderrEnd, err := os.Pipe()
@@ -90,20 +97,40 @@ func (p *Process) start(ctx context.Context, executable string, headless bool) e
 		_ = stderr.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
 		close(p.exited)
 	}()
-	address, lastWords := make(chan string, 1), make(chan string, 1)
-	go watchOutput(stderr, address, lastWords)
+	address := make(chan string, 1)
+	p.lastWords = make(chan string, 1)
+	go watchOutput(stderr, address, p.lastWords)
 	sweep(p.Profile) // while Chrome is starting
-
+	if p.Pipe = p.leash.pipe(); p.Pipe != nil {
+		return nil
+	}
 	select {
 	case p.Address = <-address:
 		return nil
-	case said := <-lastWords:
-		return fmt.Errorf("it exited, saying %q", said)
+	case said := <-p.lastWords:
+		return exitError(said)
 	case <-time.After(startLimit):
 		return fmt.Errorf("it opened no debugging connection in %s", startLimit)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// Explain says why the browser did not answer its first command.
+func (p *Process) Explain(err error) error {
+	select {
+	case said := <-p.lastWords:
+		err = exitError(said)
+	case <-time.After(time.Second): // it is still there
+	}
+	return fmt.Errorf("%s did not start: %w", p.cmd.Path, err)
+}
+
+func exitError(said string) error {
+	if lower := strings.ToLower(said); strings.Contains(lower, "sandbox") || strings.Contains(lower, "namespace") {
+		return fmt.Errorf("it exited, saying %q. In a container that gives it no sandbox, pass --no-sandbox", said)
+	}
+	return fmt.Errorf("it exited, saying %q", said)
 }
 
 // environment is this program's, without the secrets that it was given.
@@ -126,8 +153,9 @@ func watchOutput(stderr *os.File, address, lastWords chan<- string) {
 		if found, ok := strings.CutPrefix(line, "DevTools listening on "); ok && len(address) == 0 {
 			address <- strings.TrimSpace(found)
 		}
-		said += line
-		said = said[max(len(said)-400, 0):]
+		if !strings.Contains(said, ":FATAL:") { // a stack trace follows that, and says less
+			said = (said + line)[max(len(said)+len(line)-600, 0):]
+		}
 		if err != nil {
 			lastWords <- strings.TrimSpace(said)
 			return

@@ -3,13 +3,14 @@
 package chrome
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
 )
 
-// leash ties the browser to this process. Chrome exits when its debugging pipe closes, so an idle one
-// ends it even if this process is killed, and even behind a wrapper script.
+// leash ties the browser to this process. Chrome exits when its debugging pipe closes, which
+// it does even if this process is killed, and even behind a wrapper script.
 type leash struct {
 	group int
 	ends  []*os.File
@@ -38,6 +39,16 @@ func startLeashed(cmd *exec.Cmd) (*leash, error) {
 	}
 	l.group = cmd.Process.Pid
 	return l, nil
+}
+
+func (l *leash) pipe() io.ReadWriteCloser { return l }
+
+func (l *leash) Write(data []byte) (int, error) { return l.ends[0].Write(data) }
+func (l *leash) Read(data []byte) (int, error)  { return l.ends[1].Read(data) }
+
+func (l *leash) Close() error {
+	l.release()
+	return nil
 }
 
 func (l *leash) kill() {

@@ -1,6 +1,7 @@
 package chrome
 
 import (
+	"io"
 	"os/exec"
 	"unsafe"
 
@@ -11,6 +12,8 @@ import (
 type leash struct{ job windows.Handle }
 
 func startLeashed(cmd *exec.Cmd) (*leash, error) {
+	// Without the last two, Chrome in an elevated terminal and Edge start themselves anew, as another process.
+	cmd.Args = append(cmd.Args, "--remote-debugging-port=0", "--do-not-de-elevate", "--edge-skip-compat-layer-relaunch")
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -38,5 +41,8 @@ func startLeashed(cmd *exec.Cmd) (*leash, error) {
 	}
 	return l, nil
 }
+
+// pipe is none: a child cannot be given further file descriptors here.
+func (l *leash) pipe() io.ReadWriteCloser { return nil }
 
 func (l *leash) kill() { _ = windows.CloseHandle(l.job) }

@@ -28,6 +28,8 @@ type Config struct {
 	Headless          bool
 	IgnoreHTTPSErrors bool
 	TestIDAttribute   string
+	// AllowedPattern, if any, matches the only origins to which sockets may be opened.
+	AllowedPattern string
 }
 
 // Context is one browser context.

@@ -51,6 +51,9 @@ func (c *Context) Navigate(ctx context.Context, address string, timeout time.Dur
 		tab.stopScripts()
 		return fmt.Errorf("%s did not load in %s", address, limit)
 	}
+	if ctx.Err() != nil { // or else the tab would go on waiting for it, and every later call with it
+		cdp.Send(tab.target.Wire, page.StopLoading, proto.Empty{})
+	}
 	if err != nil {
 		return err
 	}

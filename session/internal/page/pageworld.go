@@ -37,6 +37,9 @@ func (t *Target) prepareOwnWorld() {
 	if t.pages.holdsSockets {
 		source += holdScript + ";"
 	}
+	if pattern := t.pages.AllowedPattern; pattern != "" {
+		source += "edgepilotSockets.confine(" + encode(pattern) + ");"
+	}
 	if t.hasDocuments() {
 		source += timerScript + permissionScript
 	}

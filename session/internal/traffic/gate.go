@@ -17,8 +17,8 @@ import (
 	"edgepilot/session/internal/cdp"
 )
 
-// Gate holds requests in the browser itself, so no frame, popup or worker gets round it. It is always there, for the
-// debugging port: Chrome only intercepts for pages that were loaded while it was.
+// Gate holds requests in the browser itself, so no frame, popup or worker gets round it. It is always there, if only for
+// a debugging port: Chrome only intercepts for pages that were loaded while it was.
 type Gate struct {
 	Root      cdp.Session
 	DebugPort string

@@ -3,6 +3,7 @@ package traffic
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -33,16 +34,37 @@ var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 // allows matches an origin such as https://app.example, http://localhost:* or *.example.
 func allows(origin string, address *url.URL) bool {
+	allowed, _ := regexp.MatchString(originPattern(origin), originOf(address.String())) // it is made of quoted parts
+	return allowed
+}
+
+// AllowedPattern is a regular expression, for Go and JavaScript alike, for the origins that pages may reach; or nothing for all.
+func (g *Gate) AllowedPattern() string {
+	patterns := make([]string, len(g.Allowed))
+	for i, origin := range g.Allowed {
+		patterns[i] = originPattern(origin)
+	}
+	return strings.Join(patterns, "|")
+}
+
+// originPattern matches origins as Chrome writes them, with no default port.
+func originPattern(origin string) string {
 	scheme, host, hasScheme := strings.Cut(strings.ToLower(strings.TrimSuffix(origin, "/")), "://")
+	schemes := []string{strings.Replace(scheme, "ws", "http", 1)}
 	if !hasScheme {
-		scheme, host = address.Scheme, scheme
+		schemes, host = []string{"http", "https"}, scheme
 	}
-	defaultPort := defaultPorts[address.Scheme]
-	host, anyPort := strings.CutSuffix(host, ":*")
-	actual := strings.TrimSuffix(strings.ToLower(address.Host), ":"+defaultPort)
-	if host = strings.TrimSuffix(host, ":"+defaultPort); anyPort {
-		actual = strings.TrimSuffix(actual, ":"+address.Port())
+	var forms []string
+	for _, scheme := range schemes {
+		name, anyPort := strings.CutSuffix(strings.TrimSuffix(host, ":"+defaultPorts[scheme]), ":*")
+		form := regexp.QuoteMeta(scheme + "://" + name)
+		if domain, wild := strings.CutPrefix(name, "*"); wild && (domain == "" || domain[0] == '.') {
+			form = regexp.QuoteMeta(scheme) + "://.*" + regexp.QuoteMeta(domain)
+		}
+		if anyPort {
+			form += `(:\d+)?`
+		}
+		forms = append(forms, form)
 	}
-	domain, wild := strings.CutPrefix(host, "*")
-	return scheme == address.Scheme && (actual == host || (wild && (domain == "" || domain[0] == '.') && strings.HasSuffix(actual, domain)))
+	return "^(" + strings.Join(forms, "|") + ")$"
 }

@@ -50,6 +50,21 @@ const edgepilotSockets = (() => {
   }
   return {
     hold: () => void (holding = true),
+    /** Refuses a socket to any other origin, which the browser's gate does not see. @param {string} pattern */
+    confine(pattern) {
+      const { URL, DOMException } = scope;
+      const allowed = new RegExp(pattern);
+      for (const name of ['WebSocket', 'WebSocketStream', 'WebTransport'].filter((name) => scope[name])) {
+        scope[name] = scope[name].prototype.constructor = new Proxy(scope[name], {
+          construct(target, [address, ...rest], made) {
+            const { href, origin } = URL.parse(address, scope.document?.baseURI ?? location.href) ?? {};
+            if (!href || allowed.test(origin.replace(/^ws/, 'http'))) return Reflect.construct(target, [href ?? 'none:', ...rest], made);
+            ask?.(stringify({ refused: href.replace(/^http/, name === 'WebTransport' ? 'http' : 'ws') }));
+            throw new DOMException(`${origin} is outside the allowed origins`, 'SecurityError');
+          },
+        });
+      }
+    },
     /** @param {number} id @param {boolean} allowed @param {boolean} goOn holding */
     decide(id, allowed, goOn) {
       holding = goOn;
