@@ -16,7 +16,11 @@ import (
 
 // request names an operation as the helpers read it, such as "POST /graphql AddItem".
 func (p *part) request(op oracle.Operation) string {
-	return strings.TrimSpace(op.Method + " " + p.address(op.Origin, strings.ReplaceAll(op.Path, " ", "%20")) + " " + format.Escape(op.Name))
+	name := op.Name[strings.LastIndex(op.Name, "=")+1:] // of action=save, the helpers look for the word
+	if strings.ContainsAny(name, " {") {
+		name = ""
+	}
+	return strings.TrimSpace(op.Method + " " + p.address(op.Origin, strings.ReplaceAll(op.Path, " ", "%20")) + " " + format.Escape(name))
 }
 
 // watched are the requests that the code checks, with a wildcard for what is not known at the start.
@@ -33,8 +37,8 @@ func (p *plan) watched() []string {
 			op.Name = ""
 			add(m.part.request(op))
 		}
-		if m.Check != nil && m.Check.Kind == "api" {
-			pieces, _ := format.Parse(m.Check.Request)
+		if written := m.request(); written != "" && !isMessage(written) {
+			pieces, _ := format.Parse(written)
 			request := ""
 			for _, piece := range pieces {
 				switch {
@@ -50,8 +54,21 @@ func (p *plan) watched() []string {
 	return requests
 }
 
+// request is the one that a move expects or mocks, if any.
+func (m *move) request() string {
+	if m.Check != nil && m.Check.Kind == "api" {
+		return m.Check.Request
+	} else if m.Mock != nil {
+		return m.Mock.Request
+	}
+	return ""
+}
+
 // dueCalls writes the API assertions that are due by the end of a move.
 func (c *code) dueCalls(m *move) {
+	for _, a := range m.leftOut {
+		c.cannot(a.ID, whyLeftOut(a))
+	}
 	for _, a := range m.calls {
 		c.linef("%s%s%s(%s, %s, %s, %d, %s", c.await, c.helper, either(a.Required && !m.Optional, "expectCall", "expectCallIfMade"),
 			c.quote(m.part.key(a.ID)), c.text(m.part.request(a.Operation)), c.quote(m.part.key(a.Earliest)), m.waitMS()+a.DelayMS, c.lambda)
@@ -64,19 +81,38 @@ func (c *code) dueCalls(m *move) {
 		for _, field := range a.Request {
 			c.field(a, "call.request", field)
 		}
-		for _, field := range a.Response {
-			c.field(a, "call.response", field)
-		}
-		if shape, err := json.Marshal(a.Shape); a.Shape != nil && err == nil {
-			c.do("expectShape", "call.response", c.quote(string(shape)))
-		}
+		c.answer(a)
 		c.linef("});")
 	}
 }
 
+func (c *code) answer(a *oracle.Assertion) {
+	if hasOtherAnswer(a) {
+		c.cannot(a.ID, "its answer is no JSON, so only its status is checked")
+		return
+	}
+	for _, field := range a.Response {
+		c.field(a, "call.response", field)
+	}
+	if slices.ContainsFunc(a.Response, func(f oracle.Field) bool { return f.Item != 0 }) {
+		c.cannot(a.ID, "its values are looked for in any item of the list, not in one and the same")
+	}
+	if a.Needs != nil { // the rest of its shape may change
+		for _, path := range a.Needs {
+			c.field(a, "call.response", oracle.Field{Path: path, Rule: oracle.Present})
+		}
+	} else if shape, err := json.Marshal(a.Shape); a.Shape != nil && err == nil {
+		c.do("expectShape", "call.response", c.quote(string(shape)))
+	}
+}
+
 func (c *code) field(a *oracle.Assertion, document string, field oracle.Field) {
-	if field.Rule == oracle.Guarded || field.Rule == oracle.Date || field.Rule == oracle.Shown {
-		return // the first two only guard a heal, and the page is checked apart
+	if slices.Contains([]oracle.Rule{oracle.Guarded, oracle.Date, oracle.Candidate, oracle.Shown}, field.Rule) {
+		return // the first two only guard a heal, the third is no check yet, and the page is checked apart
+	}
+	if field.Given != "" || !c.part.canRead(field.Of) {
+		c.cannot(a.ID, field.Path+" is not checked: "+either(field.Given != "", "it was measured for the recorded inputs", "its source is no JSON"))
+		return
 	}
 	if !isPlainPath(field.Path) || !isPlainPath(field.Source) {
 		c.cannot(a.ID, strings.TrimSuffix(field.Path+" from "+field.Source, " from ")+" needs gjson, so it is not checked")
@@ -162,6 +198,9 @@ func (c *code) writeCounts(p *plan) {
 			open[part.request(op)] = true
 		}
 		for _, a := range part.Assertions {
+			if whyLeftOut(&a) != "" {
+				continue
+			}
 			request := part.request(a.Operation)
 			if counts[request]++; counts[request] == 1 {
 				requests = append(requests, request)

@@ -55,6 +55,10 @@ func (c *code) canCheck(m *move, t *target) bool {
 	if m.Check.When == "always" {
 		c.cannot(m.ID, "it must hold to the end of the run, but is checked only here")
 	}
+	if isMessage(m.Check.Request) {
+		c.cannot(m.ID, "the messages of "+m.Check.Request+" are not checked")
+		return false
+	}
 	if !isPlainPath(m.Check.Path) {
 		c.cannot(m.ID, "the path "+m.Check.Path+" needs gjson, so the check is left out")
 		return false

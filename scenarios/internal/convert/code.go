@@ -28,10 +28,11 @@ var (
 // code is source text being written.
 type code struct {
 	language
-	lines       []string
-	depth       int
-	part        *part // whose ids its variables name
-	unexpressed []string
+	lines        []string
+	depth        int
+	part         *part // whose ids its variables name
+	unexpressed  []string
+	knowsHasText bool
 }
 
 // linef adds a line. One that ends with a brace opens a block, and one that starts with a brace ends it.

@@ -72,6 +72,14 @@ func (w *cypress) prepare(p *plan) {
 	for _, request := range p.watched() {
 		w.linef("cy.intercept(route(%s), recordCall);", w.text(request))
 	}
+	if headers := w.headersOf(p); headers != "" {
+		w.linef("cy.then(() => sendHeaders(%s));", headers)
+	}
+	if start := w.clockOf(p); start != "" {
+		w.cannot("environment", "Cypress's clock stands still")
+		w.linef("cy.clock(%s, ['Date']);", start)
+	}
+	w.markEnvironment(p.Environment, "device", "permissions", "geolocation")
 	if p.uses("no_errors") {
 		w.linef("const errors = watchErrors();")
 	}
@@ -152,6 +160,7 @@ func (w *cypress) query(t *target) string {
 	}
 	add("row", t.row != "", w.quote(t.row))
 	add("near", len(t.near) > 0, "["+strings.Join(w.phrases(t), ", ")+"]")
+	add("inPlainRow", t.inPlainRow, "true")
 	add("filters", len(t.filters) > 0, "["+w.texts(t.filters)+"]")
 	add("frames", len(t.frames) > 0, "["+w.texts(t.frames)+"]")
 	add("nth", t.nth > 0, fmt.Sprint(t.nth-1))
@@ -182,7 +191,9 @@ func (w *cypress) act(m *move, t *target) {
 		w.press(m, element)
 	case format.Hover:
 		w.cannot(m.ID, "Cypress cannot hover: scripts get a mouseover, but :hover styles do not apply")
-		w.linef("%s.trigger('mouseover');", element)
+		w.linef("%s.trigger(%s);", element, strings.Join(append([]string{"'mouseover'"}, coordinates(m.At)...), ", "))
+	case format.Route:
+		w.mock(m)
 	case format.Scroll:
 		switch {
 		case t == nil:
@@ -193,7 +204,7 @@ func (w *cypress) act(m *move, t *target) {
 			w.linef("%s.then((found) => found[0].scrollBy(%d, %d));", element, m.DX, m.DY)
 		}
 	case format.Drag:
-		w.cannot(m.ID, "Cypress cannot drag: only the HTML drag events are sent")
+		w.cannot(m.ID, "Cypress cannot drag: only the HTML drag events are sent"+either(m.At != nil || m.ToAt != nil, ", at no given point", ""))
 		w.linef("const dataTransfer = new DataTransfer();")
 		w.linef("%s.trigger('dragstart', { dataTransfer });", element)
 		w.linef("%s.trigger('dragover', { dataTransfer }).trigger('drop', { dataTransfer });", w.element(w.destination(m)))
@@ -217,7 +228,8 @@ func (w *cypress) click(m *move, element string) {
 		w.cannot(m.ID, m.Description+": Cypress has no such click")
 		return
 	}
-	w.linef("%s.%s(%s);", element, either(m.Button == "right", "rightclick", either(m.Count == 2, "dblclick", "click")), objectOf(options))
+	command := either(m.Button == "right", "rightclick", either(m.Count == 2, "dblclick", "click"))
+	w.linef("%s.%s(%s);", element, command, strings.TrimSuffix(strings.Join(append(coordinates(m.At), objectOf(options)), ", "), ", "))
 }
 
 func (w *cypress) fill(m *move, element string) {

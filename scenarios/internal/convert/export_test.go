@@ -15,7 +15,7 @@ var updateExports = flag.Bool("update", false, "rewrite the golden exports")
 
 var (
 	exportTools     = []string{"playwright", "cypress", "testfly"}
-	exportScenarios = []string{"checkout", "everything", "hostile"}
+	exportScenarios = []string{"checkout", "everything", "hostile", "stall"}
 )
 
 func readTestFile(t *testing.T, path string) string {

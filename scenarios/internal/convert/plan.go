@@ -37,6 +37,7 @@ type move struct {
 	dialogs []*format.Step
 	outcome format.Outcome      // its own and its dialogs'
 	calls   []*oracle.Assertion // those that are due by its end
+	leftOut []*oracle.Assertion // those of them that no helper can check
 	shown   []shownField
 	// lastAction is the key of the latest move that was no expectation.
 	lastAction string
@@ -81,6 +82,10 @@ func (p *part) moves() []*move {
 	moveOf := map[string]*move{}
 	for i := range p.Steps {
 		step := &p.Steps[i]
+		if state, isCheck := strings.CutPrefix(step.Outcome.State, "checked="); isCheck && state != "mixed" && controlOf(step) == toggleControl {
+			step = new(step.Clone()) // the click means that state
+			step.Action, step.Value = format.Fill, &state
+		}
 		m := &move{Step: step, part: p, outcome: step.Outcome}
 		switch {
 		case step.Action == format.Dialog && action != nil:
@@ -109,9 +114,13 @@ func (p *part) moves() []*move {
 		if began := moveOf[a.Earliest]; began != nil {
 			a.Earliest = began.ID
 		}
+		if whyLeftOut(&a) != "" {
+			due.leftOut = append(due.leftOut, &a)
+			continue
+		}
 		due.calls = append(due.calls, &a)
 		for _, field := range a.Response {
-			if field.Rule != oracle.Shown || !a.Required {
+			if field.Rule != oracle.Shown || !a.Required || (field.Path != "" && hasOtherAnswer(&a)) {
 				continue
 			}
 			at := due

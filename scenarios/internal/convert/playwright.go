@@ -14,13 +14,13 @@ type playwright struct{ code }
 
 func exportPlaywright(p *plan) Exported {
 	w := &playwright{code{language: typeScript, part: p.parts[len(p.parts)-1]}}
-	w.await = "await "
+	w.await, w.knowsHasText = "await ", true
 	w.heading(p)
 	w.linef("import { expect, test, type BrowserContext, type FrameLocator, type Locator, type Page } from '@playwright/test';")
 	w.linef("")
 	w.originTable(p)
 	w.linef("")
-	w.settings(p.Browser)
+	w.settings(p.Browser, p.Environment)
 	w.linef("")
 	w.linef("test(%s, %sasync ({ page, context, baseURL }) => {", w.quote(p.Name), w.tags(p.Tags))
 	w.prepare(p)
@@ -36,7 +36,7 @@ func exportPlaywright(p *plan) Exported {
 	return Exported{[]File{{p.Name + ".spec.ts", w.withHelpers(playwrightHelpers)}}, w.unexpressed}
 }
 
-func (w *playwright) settings(browser format.Browser) {
+func (w *playwright) settings(browser format.Browser, environment format.Environment) {
 	w.linef("test.use({")
 	if browser.Width > 0 && browser.Height > 0 {
 		w.linef("viewport: { width: %d, height: %d },", browser.Width, browser.Height)
@@ -47,6 +47,7 @@ func (w *playwright) settings(browser format.Browser) {
 	if browser.TimeZone != "" {
 		w.linef("timezoneId: %s,", w.quote(browser.TimeZone))
 	}
+	w.pretends(environment)
 	w.linef("});")
 }
 
@@ -65,6 +66,15 @@ func (w *playwright) prepare(p *plan) {
 	w.do("startRun", "process.env", "baseURL", w.quote(p.Browser.TimeZone))
 	if watched := p.watched(); len(watched) > 0 {
 		w.do("watchCalls", "context", w.texts(watched))
+	}
+	if p.mocks() {
+		w.linef("await answerMocked(context);")
+	}
+	if headers := w.headersOf(p); headers != "" {
+		w.linef("await sendHeaders(page, %s);", headers)
+	}
+	if start := w.clockOf(p); start != "" {
+		w.linef("await context.clock.install({ time: %s });", start)
 	}
 	if p.uses("no_errors") {
 		w.linef("const errors = watchErrors(context);")
@@ -86,6 +96,9 @@ func (w *playwright) move(m *move) {
 	}
 	if m.Optional && t != nil {
 		w.linef("if (!(await appears(%s))) return;", w.locator(t))
+	}
+	if t != nil && t.inPlainRow && m.Action != format.Expect {
+		w.linef("await expectOwnRow(%s, %s);", w.locator(t), strings.Join(w.phrases(t), ", "))
 	}
 	if len(m.dialogs) > 0 {
 		w.linef("const answered = answerDialogs(page, %s);", w.dialogAnswers(m))
@@ -144,7 +157,9 @@ func (w *playwright) act(m *move, t *target) {
 	case format.Press:
 		w.linef("await %s.press(%s);", either(t == nil, "page.keyboard", element), w.quote(strings.Join(chordOf(m.Key), "+")))
 	case format.Hover:
-		w.linef("await %s.hover();", element)
+		w.linef("await %s.hover(%s);", element, objectOf(position("position", m.At)))
+	case format.Route:
+		w.mock(m)
 	case format.Scroll:
 		if m.DX == 0 && m.DY == 0 {
 			w.linef("await %s.scrollIntoViewIfNeeded();", element)
@@ -155,7 +170,8 @@ func (w *playwright) act(m *move, t *target) {
 		}
 		w.linef("await page.mouse.wheel(%d, %d);", m.DX, m.DY)
 	case format.Drag:
-		w.linef("await %s.dragTo(%s);", element, w.locator(w.destination(m)))
+		points := objectOf(append(position("sourcePosition", m.At), position("targetPosition", m.ToAt)...))
+		w.linef("await %s.dragTo(%s);", element, strings.TrimSuffix(w.locator(w.destination(m))+", "+points, ", "))
 	case format.Upload:
 		if m.Target != nil && m.Target.Type == "file" {
 			w.linef("await %s.setInputFiles([%s]);", element, w.texts(m.Files))
@@ -194,7 +210,7 @@ func (w *playwright) changeTabs(m *move) {
 }
 
 func (w *playwright) clickOptions(m *move) string {
-	var options []string
+	options := position("position", m.At)
 	if m.Button != "" && m.Button != "left" {
 		options = append(options, "button: "+w.quote(m.Button))
 	}

@@ -24,6 +24,7 @@ func targetOfQuery(query string) *target {
 		next := &target{by: strategy(strings.TrimSpace(engine)), value: value, inside: t}
 		switch next.by {
 		case byCSS, byXPath:
+			next.hasText = next.by == byCSS && strings.Contains(value, ":has-text(")
 		case byText:
 			next.value = unquoted(value)
 			next.loose = next.value == value

@@ -33,11 +33,14 @@ type target struct {
 	// near are the texts of its row, its section or its caption; row is the role of that row, if it has one.
 	near []phrase
 	row  string
+	// inPlainRow is set for a row that no tag marks, whose bounds only the page can tell.
+	inPlainRow bool
 	// filters are CSS selectors that it must match too.
 	filters []string
 	nth     int     // from 1, or 0 if it is the only one
 	inside  *target // what it is looked for in
 	frames  []string
+	hasText bool // its CSS has :has-text(), which only Playwright knows
 	// weakness says what the locator rests on that a tester would not choose.
 	weakness string
 }
@@ -160,6 +163,7 @@ func (t *target) anchor(e *fingerprint.Fingerprint, path []string) {
 			t.row = tag
 		}
 	}
+	t.inPlainRow = inRow && t.row == ""
 	if e.Twins > 0 {
 		t.nth, t.weakness = e.Ordinal, "only its position tells its element from identical ones"
 	}
@@ -209,7 +213,13 @@ func (c *code) subject(m *move) *target {
 	var t *target
 	switch {
 	case m.Query != "":
-		if t = targetOfQuery(m.Query); t == nil {
+		t = targetOfQuery(m.Query)
+		for part := t; part != nil; part = part.inside {
+			if part.hasText && !c.knowsHasText {
+				t = nil
+			}
+		}
+		if t == nil {
 			c.cannot(m.ID, "the selector "+m.Query+" has no equivalent")
 		}
 	case m.Target != nil:
@@ -218,6 +228,10 @@ func (c *code) subject(m *move) *target {
 	if t != nil && t.weakness != "" {
 		c.cannot(m.ID, t.weakness)
 	}
+	if m.Outcome.State != "" && m.Action == format.Click {
+		c.cannot(m.ID, "it is clicked even where "+m.Outcome.State+" holds already")
+	}
+	c.markVariables(m)
 	if m.Any {
 		c.cannot(m.ID, "any member of the group would do, but the recorded one is always taken")
 	}

@@ -26,6 +26,9 @@ func exportTestFly(p *plan) Exported {
 	steps := make([]javaStep, len(p.moves))
 	for i, m := range p.moves {
 		w.part, w.lines, w.depth = m.part, nil, 2
+		if i == 0 {
+			w.markEnvironment(p.Environment, "device", "headers", "permissions", "geolocation", "clock")
+		}
 		w.move(m)
 		if i == len(p.moves)-1 {
 			w.writeCounts(p)

@@ -107,6 +107,9 @@ func (w *testFly) locator(t *target) string {
 	if len(t.near) > 0 {
 		by = w.call("near", by, w.quote(cmp.Or(t.row, "*")), strings.Join(w.phrases(t), ", "))
 	}
+	if t.inPlainRow {
+		by = w.call("ownRow", by, strings.Join(w.phrases(t), ", "))
+	}
 	for _, filter := range t.filters {
 		by = w.call("filter", by, w.text(filter))
 	}

@@ -71,6 +71,11 @@ func (w *testFly) answer(dialog *format.Step) {
 }
 
 func (w *testFly) act(m *move, t *target) {
+	if m.Mock != nil || m.At != nil || m.ToAt != nil { // going on would call the real backend, or press another point
+		w.cannot(m.ID, m.Description+": there is no helper for that, so the test stops here")
+		w.do("stop", w.quote(m.key()+" was not exported"))
+		return
+	}
 	switch m.Action {
 	case format.Navigate:
 		w.do("navigate", w.text(m.part.relative(m.URL)))

@@ -51,6 +51,8 @@ func (c *code) term(piece format.Piece) string {
 		return c.call("unique")
 	case dotted && (kind == "secret" || kind == "origin"):
 		return c.call(kind, c.quote(rest))
+	case dotted && kind == "totp":
+		return c.call("variable", c.quote("totp_"+rest))
 	case dotted:
 		return c.call("answer", append([]string{c.quote(c.part.key(kind)), c.quote(rest)}, fallback...)...)
 	}

@@ -21,6 +21,20 @@ public final class Flow extends Traffic {
         const all = [...document.querySelectorAll(row)].filter((e) => marks.some((mark) => e.contains(mark)) && alikes.some((alike) => e.contains(alike)));
         const smallest = all.filter((e) => !all.some((other) => other !== e && e.contains(other)));
         return alikes.filter((alike) => smallest.some((e) => e.contains(alike)));""";
+    private static final String OWN_ROW = """
+        const [found, source, flags] = arguments;
+        function isInOtherRow(element) {
+          const wanted = new RegExp(source, flags);
+          const within = (root) => [root, ...Array.from(root.querySelectorAll('*'))];
+          const ownText = (part) => Array.from(part.childNodes, (node) => (node.nodeType === 3 ? node.nodeValue : '')).join(' ');
+          const says = (root) => within(root).some((part) => wanted.test(ownText(part)));
+          let row = element;
+          while (row.parentElement && !says(row.parentElement)) row = row.parentElement;
+          const isLike = (other) => other.tagName === row.tagName && other.classList[0] === row.classList[0];
+          const hasOwnWords = within(row).some((part) => ownText(part).trim() && !element.contains(part) && !part.closest('a, button, label, select'));
+          return !says(row) && hasOwnWords && Array.from(row.parentElement?.children ?? []).some((other) => isLike(other) && says(other));
+        }
+        return found.filter((element) => !isInOtherRow(element));""";
 
     private final Map<String, String> tabs = new HashMap<>();
 
@@ -51,6 +65,23 @@ public final class Flow extends Traffic {
             }
             return found;
         });
+    }
+
+    /** Leaves out an element of a row beside the one that has the texts: the last look-alike, once that row has lost its own. */
+    public By ownRow(By by, Object... texts) {
+        return locator(by.toString(), context -> {
+            List<WebElement> found = by.findElements(context);
+            for (Object text : texts) {
+                Pattern wanted = text instanceof Pattern loose ? loose : exactly((String) text);
+                found = elements(OWN_ROW, found, wanted.pattern(), text instanceof Pattern ? "i" : "");
+            }
+            return found;
+        });
+    }
+
+    /** Ends the test at a step without which going on could do harm. */
+    public void stop(String why) {
+        throw new UnsupportedOperationException(why);
     }
 
     public By innermost(By by) {

@@ -3,7 +3,7 @@ type Words = string | RegExp;
 /** How an element is found: by one of the first seven, narrowed by the rest. */
 type Query = {
   role?: string; label?: Words; placeholder?: Words; text?: Words; testId?: Words; css?: string; xpath?: string;
-  name?: Words; row?: string; near?: Words[]; filters?: string[]; frames?: string[]; nth?: number; inside?: Query;
+  name?: Words; row?: string; near?: Words[]; inPlainRow?: boolean; filters?: string[]; frames?: string[]; nth?: number; inside?: Query;
 };
 
 declare global {
@@ -116,6 +116,8 @@ function findAll(page: HTMLElement, query: Query): HTMLElement[] {
     const containers = innermost(all.filter((element) => element.matches(query.row ?? '*')
       && marks.some((mark) => element.contains(mark)) && alikes.some((alike) => element.contains(alike))));
     found = found.filter((element) => containers.some((container) => container.contains(element)));
+    const { source, flags } = typeof phrase === 'string' ? exactly(phrase) : phrase;
+    if (query.inPlainRow) found = found.filter((element) => !isInOtherRow(element, [source, flags]));
   }
   found = found.filter((element) => (query.filters ?? []).every((filter) => element.matches(filter)));
   return query.nth === undefined ? found : found.slice(query.nth, query.nth + 1);
@@ -186,12 +188,27 @@ function route(request: string) {
   return method ? { method, url } : { url };
 }
 
-type Intercepted = { method: string; url: string; body: unknown; continue(onAnswer: (response: { statusCode: number; body: unknown }) => void): void };
+type Intercepted = {
+  method: string; url: string; body: unknown;
+  continue(onAnswer: (response: { statusCode: number; body: unknown }) => void): void;
+  reply(response: object): void;
+};
+
+function sendHeaders(added: Record<string, string>) {
+  const url = new RegExp(`^${literally(new URL(absolute('/')).origin)}/`);
+  cy.intercept({ url, middleware: true }, (request) => void Object.assign(request.headers, added));
+}
 
 function recordCall(request: Intercepted) {
   const textOf = (body: any) => (body?.byteLength === undefined ? asText(body ?? '') : new TextDecoder().decode(body));
   const call = newCall(request.method, request.url, textOf(request.body));
   run.calls.push(call);
+  const mock = mockFor(call);
+  if (mock?.abort) return request.reply({ forceNetworkError: true });
+  if (mock) {
+    withAnswer(call, mock.status, mock.body);
+    return request.reply({ statusCode: mock.status, body: mock.body, headers: { 'content-type': mock.contentType }, delay: mock.delay });
+  }
   request.continue((response) => void withAnswer(call, response.statusCode, textOf(response.body)));
 }
 

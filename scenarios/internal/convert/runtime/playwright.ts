@@ -93,7 +93,8 @@ function watchCalls(context: BrowserContext, ...requests: string[]) {
 
 /** The browser forgets an answer when the page leaves, so this reads it on its way there. */
 function holdAnswers(context: BrowserContext, request: string) {
-  return context.route(parseRequest(request).url, async (route) => {
+  return context.route(parseRequest(request).url, async (route, sent) => {
+    if (mockFor({ method: sent.method(), url: sent.url(), sent: sent.postData() ?? '' })) return route.fallback();
     const response = await route.fetch({ maxRedirects: 0 });
     heldAnswers.set(route.request(), await response.text());
     await route.fulfill({ response });
@@ -107,4 +108,33 @@ function expectStored(context: BrowserContext, address: string, holds: boolean, 
     const wrong = mismatch(withAnswer(newCall('GET', response.url(), ''), response.status(), await response.text()), holds, check);
     if (wrong) throw wrong;
   });
+}
+
+async function expectOwnRow(element: Locator, ...texts: (string | RegExp)[]) {
+  for (const { source, flags } of texts.map((text) => (typeof text === 'string' ? exactly(text) : text))) {
+    await expect.poll(() => element.evaluate(isInOtherRow, [source, flags]), 'its row has no such element').toBe(false);
+  }
+}
+
+function answerMocked(context: BrowserContext) {
+  return context.route('**', async (route, request) => {
+    const mock = mockFor({ method: request.method(), url: request.url(), sent: request.postData() ?? '' });
+    if (!mock) return route.fallback();
+    await new Promise((resolve) => setTimeout(resolve, mock.delay));
+    await (mock.abort ? route.abort('internetdisconnected') : route.fulfill(mock));
+  });
+}
+
+/** Adds headers for the app's origin, in Chromium. Playwright's own ways would send them on to another site after a redirect. */
+async function sendHeaders(page: Page, added: Record<string, string>) {
+  const watch = async (tab: Page) => {
+    const session = await page.context().newCDPSession(tab);
+    session.on('Fetch.requestPaused', ({ requestId, request }) => {
+      const headers = Object.entries({ ...request.headers, ...added }).map(([name, value]) => ({ name, value }));
+      session.send('Fetch.continueRequest', { requestId, headers }).catch(() => {});
+    });
+    await session.send('Fetch.enable', { patterns: [{ urlPattern: `${new URL(absolute('/')).origin}/*` }] });
+  };
+  page.context().on('page', (tab) => watch(tab).catch(() => {}));
+  await watch(page);
 }

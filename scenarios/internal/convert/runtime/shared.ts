@@ -12,10 +12,11 @@ const run = {
   calls: [] as Call[],
   callsBefore: new Map<string, number>(),
   answers: new Map<string, Call>(),
+  mocks: [] as { request: string; answer: Mock }[],
 };
 
 function startRun(env: typeof run.env, baseURL: string | null | undefined, timeZone: string) {
-  Object.assign(run, { env, baseURL: baseURL ?? '', timeZone, variables: new Map(), calls: [], callsBefore: new Map(), answers: new Map() });
+  Object.assign(run, { env, baseURL: baseURL ?? '', timeZone, variables: new Map(), calls: [], callsBefore: new Map(), answers: new Map(), mocks: [] });
 }
 
 function fail(message: string): never {
@@ -317,4 +318,28 @@ function expectLatest(request: string, since: string, holds: boolean, timeout: n
 function expectAtMost(times: number, request: string) {
   const sent = run.calls.filter((call) => isCall(call, request)).length;
   if (sent > times) fail(`${request} was sent ${sent} times, not ${times}`);
+}
+
+/** Whether an element is in a row beside the one that has a text, as the last look-alike is once that row has lost its own. */
+function isInOtherRow(element: Element, [source, flags]: string[]) {
+  const wanted = new RegExp(source, flags);
+  const within = (root: Element) => [root, ...Array.from(root.querySelectorAll('*'))];
+  const ownText = (part: Element) => Array.from(part.childNodes, (node) => (node.nodeType === 3 ? node.nodeValue : '')).join(' ');
+  const says = (root: Element) => within(root).some((part) => wanted.test(ownText(part)));
+  let row = element;
+  while (row.parentElement && !says(row.parentElement)) row = row.parentElement;
+  const isLike = (other: Element) => other.tagName === row.tagName && other.classList[0] === row.classList[0];
+  const hasOwnWords = within(row).some((part) => ownText(part).trim() && !element.contains(part) && !part.closest('a, button, label, select'));
+  return !says(row) && hasOwnWords && Array.from(row.parentElement?.children ?? []).some((other) => isLike(other) && says(other));
+}
+
+type Mock = { status: number; contentType: string; body: string; abort: boolean; delay: number };
+
+/** Answers a request in the backend's place from now on. With no answer, it ends that. */
+function setMock(request: string, answer?: Mock) {
+  run.mocks = [...(answer ? [{ request, answer }] : []), ...run.mocks.filter((mock) => mock.request !== request)];
+}
+
+function mockFor(call: Pick<Call, 'method' | 'url' | 'sent'>) {
+  return run.mocks.find((mock) => isCall(call, mock.request))?.answer;
 }
