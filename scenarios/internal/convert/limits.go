@@ -32,7 +32,7 @@ func whyLeftOut(a *oracle.Assertion) string {
 func hasOtherAnswer(a *oracle.Assertion) bool {
 	return a.Shape == nil && slices.ContainsFunc(a.Response, func(f oracle.Field) bool {
 		root, _, _ := strings.Cut(f.Path, ".")
-		return slices.Contains([]string{"@this", "text", "alerts", "errors", "rows", "kinds", "last", "end", "texts", "grpcStatus"}, root)
+		return slices.Contains([]string{"@this", "text", "alerts", "errors", "rows", "kinds", "last", "end", "binary", "grpcStatus"}, root)
 	})
 }
 
