@@ -41,8 +41,8 @@ generate:
 	go test ./scenarios/internal/convert -update
 
 bench: build
-	npm install --prefix $(RIVALS) --no-audit --no-fund --loglevel=error @playwright/test@1.66.1 @playwright/mcp@0.0.86
-	go run $(SERVER)/internal/bench -browser "$(BROWSER)" -rivals $(RIVALS) compare startup suite
+	npm install --prefix $(RIVALS) --no-audit --no-fund --loglevel=error @playwright/test@1.66.1 @playwright/mcp@0.0.86 agent-browser@0.41.2
+	go run $(SERVER)/internal/bench -browser "$(BROWSER)" -rivals $(RIVALS)
 	go test -p 1 -run '^$$' -bench . ./session ./oracle
 
 soak:

@@ -9,6 +9,7 @@ import (
 
 	"edgepilot/oracle"
 	"edgepilot/scenarios/internal/report"
+	"edgepilot/scenarios/internal/suite"
 	"edgepilot/session"
 )
 
@@ -183,4 +184,15 @@ func (w *Workbench) Console(ctx context.Context) ([]string, error) {
 		lines = append(lines, fmt.Sprintf("%s: %q", message.Level, w.vault.Redact(message.Text)))
 	}
 	return lines, nil
+}
+
+// savePictures keeps the draft's pictures as those of a scenario, for its reports to compare with.
+func (w *Workbench) savePictures(ctx context.Context, name string) {
+	if w.live == nil {
+		return
+	}
+	w.live.Photograph(ctx, "", session.Node{})
+	if pictures := suite.PicturesOf(w.live, w.recorder.Flow(), w.vault); len(pictures) > 0 {
+		_ = pictures.Save(w.store, name) // without them, a report shows only today's
+	}
 }

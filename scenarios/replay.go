@@ -174,7 +174,8 @@ func (w *Workbench) runner(request Replay) *suite.Runner {
 		workers = 1 // one scenario's reset would wipe what another has just written
 	}
 	return &suite.Runner{
-		Store: w.store, Workers: workers, Progress: request.Progress, Before: w.beforeRun(request), After: w.blameApp,
+		Store: w.store, Workers: workers, Progress: request.Progress, Pictures: w.config.Suite.Pictures,
+		Before: w.beforeRun(request), After: w.blameApp,
 		Options: func() replay.Options { return w.replayOptions(request, secret.Open(w.store, w.config.SecretsFile)) },
 		Open: func(ctx context.Context, run *replay.Run) (*session.Session, error) {
 			return w.browsers.NewSession(ctx, w.config.Headless == nil || *w.config.Headless, run.Main().Browser, run.Vault)

@@ -97,6 +97,7 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	w.recorder.Saved()
 	report.MoveRuns(w.store, save.Name, "") // they were another recording's
 	_ = w.seen.Save(w.store, save.Name)     // without it, the next run notes the pages
+	w.savePictures(ctx, save.Name)
 
 	lines := []string{fmt.Sprintf("Saved %s: %s.", w.store.File(save.Name), report.Count(len(scenario.Steps), "step"))}
 	verify := save.Verify != nil && *save.Verify || save.Verify == nil && !w.mayHaveWritten(scenario)

@@ -48,6 +48,8 @@ type Suite struct {
 	// Shard (from 1) of Shards is the share of them to run.
 	Shard, Shards int
 	JUnit         string
+	// Pictures has every step of a run photographed, and not only those from its first doubt on.
+	Pictures bool
 	// Annotations, if set, gets GitHub Actions' commands for the steps that failed or healed.
 	Annotations io.Writer
 }
@@ -144,6 +146,7 @@ func (w *Workbench) leaveDraft() string {
 // adopt makes a session the live one, in place of the last.
 func (w *Workbench) adopt(s *session.Session) {
 	old := w.live
+	s.KeepPictures(false)
 	w.recorder.Use(s)
 	w.live, w.kept, w.page, w.reported = s, nil, nil, session.Mark()
 	if old != nil {

@@ -47,6 +47,7 @@ func (s *Session) Controls(ctx context.Context) ([]Control, error) { return s.fi
 // Screenshot returns a PNG of the viewport, of the full page or of one element. Secret fields, and
 // texts that isSecret knows, are painted over.
 func (s *Session) Screenshot(ctx context.Context, of Node, fullPage bool, isSecret func(string) bool) ([]byte, error) {
+	defer s.album.Hold()() // Chrome takes one picture at a time
 	return s.pages.Screenshot(ctx, of.node, fullPage, isSecret)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/target"
 
+	"edgepilot/session/internal/album"
 	"edgepilot/session/internal/capture"
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/input"
@@ -43,6 +44,7 @@ type Session struct {
 	driver  *input.Driver
 	finder  *locate.Finder
 	person  *capture.Follower
+	album   *album.Album
 }
 
 // NewSession opens a clean context with one blank tab. onCredential is told each cookie, authorization
@@ -69,6 +71,7 @@ func (b *Browser) NewSession(
 	})
 	s.traffic = traffic.NewLog(traffic.Config{Signal: s.signal, Workers: &b.workers, OnCredential: onCredential, OwnScript: page.WorldURL})
 	s.driver, s.finder, s.person = input.New(s.pages, s.traffic), locate.New(s.pages), capture.New(s.pages)
+	s.album = album.New(s.pages)
 	b.mu.Lock()
 	b.sessions[s.pages.ID] = s
 	b.mu.Unlock()
@@ -163,6 +166,7 @@ var errSessionClosed = errors.New("the browser context was closed")
 func (s *Session) Close() {
 	b := s.browser
 	s.end(errSessionClosed)
+	s.album.SetMode(album.Off)
 	ctx, cancel := context.WithTimeout(b.workers.Life, wait.CallLimit)
 	defer cancel()
 	// The guard stays until the pages have gone: they may still write as they unload.

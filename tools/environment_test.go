@@ -160,7 +160,7 @@ func TestAFailureLeavesEvidenceThatAPersonCanOpen(t *testing.T) {
 	report := httptest.NewServer(http.FileServer(http.Dir(folder)))
 	defer report.Close()
 	s.must(t, "navigate", args{"url": report.URL + "/report.html"}, "FAIL", `click button \"Save\"`, "onerror=", "its meaning is the opposite", "</pre><script>")
-	for selector, count := range map[string]int{"css=svg image": 1, "css=svg rect": 1, "css=img": 0} {
+	for selector, count := range map[string]int{"css=svg image": 2, "css=svg rect": 2, "css=img": 0} {
 		s.must(t, "expect", args{"kind": "count", "target": selector, "value": count})
 	}
 	if calls := s.must(t, "network", nil); strings.Count(calls, report.URL) != 1 {

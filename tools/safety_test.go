@@ -3,11 +3,14 @@ package tools_test
 import (
 	"bytes"
 	"encoding/base64"
+	"html"
+	"image/jpeg"
 	"image/png"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -148,5 +151,36 @@ func TestACorrectedSecretIsUsedAtOnce(t *testing.T) {
 		write(t, filepath.Join(s.dir, "secrets.env"), "KEY="+value)
 		s.must(t, "fill", args{"target": "label=Key", "value": "{{secret.KEY}}"})
 		app.did(t, value)
+	}
+}
+
+func TestAReportShowsEachStepAndNoSecret(t *testing.T) {
+	t.Parallel()
+	s, app := own(t, scenarios.Config{Suite: scenarios.Suite{Pictures: true}}), serve(t, map[string]string{
+		"/": `<p id="e" style="font:bold 60px monospace;margin:0;color:red">-</p><input aria-label="Key" type="password" oninput="e.textContent = value">
+			<button id="save" onclick="post('/save'); console.error('slow disk')">[[Save||Save now]]</button>`,
+	})
+	s.must(t, "navigate", args{"url": app.URL})
+	s.must(t, "fill", args{"target": "label=Key", "value": "MMMMMMMM-7"})
+	s.must(t, "click", args{"target": "text=Save"})
+	s.must(t, "save_scenario", args{"name": "save"})
+	app.setLater(true)
+	_, folder, _ := strings.Cut(s.must(t, "replay", args{"name": "save"}, "HEALED"), "Evidence: ")
+	report := read(t, filepath.Join(folder, "report.html"))
+	has(t, report, "POST /save 200", "a1 POST /save", "slow disk", "Recorded or last green")
+	pictures := regexp.MustCompile(`jpeg;base64,([^"]+)`).FindAllStringSubmatch(html.UnescapeString(report), -1)
+	if marks := strings.Count(report, "<rect"); len(pictures) != 4 || marks != 3 {
+		t.Fatalf("%d pictures with %d marks, want one for each step and an earlier one, and all marked but the first", len(pictures), marks)
+	}
+	for i, found := range pictures {
+		picture, err := jpeg.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(found[1])))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for x := 60; x < 360; x++ { // past the dash
+			if red, green, _, _ := picture.At(x, 40).RGBA(); red > green+0x4000 {
+				t.Fatalf("the secret can be seen in picture %d", i)
+			}
+		}
 	}
 }

@@ -33,7 +33,7 @@ type options struct {
 // The flags in the order of --help.
 var (
 	commonFlags = strings.Fields(`dir headless executable-path cdp-endpoint timeout viewport-size storage-state secrets
-		allowed-origins test-id-attribute ignore-https-errors proxy-server no-sandbox header start reset no-read-back version`)
+		allowed-origins test-id-attribute ignore-https-errors proxy-server no-sandbox header start reset pictures no-read-back version`)
 	replayFlags = strings.Fields("base-url tag uses var heal learn workers shard junit")
 )
 
@@ -70,6 +70,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	set.Func("header", "send the header `'K: V'` to the app's own origin; may be repeated", o.addHeaders)
 	set.StringVar(&o.start, "start", "", "run this shell `COMMAND` unless the app answers, and end it at exit")
 	set.StringVar(&o.reset, "reset", "", "run this shell `COMMAND` before each replayed scenario, which then\nrun one at a time, and at new_scenario")
+	set.BoolVar(&c.Suite.Pictures, "pictures", false, "photograph every step of a replay, not only those from its first doubt on")
 	set.BoolVar(&c.NoReadBack, "no-read-back", false, "do not ask the app's reads again to see that a write was stored")
 	set.BoolVar(&o.version, "version", false, "print the version")
 

@@ -76,6 +76,9 @@ func (g *Guard) Arm(ctx context.Context, stop context.CancelCauseFunc) error {
 
 // Raise has every later write compared with the recording.
 func (g *Guard) Raise(ctx context.Context) error {
+	if camera, has := g.Session.(interface{ KeepPictures(exact bool) }); has {
+		camera.KeepPictures(true) // from its first doubt on, a run has something to show
+	}
 	unlock := g.lock()
 	was := g.raised
 	g.raised = true

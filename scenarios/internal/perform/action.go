@@ -47,6 +47,9 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 			return cmp.Or(err, session.Waiting("a value had to be entered again"))
 		}
 	}
+	if node != (session.Node{}) || step.Action == format.Press || step.Action == format.Scroll {
+		s.Photograph(ctx, step.ID, node)
+	}
 	began := session.Mark()
 	p.Begin(step, began, time.Now())
 	p.Amend(step.ID, locator.Sending)

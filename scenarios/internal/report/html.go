@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"image/png"
+	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
@@ -20,7 +21,10 @@ var page = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("report").Funcs(template.FuncMap{
 		"seconds": func(ms int64) string { return fmt.Sprintf("%.1f s", float64(ms)/1000) },
 		"count":   Count,
-		"number":  func(index int) int { return index + 1 },
+		"jpeg": func(data []byte) template.URL {
+			return template.URL("data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(data)) // Base64 of our own
+		},
+		"number": func(index int) int { return index + 1 },
 	}).Parse(pageSource))
 })
 
@@ -31,6 +35,22 @@ type shownRun struct {
 	*Result
 	Picture       template.URL
 	Width, Height int
+}
+
+// Own is the address of the run's own report, from a suite's.
+func (r shownRun) Own() string {
+	if r.Folder == "" {
+		return ""
+	}
+	return "../../" + url.PathEscape(r.Scenario) + "/" + filepath.Base(r.Folder) + "/" + reportFile
+}
+
+// Before is the earlier picture of the step at which the run failed, if there is one.
+func (r shownRun) Before() *Picture {
+	if detail := r.Details[r.Failure.Step]; detail != nil {
+		return detail.Before
+	}
+	return nil
 }
 
 // HTML is one self-contained report of a run or a suite.

@@ -48,6 +48,8 @@ type Result struct {
 	Folder     string `json:"-"`
 	Screenshot []byte `json:"-"`
 	Snapshot   string `json:"-"`
+	// Details are for the run's own report, by the names of the steps.
+	Details map[string]*Detail `json:"-"`
 }
 
 // Status is how a step went.

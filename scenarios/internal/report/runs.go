@@ -74,7 +74,7 @@ func (r *Result) Save(store format.Store) error {
 			}
 		}
 	}
-	r.Folder, r.Screenshot, r.Snapshot = shown, nil, ""
+	r.Folder, r.Screenshot, r.Snapshot, r.Details = shown, nil, "", nil
 	return nil
 }
 

@@ -19,6 +19,8 @@ import (
 type Runner struct {
 	Store   format.Store
 	Workers int
+	// Pictures has every step photographed.
+	Pictures bool
 	// Options gives those of one run, and Open its context.
 	Options func() replay.Options
 	Open    func(context.Context, *replay.Run) (*session.Session, error)
@@ -70,8 +72,12 @@ func (r *Runner) Play(ctx context.Context, j *Job) *report.Result {
 	if r.Workers <= 1 { // otherwise another run may be between its copy and its paste
 		j.Session.EmptyClipboard()
 	}
+	if r.Pictures {
+		j.Session.KeepPictures(true)
+	}
 	result := j.Run.Play(ctx, j.Session)
 	r.After(j, result)
+	r.illustrate(ctx, j, result)
 	if r.Keep(result); len(seen) > 0 && result.Verdict.Green() {
 		_ = seen.Save(r.Store, j.name) // the next run tries again
 	}

@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"image"
 	"image/color"
@@ -66,7 +67,7 @@ func (c *Context) Screenshot(ctx context.Context, of Node, fullPage bool, isSecr
 	if err != nil {
 		return nil, err
 	}
-	masks, err := secretPlaces(ctx, views, isSecret)
+	texts, err := placedTexts(ctx, views, false)
 	if err != nil {
 		return nil, err
 	}
@@ -83,10 +84,19 @@ func (c *Context) Screenshot(ctx context.Context, of Node, fullPage bool, isSecr
 		params.CaptureBeyondViewport = new(!area.In(image.Rect(0, 0, int(viewport.Width), int(viewport.Height))))
 	}
 	shot, err := Ask(ctx, views[0].World, page.CaptureScreenshot, params)
+	masks := secretPlaces(texts, isSecret)
 	if err != nil || len(masks) == 0 {
 		return shot.Data, err
 	}
-	return paintOver(shot.Data, masks, area.Min)
+	picture, err := png.Decode(bytes.NewReader(shot.Data))
+	if err != nil {
+		return nil, err
+	}
+	// A phone shows a wide page smaller than it is.
+	shrunk := float64(picture.Bounds().Dx()) / cmp.Or(float64(area.Dx()), viewport.Width)
+	var out bytes.Buffer
+	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, paintOver(picture, masks, area.Min, shrunk))
+	return out.Bytes(), err
 }
 
 func (c *Context) deviceScale() float64 {
@@ -114,9 +124,15 @@ func pictureArea(ctx context.Context, top *World, of Node, fullPage bool) (image
 	return image.Rect(0, 0, int(metrics.CSSContentSize.Width), int(metrics.CSSContentSize.Height)).Sub(scrolled), nil
 }
 
-// secretPlaces asks the page for all its texts, rather than tell a page's process the secrets.
-func secretPlaces(ctx context.Context, views []View, isSecret func(string) bool) ([]image.Rectangle, error) {
-	var places []image.Rectangle
+// placedText is a text or a field's value, and where it is in the tab's viewport.
+type placedText struct {
+	text     string
+	isSecret bool // by the kind of its field
+	place    image.Rectangle
+}
+
+// placedTexts asks the page for all its texts, rather than tell a page's process the secrets.
+func placedTexts(ctx context.Context, views []View, inView bool) (placed []placedText, err error) {
 	for _, v := range views {
 		if !v.Visible {
 			continue
@@ -126,7 +142,7 @@ func secretPlaces(ctx context.Context, views []View, isSecret func(string) bool)
 			Text   string
 			Secret bool
 		}
-		if err := v.Call(ctx, &texts, "placedTexts"); err != nil {
+		if err := v.Call(ctx, &texts, "placedTexts", inView); err != nil {
 			return nil, err
 		}
 		onTab, err := v.onTab(ctx)
@@ -134,25 +150,30 @@ func secretPlaces(ctx context.Context, views []View, isSecret func(string) bool)
 			return nil, err
 		}
 		for _, text := range texts {
-			if text.Secret || isSecret(text.Text) {
-				places = append(places, onTab(text.rect))
-			}
+			placed = append(placed, placedText{text.Text, text.Secret, onTab(text.rect)})
 		}
 	}
-	return places, nil
+	return placed, nil
 }
 
-func paintOver(data []byte, masks []image.Rectangle, origin image.Point) ([]byte, error) {
-	shot, err := png.Decode(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
+func secretPlaces(texts []placedText, isSecret func(string) bool) (places []image.Rectangle) {
+	for _, placed := range texts {
+		if placed.isSecret || isSecret(placed.text) {
+			places = append(places, placed.place)
+		}
 	}
+	return places
+}
+
+// paintOver returns a picture with places of the page painted over. It shows the page from origin on, enlarged by scale.
+func paintOver(shot image.Image, places []image.Rectangle, origin image.Point, scale float64) image.Image {
 	picture := image.NewRGBA(shot.Bounds())
 	draw.Draw(picture, picture.Bounds(), shot, image.Point{}, draw.Src)
-	for _, mask := range masks {
-		draw.Draw(picture, mask.Sub(origin), image.NewUniform(color.Gray{Y: 60}), image.Point{}, draw.Src)
+	for _, place := range places {
+		at := place.Sub(origin)
+		scaled := func(pixels int, round func(float64) float64) int { return int(round(float64(pixels) * scale)) }
+		at = image.Rect(scaled(at.Min.X, math.Floor), scaled(at.Min.Y, math.Floor), scaled(at.Max.X, math.Ceil), scaled(at.Max.Y, math.Ceil))
+		draw.Draw(picture, at, image.NewUniform(color.Gray{Y: 60}), image.Point{}, draw.Src)
 	}
-	var out bytes.Buffer
-	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, picture)
-	return out.Bytes(), err
+	return picture
 }

@@ -110,8 +110,9 @@ function reveal(el, block, inline = 'center') {
   ownScrollAt = performance.now();
 }
 
-let [lastScrollAt, ownScrollAt] = [-Infinity, -Infinity];
+let [lastScrollAt, ownScrollAt, scrollCount] = [-Infinity, -Infinity, 0];
 addEventListener('scroll', () => {
+  scrollCount++;
   if (performance.now() - ownScrollAt > RECENT_MS) lastScrollAt = performance.now();
 }, { capture: true, passive: true });
 

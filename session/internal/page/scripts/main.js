@@ -13,6 +13,7 @@ const api = {
   focused: () => (document.hasFocus() && focusedElement() !== document.body && focusedElement() ? idOf(/** @type {Element} */ (focusedElement())) : 0),
   texts: (styled) => (document.body ? visibleText(document.body, styled) : ''),
   about: () => ({ title: document.title, scrollX, scrollY, width: innerWidth, height: innerHeight }),
+  stamp: () => ({ additions: additionCount, changes: changeCount, scrolls: scrollCount, scrollX, scrollY }),
   owner: (id) => {
     const el = elementOf(id);
     return { visible: isShown(el), title: tidy(attr(el, 'title') || attr(el, 'aria-label')), path: pathOf(el), order: [...document.querySelectorAll('iframe, frame')].indexOf(el) };

@@ -156,12 +156,17 @@ function snapshot(scope) {
   return lines;
 }
 
-/** Every text and field value on screen with its place, so that Go can paint over the secret ones. */
-function placedTexts() {
+/**
+ * Every text and field value with its place, so that Go can paint over the secret ones.
+ * @param {boolean} inView only those in the viewport
+ */
+function placedTexts(inView) {
   /** @type {object[]} */
   const found = [];
   const add = (/** @type {string} */ text, /** @type {DOMRect[]} */ rects, /** @type {boolean} */ secret) => {
-    for (const { x, y, width: w, height: h } of rects) found.push({ text, secret, x, y, w, h });
+    for (const { x, y, width: w, height: h } of rects) {
+      if (!inView || (y + h > 0 && y < innerHeight)) found.push({ text, secret, x, y, w, h });
+    }
   };
   for (const el of allElements()) {
     if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) {
