@@ -86,7 +86,6 @@ func (w *Workbench) Act(ctx context.Context, actions ...Action) (Effects, error)
 		effects.Moved = slices.ContainsFunc(events, func(e session.Event) bool { return e.Tab == tab && e.Kind == session.Navigated })
 		effects.Page, _ = w.snapshot(ctx, session.Node{}) // a dialog or a closed tab is in the notes
 	}
-	w.live.Rest()
 	return effects, err
 }
 

@@ -43,7 +43,7 @@ func (s *Session) Pictures(since int64, isSecret func(string) bool) (pictures []
 			painted[entry.Shot], _ = entry.Shot.JPEG(isSecret) // what cannot be painted over is left out
 		}
 		if data := painted[entry.Shot]; data != nil {
-			pictures = append(pictures, Picture{entry.Step, entry.Seq, data, entry.Shot.Size, entry.Mark})
+			pictures = append(pictures, Picture{entry.Step, entry.Seq, data, image.Pt(entry.Shot.Width, entry.Shot.Height), entry.Mark})
 		}
 	}
 	return pictures

@@ -149,6 +149,13 @@ func (s *Session) Pretend(ctx context.Context, setting Setting) error {
 	return s.pages.Pretend(ctx, setting)
 }
 
+// WarmUp has a session that is still blank load its fonts and compile our scripts, which its first steps would wait for.
+func (s *Session) WarmUp() {
+	if worlds, err := s.pages.Documents(); err == nil {
+		worlds[0].Tell("warmUp")
+	}
+}
+
 // Now is the time on the pages' clock, and moved whether that is another than this machine's.
 func (s *Session) Now() (now time.Time, moved bool) { return s.pages.Now() }
 
@@ -172,6 +179,7 @@ func (s *Session) Close() {
 	// The guard stays until the pages have gone: they may still write as they unload.
 	_, _ = cdp.Call(ctx, b.root, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: s.pages.ID})
 	b.gate.Forget(s.traffic)
+	wait.GiveBack(s.traffic.Size())
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.sessions, s.pages.ID)

@@ -226,3 +226,18 @@ func TestARouteAnswersInTheBackendsPlace(t *testing.T) {
 	v.click("css=button")
 	v.shows("200")
 }
+
+func TestALargeRequestIsSeenOnlyWithItsBody(t *testing.T) {
+	t.Parallel()
+	v := open(t, `<script>for (const wrap of [String, (text) => new Blob([text])]) fetch('/up', { method: 'POST', body: wrap('é"'.repeat(1 << 20)) })</script>`,
+		routes{"/up": func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }})
+	v.eventually("2", func() string {
+		uploads := v.Exchanges()[1:]
+		for _, e := range uploads {
+			if string(e.Request) != strings.Repeat(`é"`, 1<<20) {
+				t.Fatalf("it was given out with %d bytes", len(e.Request))
+			}
+		}
+		return fmt.Sprint(len(uploads))
+	})
+}

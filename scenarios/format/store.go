@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/gofrs/flock"
@@ -25,7 +26,7 @@ const Draft = "draft"
 const gitignore = "# Only scenarios/ is meant to be committed.\n/secrets.env*\n/drafts/\n/runs/\n/*.lock\n"
 
 var (
-	nameForm    = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._()-]{0,99}$`)
+	nameForm    = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._()-]*$`)
 	deviceName  = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³]) *(\.|$)`)
 	journalForm = regexp.MustCompile(`^draft-[0-9a-f]{8}$`)
 )
@@ -38,7 +39,7 @@ func CheckName(name string) error {
 	switch {
 	case name == Draft || IsJournal(name):
 		return fmt.Errorf("the name %q is kept for a recording that is not saved yet: choose another", name)
-	case !nameForm.MatchString(name) || strings.HasSuffix(name, ".") || strings.HasSuffix(name, " ") || !filepath.IsLocal(name):
+	case utf8.RuneCountInString(name) > 100 || !nameForm.MatchString(name) || strings.HasSuffix(name, ".") || strings.HasSuffix(name, " ") || !filepath.IsLocal(name):
 		return fmt.Errorf("%.120q is not a scenario name: use up to 100 letters, digits, spaces, dots, dashes and underscores", name)
 	}
 	return nil

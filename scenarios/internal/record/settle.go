@@ -45,6 +45,7 @@ func (r *Recorder) settle(ctx context.Context) error {
 		case err != nil && !errors.As(err, &notReady):
 			return err
 		case err == nil && !s.AwaitCode(ctx, rested, readLimit) && stillSince(rested):
+			s.Rest()
 			return nil
 		}
 	}

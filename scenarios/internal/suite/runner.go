@@ -36,8 +36,9 @@ type Job struct {
 	Run     *replay.Run
 	Session *session.Session
 
-	name string
-	err  error
+	name  string
+	index int // among those of its suite
+	err   error
 }
 
 // Prepare reads a scenario, and opens a context for it.
@@ -58,7 +59,7 @@ func (r *Runner) Play(ctx context.Context, j *Job) *report.Result {
 	}
 	if j.err != nil {
 		result := report.Unrunnable(j.name, j.err)
-		if format.CheckName(j.name) == nil && r.Store.Vacant(j.name) != nil {
+		if ctx.Err() == nil && format.CheckName(j.name) == nil && r.Store.Vacant(j.name) != nil {
 			r.Keep(result)
 		}
 		return result
@@ -102,51 +103,76 @@ func (j *Job) TellSteps(progress func(done, total int, what string)) {
 	}
 }
 
-// PlayAll prepares each context while the scenario before it runs, and closes it while the next does.
+// PlayAll runs the scenarios, so many at once as there are Workers.
 func (r *Runner) PlayAll(ctx context.Context, names []string) []*report.Result {
 	results := make([]*report.Result, len(names))
-	type numbered struct {
-		*Job
-		index int
-	}
-	jobs := make(chan numbered)
-	var workers sync.WaitGroup
 	var mu sync.Mutex
-	finished := 0
+	taken, finished := 0, 0
+	take := func() *Job {
+		mu.Lock()
+		index := taken
+		taken++
+		mu.Unlock()
+		if index >= len(names) {
+			return nil
+		}
+		j := &Job{name: names[index], err: errors.New("it was cancelled")}
+		if ctx.Err() == nil {
+			j = r.Prepare(ctx, names[index])
+		}
+		j.index = index
+		return j
+	}
+	var workers sync.WaitGroup
 	for range min(max(r.Workers, 1), len(names)) {
 		workers.Go(func() {
-			for j := range jobs {
-				if j.Session != nil && !j.Session.Alive() && ctx.Err() == nil { // the last scenario took the browser with it
-					j.Job = r.Prepare(ctx, j.name)
-				}
+			for j := take(); j != nil; {
 				if len(names) == 1 {
 					j.TellSteps(r.Progress)
 				}
-				result := r.playRecovering(ctx, j.Job)
-				if j.Session != nil {
-					j.Session.Close() // before the next begins: its pages may still be calling the shared backend
-				}
+				result, next := r.playBefore(ctx, j, take)
 				mu.Lock()
 				results[j.index], finished = result, finished+1
 				if len(names) > 1 && r.Progress != nil {
 					r.Progress(finished, len(names), string(result.Verdict)+" "+j.name)
 				}
 				mu.Unlock()
+				j = next
 			}
 		})
 	}
-	for i, name := range names {
-		if ctx.Err() != nil {
-			mu.Lock()
-			results[i] = report.Unrunnable(name, errors.New("it was cancelled"))
-			mu.Unlock()
-			continue
-		}
-		jobs <- numbered{r.Prepare(ctx, name), i}
-	}
-	close(jobs)
 	workers.Wait()
 	return results
+}
+
+// playBefore plays a job and closes it. The next is prepared during its last steps, which mostly wait.
+func (r *Runner) playBefore(ctx context.Context, j *Job, take func() *Job) (*report.Result, *Job) {
+	prepare := sync.OnceValue(func() *Job {
+		next := take()
+		if next != nil && next.Session != nil {
+			next.Session.WarmUp()
+		}
+		return next
+	})
+	if j.Session != nil && !j.Session.Alive() && ctx.Err() == nil { // the last scenario took the browser with it
+		j = r.Prepare(ctx, j.name)
+	}
+	if j.Run != nil {
+		left, tell := j.Run.Len(), j.Run.Progress
+		j.Run.Progress = func(step *format.Step) {
+			if left--; left == 1 {
+				go prepare()
+			}
+			if tell != nil {
+				tell(step)
+			}
+		}
+	}
+	result := r.playRecovering(ctx, j)
+	if j.Session != nil {
+		j.Session.Close() // before the next begins: its pages may still be calling the shared backend
+	}
+	return result, prepare()
 }
 
 // playRecovering keeps a fault of our own, on a worker's goroutine, from ending the server.

@@ -76,10 +76,11 @@ func (a *Album) Hold() (release func()) {
 	return a.mu.Unlock
 }
 
-// Rest has the page photographed if nothing follows at once.
+// Rest has a new scene photographed meanwhile, and any other change if nothing follows at once.
 func (a *Album) Rest() {
-	defer a.Hold()()
+	release := a.Hold()
 	if a.mode == Off || len(a.entries) >= maxEntries {
+		release()
 		return
 	}
 	var timer *time.Timer
@@ -91,6 +92,10 @@ func (a *Album) Rest() {
 		}
 	})
 	a.idle = timer
+	go func() {
+		defer release()
+		a.refresh(a.pages.Life, Thrifty)
+	}()
 }
 
 // refresh makes latest a picture of the page as it is, or nil if the page gives none.

@@ -10,6 +10,9 @@ import (
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"edgepilot/session/internal/wait"
 )
 
 // ErrClosed is the cause of every call's failure once the connection has gone.
@@ -37,13 +40,25 @@ type Conn struct {
 }
 
 type message struct {
-	ID      int64        `json:"id,omitzero"`
-	Session string       `json:"sessionId,omitempty"`
-	Method  string       `json:"method,omitempty"`
-	Params  jsonv2.Value `json:"params,omitzero"`
-	Result  jsonv2.Value `json:"result,omitzero"`
-	Error   *Error       `json:"error,omitzero"`
+	ID      int64  `json:"id,omitzero"`
+	Session string `json:"sessionId,omitempty"`
+	Method  string `json:"method,omitempty"`
+	Params  part   `json:"params,omitzero"`
+	Result  part   `json:"result,omitzero"`
+	Error   *Error `json:"error,omitzero"`
+	data    []byte
 }
+
+// part is where a value is in its message, which may be too large to copy about.
+type part struct{ start, end int64 }
+
+func (p *part) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	value, err := decoder.ReadValue()
+	p.start, p.end = decoder.InputOffset()-int64(len(value)), decoder.InputOffset()
+	return err
+}
+
+func (m *message) bytes(p part) []byte { return m.data[p.start:p.end] }
 
 // Error is Chrome's refusal of a command.
 type Error struct {
@@ -76,7 +91,8 @@ func (c *Conn) read() {
 		if err != nil {
 			return
 		}
-		var m message
+		wait.GiveBack(len(data))
+		m := message{data: data}
 		if err := Decode(data, &m); err != nil {
 			slog.Debug("unreadable message from Chrome", "error", err)
 			continue
@@ -101,7 +117,7 @@ func (c *Conn) dispatch(m *message) {
 			slog.Error("an event from Chrome could not be handled", "method", m.Method, "cause", cause)
 		}
 	}()
-	c.handle(m.Session, m.Method, m.Params)
+	c.handle(m.Session, m.Method, m.bytes(m.Params))
 }
 
 func (c *Conn) write() {
@@ -188,7 +204,7 @@ func (p *Pending) Wait(ctx context.Context, result any) error {
 		if result == nil {
 			return nil
 		}
-		return Decode(m.Result, result)
+		return Decode(m.bytes(m.Result), result)
 	case <-p.conn.done:
 		return ErrClosed
 	case <-ctx.Done():

@@ -31,8 +31,10 @@ type reported struct {
 // quote makes a page's text one string on one line, in which nothing reads as a ref.
 func quote(text string) string {
 	quoted := strconv.QuoteToGraphic(strings.ReplaceAll(text, "\u200d", "\ue000"))
-	return strings.NewReplacer(`\ue000`, "\u200d", "[ref=", "[ref\\u003d").Replace(quoted)
+	return requoted.Replace(quoted)
 }
+
+var requoted = strings.NewReplacer(`\ue000`, "\u200d", "[ref=", "[ref\\u003d")
 
 // String is a line such as `- button "Pay" [ref=e12]`, indented by two spaces for each level.
 func (l Line) String() string {

@@ -23,15 +23,17 @@ type rect struct{ X, Y, W, H float64 }
 
 // onTab maps a rectangle of a document to the tab's viewport.
 func (w *World) onTab(ctx context.Context) (func(rect) image.Rectangle, error) {
-	layers, err := w.Layers(ctx)
-	var size About
-	if err == nil {
-		err = w.Call(ctx, &size, "about")
+	place, size := Quad{across: Point{X: 1}, down: Point{Y: 1}}, About{}
+	if !w.IsTop() {
+		layers, err := w.Layers(ctx)
+		if err == nil {
+			err = w.Call(ctx, &size, "about")
+		}
+		if err != nil {
+			return nil, err
+		}
+		place = layers[len(layers)-1].Quad
 	}
-	if err != nil {
-		return nil, err
-	}
-	place := layers[len(layers)-1].Quad
 	return func(r rect) image.Rectangle {
 		from := place.At(r.X/max(size.Width, 1), r.Y/max(size.Height, 1))
 		to := place.At((r.X+r.W)/max(size.Width, 1), (r.Y+r.H)/max(size.Height, 1))

@@ -17,6 +17,7 @@ type Stamp struct {
 	World                       *World `json:"-"`
 	Additions, Changes, Scrolls int
 	ScrollX, ScrollY            float64
+	Width, Height               int // of the viewport
 }
 
 // SameScene reports whether the two have the same elements in the same places, whatever their states and values.
@@ -39,8 +40,6 @@ func (c *Context) Stamp(ctx context.Context) (stamp Stamp, err error) {
 // Shot is a picture of the viewport. Which of its texts are secret may become known only later.
 type Shot struct {
 	Stamp
-	// Size is that of the viewport, in the page's pixels.
-	Size  image.Point
 	data  []byte
 	texts []placedText
 }
@@ -52,10 +51,6 @@ func (c *Context) Shoot(ctx context.Context) (*Shot, error) {
 		return nil, err
 	}
 	shot, top := &Shot{}, views[0].World
-	var viewport About
-	if err := top.Call(ctx, &viewport, "about"); err != nil {
-		return nil, err
-	}
 	if shot.texts, err = placedTexts(ctx, views, true); err != nil {
 		return nil, err
 	}
@@ -71,7 +66,7 @@ func (c *Context) Shoot(ctx context.Context) (*Shot, error) {
 	if !slices.Equal(after, shot.texts) {
 		shot.texts = append(shot.texts, after...)
 	}
-	shot.data, shot.Size = taken.Data, image.Pt(int(viewport.Width), int(viewport.Height))
+	shot.data = taken.Data
 	shot.Stamp, err = c.Stamp(ctx)
 	return shot, err
 }
@@ -87,7 +82,7 @@ func (s *Shot) JPEG(isSecret func(string) bool) ([]byte, error) {
 		return nil, err
 	}
 	var out bytes.Buffer
-	scale := float64(picture.Bounds().Dx()) / float64(max(s.Size.X, 1))
+	scale := float64(picture.Bounds().Dx()) / float64(max(s.Width, 1))
 	err = jpeg.Encode(&out, paintOver(picture, masks, image.Point{}, scale), &jpeg.Options{Quality: shotQuality})
 	return out.Bytes(), err
 }

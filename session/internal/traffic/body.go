@@ -1,7 +1,6 @@
 package traffic
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/network"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"edgepilot/oracle"
 	"edgepilot/session/internal/cdp"
@@ -21,17 +21,28 @@ import (
 const unreadAfter = 40 * time.Millisecond
 
 type chromeBody struct {
-	Body     string `json:"body"`
-	PostData string `json:"postData"`
-	Base64   bool   `json:"base64Encoded"`
+	Body     text `json:"body"`
+	PostData text `json:"postData"`
+	Base64   bool `json:"base64Encoded"`
+}
+
+// text is a JSON string that is read straight into bytes, as a body may be too large to copy about.
+type text []byte
+
+func (t *text) UnmarshalJSON(quoted []byte) error {
+	*t, _ = jsontext.AppendUnquote(make([]byte, 0, len(quoted)), quoted) // half an emoji is replaced
+	return nil
 }
 
 func (b chromeBody) bytes() []byte {
-	text := cmp.Or(b.Body, b.PostData)
-	if !b.Base64 {
-		return []byte(text)
+	content := []byte(b.Body)
+	if content == nil {
+		content = b.PostData
 	}
-	data, _ := base64.StdEncoding.DecodeString(text) // Chrome wrote it
+	if !b.Base64 {
+		return content
+	}
+	data, _ := base64.StdEncoding.AppendDecode([]byte{}, content) // Chrome wrote it
 	return data
 }
 
@@ -39,17 +50,17 @@ func (b chromeBody) bytes() []byte {
 func (l *Log) readSent(r *request) {
 	params := network.GetRequestPostDataParams{RequestID: network.RequestID(r.chromeID)}
 	pending := r.from.Wire.Start(network.GetRequestPostData.Method, params)
-	l.readingSent++
+	l.readingSent[r] = true
 	l.Workers.Start(wait.CallLimit, func(ctx context.Context) {
 		var body chromeBody
 		err := pending.Wait(ctx, &body)
 		data := body.bytes()
 		defer l.change()()
-		l.readingSent--
+		delete(l.readingSent, r)
+		l.touch(r)
 		if err == nil && len(data) > len(r.Request) && len(data) <= maxBody {
 			l.size += len(data) - len(r.Request)
 			r.Request, r.RequestLost = data, false
-			l.touch(r)
 		}
 	})
 }

@@ -58,7 +58,7 @@ func (l *Log) hold(id string, describe func(context.Context) *oracle.Exchange, r
 func (l *Log) awaitFacts(ctx context.Context, id string) {
 	l.Until(ctx, heldLimit, func() bool {
 		defer l.lock()()
-		return l.own[id] || (l.open[id] != nil && l.readingSent+len(l.collecting) == 0)
+		return l.own[id] || (l.open[id] != nil && len(l.readingSent)+len(l.collecting) == 0)
 	})
 }
 

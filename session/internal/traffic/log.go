@@ -3,6 +3,7 @@ package traffic
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"net/url"
 	"slices"
@@ -18,6 +19,8 @@ import (
 const (
 	// maxBody is the size up to which a body is kept and checked.
 	maxBody = 64 << 20
+	// maxInEvent is the size up to which a request's body comes with its event, which holds it twice.
+	maxInEvent = 1 << 20
 	// bufferSize is what Chrome keeps of a target's bodies until they are read, and what a session keeps of them after.
 	bufferSize = 256 << 20
 )
@@ -72,7 +75,7 @@ type Log struct {
 	own         map[string]bool     // those of OwnScript
 	code        map[string]int64    // when each script or style that is in flight began, by Chrome's id
 	collecting  map[*request]bool   // finished, while their bodies are fetched from Chrome
-	readingSent int                 // request bodies being fetched
+	readingSent map[*request]bool   // while their own bodies are
 	sockets     map[string]string   // the open ones' addresses, by Chrome's id
 	lastSent    map[originHeader]string
 	stale       bool
@@ -86,7 +89,7 @@ type Log struct {
 func NewLog(config Config) *Log {
 	return &Log{
 		Config: config, open: map[string]*request{}, own: map[string]bool{}, collecting: map[*request]bool{},
-		code: map[string]int64{}, sockets: map[string]string{}, lastSent: map[originHeader]string{},
+		readingSent: map[*request]bool{}, code: map[string]int64{}, sockets: map[string]string{}, lastSent: map[originHeader]string{},
 		guard: guard{held: map[string]bool{}, early: map[string]func(*request){}, released: map[socketKey]int{}},
 		rules: rules{logins: map[string]*url.Userinfo{}},
 	}
@@ -157,7 +160,8 @@ func (l *Log) finish(r *request) {
 	}
 }
 
-// Exchanges returns the session's calls and page loads as they are now, without those that the guard is holding.
+// Exchanges returns the session's calls and page loads as they are now, without those that the guard is holding, or whose
+// request is still being read.
 func (l *Log) Exchanges() []*oracle.Exchange {
 	defer l.lock()()
 	if !l.stale {
@@ -166,7 +170,7 @@ func (l *Log) Exchanges() []*oracle.Exchange {
 	l.exchanges, l.stale = make([]*oracle.Exchange, 0, len(l.all)), false
 	doubled := l.doubled()
 	for _, r := range l.all {
-		if !doubled[r] && !l.held[r.chromeID] {
+		if !doubled[r] && !l.held[r.chromeID] && !(l.readingSent[r] && r.RequestLost) {
 			l.exchanges = append(l.exchanges, r.publish())
 		}
 	}
@@ -192,7 +196,7 @@ func (l *Log) doubled() map[*request]bool {
 
 // WroteSince reports whether a call that began after a Mark may have written.
 func (l *Log) WroteSince(since int64) bool {
-	return slices.ContainsFunc(l.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > since && e.MayWrite() })
+	return slices.ContainsFunc(append(l.unanswered(since), l.Exchanges()...), func(e *oracle.Exchange) bool { return e.Seq > since && e.MayWrite() })
 }
 
 // Busy reports whether a write that began after a Mark is unanswered, or a read that is younger than readLimit.
@@ -212,10 +216,18 @@ func (l *Log) FetchingCode(since int64) bool {
 
 func (l *Log) unanswered(since int64) (found []*oracle.Exchange) {
 	defer l.lock()()
-	for _, r := range slices.Concat(slices.Collect(maps.Values(l.open)), slices.Collect(maps.Keys(l.collecting))) {
-		if r.Seq > since && r.EndSeq == 0 {
-			found = append(found, r.publish())
+	for _, requests := range []iter.Seq[*request]{maps.Values(l.open), maps.Keys(l.collecting), maps.Keys(l.readingSent)} {
+		for r := range requests {
+			if r.Seq > since && (r.EndSeq == 0 || l.readingSent[r]) {
+				found = append(found, r.publish())
+			}
 		}
 	}
 	return found
+}
+
+// Size is that of all the bodies that the Log holds.
+func (l *Log) Size() int {
+	defer l.lock()()
+	return l.size
 }

@@ -28,7 +28,9 @@ type Source struct {
 // start of a stream. So it is only for a Chrome that has dropped the option, and then takes any value for it.
 func (l *Log) Enable(wire cdp.Session) {
 	params := func(durable any) map[string]any {
-		return map[string]any{"maxTotalBufferSize": bufferSize, "maxResourceBufferSize": maxBody, "enableDurableMessages": durable}
+		return map[string]any{
+			"maxTotalBufferSize": bufferSize, "maxResourceBufferSize": maxBody, "maxPostDataSize": maxInEvent, "enableDurableMessages": durable,
+		}
 	}
 	probe := wire.Start(network.Enable.Method, params("is this option known?"))
 	wire.Send(network.Enable.Method, params(true))
@@ -129,7 +131,7 @@ func (l *Log) Answered(from Source, e *Event) {
 func (l *Log) Received(from Source, e *Event) {
 	l.update(from, e, func(r *request) { r.received += e.Length })
 	if e.Data != "" {
-		l.piece(e.ID, chromeBody{Body: e.Data, Base64: true}.bytes(), false)
+		l.piece(e.ID, chromeBody{Body: text(e.Data), Base64: true}.bytes(), false)
 	}
 }
 

@@ -69,7 +69,7 @@ type socketKey struct {
 // message makes the request for a payload, which is in Base64 if it is binary.
 func (l *Log) message(from Source, method, address, payload string, binary bool) *request {
 	e := oracle.Exchange{At: time.Now(), Kind: oracle.Message, Method: method, URL: address}
-	data, mimeType := chromeBody{Body: payload, Base64: binary}.bytes(), ""
+	data, mimeType := chromeBody{Body: text(payload), Base64: binary}.bytes(), ""
 	if binary {
 		mimeType = binaryType
 	}

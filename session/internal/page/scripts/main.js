@@ -13,7 +13,15 @@ const api = {
   focused: () => (document.hasFocus() && focusedElement() !== document.body && focusedElement() ? idOf(/** @type {Element} */ (focusedElement())) : 0),
   texts: (styled) => (document.body ? visibleText(document.body, styled) : ''),
   about: () => ({ title: document.title, scrollX, scrollY, width: innerWidth, height: innerHeight }),
-  stamp: () => ({ additions: additionCount, changes: changeCount, scrolls: scrollCount, scrollX, scrollY }),
+  warmUp: () => {
+    document.body.innerHTML = '<ul><li><h2>A</h2><button>B</button><li><h2>C</h2><button>B</button></ul><label>D <input></label><select></select>';
+    for (const el of document.querySelectorAll('li:first-child button, input')) {
+      el.scrollIntoView();
+      void [survey(survey(null, el).found[0].facts, null), stateOf(el), freePoint(el)];
+    }
+    document.body.replaceChildren();
+  },
+  stamp: () => ({ additions: additionCount, changes: changeCount, scrolls: scrollCount, scrollX, scrollY, width: innerWidth, height: innerHeight }),
   owner: (id) => {
     const el = elementOf(id);
     return { visible: isShown(el), title: tidy(attr(el, 'title') || attr(el, 'aria-label')), path: pathOf(el), order: [...document.querySelectorAll('iframe, frame')].indexOf(el) };
