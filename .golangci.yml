@@ -2,10 +2,12 @@ version: "2"
 run:
   build-tags: [exports]
 linters:
-  enable: [bodyclose, errorlint, misspell, nolintlint, unconvert, unparam]
+  enable: [bodyclose, errorlint, exhaustive, misspell, nolintlint, unconvert, unparam]
   settings:
+    exhaustive:
+      default-signifies-exhaustive: true
     staticcheck:
-      checks: [all, -QF1001, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # the defaults, less rewriting by De Morgan's law
+      checks: [all, -QF1001, -QF1008, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # the defaults, less two rewrites that hide meaning
   exclusions:
     presets: [std-error-handling]
 formatters:

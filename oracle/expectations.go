@@ -41,16 +41,17 @@ func (e *Expectations) uncheck(what string) {
 // Confirms returns the assertion that would expose a wrong element at a step: a write that the step
 // causes, or one that carries what it typed or chose. words are those of its element.
 func (e Expectations) Confirms(step string, words []string, later func(step string) bool) (Assertion, bool) {
-	for _, a := range e.Assertions {
-		if (!a.Write && !a.Required) || a.Stored != nil {
+	for i := range e.Assertions {
+		a := &e.Assertions[i]
+		if (!a.Write && !a.Required) || a.Stored != nil || !later(a.Deadline) {
 			continue
 		}
 		carries := slices.ContainsFunc(a.Request, func(f Field) bool {
 			chose := func(word string) bool { return word != "" && value.Slug(word) == value.Slug(string(f.Value)) }
-			return f.Step == step || slices.Contains(f.Or, step) || (f.Value != nil && f.Rule != Candidate && later(a.Deadline) && slices.ContainsFunc(words, chose))
+			return f.Step == step || slices.Contains(f.Or, step) || (f.Value != nil && f.Rule != Candidate && slices.ContainsFunc(words, chose))
 		})
 		if a.Earliest == step || a.Deadline == step || carries {
-			return a, true
+			return *a, true
 		}
 	}
 	return Assertion{}, false

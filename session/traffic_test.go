@@ -40,7 +40,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }()
 	for err == nil {
 		kind, data, failure := socket.Read(r.Context())
 		err = cmp.Or(failure, socket.Write(r.Context(), kind, data))

@@ -19,7 +19,7 @@ func TestMessagesAndEventsAreShownAndChecked(t *testing.T) {
 		if err != nil {
 			return
 		}
-		defer socket.CloseNow()
+		defer func() { _ = socket.CloseNow() }()
 		for err == nil {
 			var sent []byte
 			if _, sent, err = socket.Read(r.Context()); err == nil {

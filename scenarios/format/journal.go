@@ -1,8 +1,11 @@
 package format
 
 import (
+	"bytes"
 	"crypto/rand"
+	"edgepilot/oracle"
 	"encoding/hex"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +24,8 @@ type Journal struct {
 
 	store Store
 	lock  *flock.Flock
+	// steps and assertions are the start of a long draft, as JSON with a comma after each.
+	steps, assertions []byte
 }
 
 // NewJournal makes no file until its first Write.
@@ -36,6 +41,7 @@ func (s Store) lockFile(journal string) string {
 
 // Write replaces the journal's content.
 func (j *Journal) Write(draft *Scenario) error {
+	j.steps, j.assertions = nil, nil
 	if j.lock == nil {
 		folder, err := j.store.Path("drafts")
 		if err != nil {
@@ -55,6 +61,37 @@ func (j *Journal) Write(draft *Scenario) error {
 		}
 	}
 	return j.store.Write(j.Name, draft)
+}
+
+// Settle adds to the start of a long draft, which WriteRest then need not encode again.
+func (j *Journal) Settle(steps []Step, assertions []oracle.Assertion) {
+	j.steps, j.assertions = appendEach(j.steps, steps), appendEach(j.assertions, assertions)
+}
+
+func appendEach[T any](encoded []byte, items []T) []byte {
+	for _, item := range items {
+		data, _ := json.Marshal(item) // plain data always encodes
+		encoded = append(append(encoded, data...), ',')
+	}
+	return encoded
+}
+
+// Settled is the text of that start.
+func (j *Journal) Settled() string { return string(j.steps) }
+
+// WriteRest replaces the journal's content by what has been settled, and after that a draft's steps and assertions.
+func (j *Journal) WriteRest(rest Scenario) error {
+	steps, assertions := appendEach(slices.Clip(j.steps), rest.Steps), appendEach(slices.Clip(j.assertions), rest.Assertions)
+	rest.Version, rest.Steps, rest.Assertions = Version, nil, nil
+	head, err := json.Marshal(rest)
+	if err != nil {
+		return err
+	}
+	list := func(items []byte) []byte {
+		return slices.Concat([]byte("["), bytes.TrimSuffix(items, []byte(",")), []byte("]"))
+	}
+	before, after, _ := bytes.Cut(head, []byte(`"steps":null`))
+	return WriteFile(j.store.File(j.Name), slices.Concat(before, []byte(`"steps":`), list(steps), []byte(`,"assertions":`), list(assertions), after), 0o644)
 }
 
 // Leave gives the draft up for rescue. It reports whether there is a file.

@@ -165,6 +165,12 @@ func (t *Trace) SpotOf(maker *call.Call, use Use) (spot Spot, namer string, foun
 	return spot, namer, found
 }
 
+// Predates reports whether an id stood at a spot before a write already.
+func (t *Trace) Predates(spot Spot, maker *call.Call, use Use) bool {
+	id := wordsOf(value.KeyIn(use.Text()))
+	return t.sight(spot, nil, maker, use.Call, len(id)).before[strings.Join(id, " ")]
+}
+
 // usedBefore reports whether a request had this id, in the same role, by the time of a write: then it is older.
 func (t *Trace) usedBefore(maker *call.Call, use Use, id string) bool {
 	return slices.ContainsFunc(t.Calls, func(c *call.Call) bool {

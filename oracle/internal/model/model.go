@@ -85,7 +85,7 @@ type Step struct {
 	Words []string
 	// Instead is set when replay chose another member of a group: the recorded member's Words.
 	Instead []string
-	// Page is the page's text when the step ended. Only inference needs it.
+	// Page is the page's text when the step ended, and on further lines those before. Only inference needs it.
 	Page string
 	// Unique is set where what it entered is new in each run.
 	Unique bool

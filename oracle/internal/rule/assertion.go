@@ -65,6 +65,10 @@ type Field struct {
 	Scale  int             `json:"scale,omitempty"`
 	// Or are further paths or steps that had the same value when recorded. Any one will do.
 	Or []string `json:"or,omitempty"`
+	// Times is how often the page showed the value, where other amounts were the same. It holds while they are, and while
+	// the page shows it as often before the call as it Did.
+	Times int `json:"times,omitempty" since:"2"`
+	Did   int `json:"did,omitempty" since:"2"`
 	// Item numbers the fields that must hold for one and the same item of their list.
 	Item  int         `json:"item,omitempty" since:"2"`
 	Basis model.Basis `json:"basis,omitempty" since:"2"`

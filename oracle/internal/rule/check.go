@@ -257,7 +257,20 @@ func (r Run) CheckShown(a *Assertion, step string, page func() string) (findings
 		if len(values) > 0 && !value.IsEmpty(values[0]) && !slices.ContainsFunc(values, isShown) {
 			findings = append(findings, model.Finding{Assertion: a.ID, Step: step, Call: c.String(), Path: field.Path, Field: field.Path,
 				Exchange: c.ID, Expected: "the page to show " + value.Brief(values[0]), Seen: "a page without it", Page: true, Open: true})
+		} else if times := r.timesShown(c, field, values, page); times < field.Times {
+			findings = append(findings, model.Finding{Assertion: a.ID, Step: step, Call: c.String(), Path: field.Path, Field: field.Path,
+				Exchange: c.ID, Expected: fmt.Sprintf("the page to show %s in %d places", value.Brief(values[0]), field.Times),
+				Seen: fmt.Sprint("it in ", times), Page: true, Open: true})
 		}
 	}
 	return findings
+}
+
+// timesShown counts a value on the page, if all that had it when recorded still do. Otherwise there is nothing to count.
+func (r Run) timesShown(c *call.Call, field Field, values []gjson.Result, page func() string) int {
+	differs := func(v gjson.Result) bool { return v.Raw != values[0].Raw }
+	if field.Times == 0 || len(values) == 0 || slices.ContainsFunc(values, differs) || timesBefore(r.Trace, c, values[0], field.Scale) != field.Did {
+		return field.Times
+	}
+	return value.Times(page(), values[0], field.Scale, true)
 }

@@ -79,3 +79,6 @@ func Drawn(f Field) bool { return traitsOf(f.Rule).drawn }
 func (in *Inference) NamesMade(f Field) bool {
 	return traitsOf(f.Rule).made || (Drawn(f) && in.Plan(f.Of).Write)
 }
+
+// LooksBack reports whether a field is held against all the answers that came before it.
+func LooksBack(f Field) bool { return traitsOf(f.Rule).made || f.Rule == Offered }

@@ -169,10 +169,16 @@ func (s *sent) typed() []Field {
 }
 
 func (s *sent) typedByChance() []Field {
-	if len(s.steps) == 0 || s.quoted || (value.Weak(s.text) && (s.IsID || s.measures())) {
+	if len(s.steps) == 0 || s.quoted || (value.Weak(s.text) && (s.IsID || s.measures()) && !slices.ContainsFunc(s.steps, s.isLabelledAlike)) {
 		return nil
 	}
 	return []Field{{Path: s.Path, Rule: Typed, Step: s.steps[0], Or: s.steps[1:]}}
+}
+
+// isLabelledAlike reports whether the label of the field that a step filled has the last word of the key.
+func (s *sent) isLabelledAlike(step string) bool {
+	label, key := s.Step(step).Words, value.Words(s.Key)
+	return len(label) > 0 && len(key) > 0 && slices.Contains(value.Words(label[0]), key[len(key)-1])
 }
 
 func (s *sent) credential() []Field {
@@ -247,7 +253,7 @@ const maxMakers = 8
 
 // ownRecord is the id of a record that the flow made, wherever the backend first gave it.
 func (s *sent) ownRecord() []Field {
-	if !s.Call.Write || len(s.text) > 200 || strings.Contains(s.text, " ") || !(value.HasDigit(s.text) || value.LooksRandom(s.text)) {
+	if !s.Call.Write || s.text == "0" || len(s.text) > 200 || strings.Contains(s.text, " ") || !(value.HasDigit(s.text) || value.LooksRandom(s.text)) {
 		return nil
 	}
 	if !s.IsID && (s.measures() || value.TellsTime(s.text) || value.DateValue.MatchString(s.text) || value.CountKey.MatchString(s.Key)) {
@@ -256,8 +262,14 @@ func (s *sent) ownRecord() []Field {
 	var found []Field
 	tried, best := 0, 0
 	for maker := range s.WritesBefore(s.Call) {
-		if spot, namer, ok := s.SpotOf(maker.Call, s.Use); ok && s.naming(namer) > best {
-			found, best = []Field{{Path: s.Path, Rule: Record, Of: maker.ID, Step: namer, Source: spot.String()}}, s.naming(namer)
+		if spot, namer, ok := s.SpotOf(maker.Call, s.Use); ok {
+			rank := s.naming(namer)
+			if !s.Predates(spot, maker.Call, s.Use) { // otherwise it only stands near that write's record
+				rank += 3
+			}
+			if rank > best {
+				found, best = []Field{{Path: s.Path, Rule: Record, Of: maker.ID, Step: namer, Source: spot.String()}}, rank
+			}
 		}
 		if tried++; tried == maxMakers {
 			break
@@ -291,6 +303,9 @@ func (s *sent) otherID() []Field {
 	if !s.IsID {
 		return nil
 	}
+	if s.text == "0" { // a form's way to say none
+		return s.keep(Guarded)
+	}
 	offer := s.FirstOffer(s.Call, flow.Needle(s.Call, s.Path, s.text))
 	if maker := s.makerShownBy(offer); maker != "" {
 		return []Field{{Path: s.Path, Rule: Created, Of: maker}}
@@ -305,7 +320,7 @@ func (s *sent) otherID() []Field {
 		}
 		break
 	}
-	if offer != nil && (offer.Frame == nil || !value.Weak(s.text)) && s.text != "0" {
+	if offer != nil && (offer.Frame == nil || !value.Weak(s.text)) {
 		return s.keep(Offered)
 	}
 	return s.keep(Guarded)

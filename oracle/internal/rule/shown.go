@@ -41,7 +41,7 @@ func scalesOf(l value.Leaf) []int {
 
 // ShownFields finds the values of a response that the page showed after the call and not before it.
 func (in *Inference) ShownFields(c *call.Call) (fields []Field) {
-	var values []string
+	var values []gjson.Result
 	tried := 0
 	value.Walk(c.Answer, 1, func(l value.Leaf) {
 		if l.InList() || l.Path == "" || tried >= maxShown || !distinctive(l, c.Write) {
@@ -50,19 +50,43 @@ func (in *Inference) ShownFields(c *call.Call) (fields []Field) {
 		if typed, _ := in.TypedBy(l, c.Seq); len(typed) > 0 {
 			return // an echo, which has its own check
 		}
-		if twin := slices.Index(values, l.Text()); twin >= 0 {
+		if twin := slices.IndexFunc(values, func(v gjson.Result) bool { return value.Text(v) == l.Text() }); twin >= 0 {
 			fields[twin].Or = append(fields[twin].Or, l.Path)
 			return
 		}
 		tried++
 		for _, scale := range scalesOf(l) {
-			if at := in.ShownFirst(c, true, func(page string) bool { return value.Shows(page, l.Value, scale, false) }); at != "" {
-				fields, values = append(fields, Field{Path: l.Path, Rule: Shown, At: at, Scale: scale}), append(values, l.Text())
+			before := timesBefore(in.Trace, c, l.Value, scale)
+			if at := in.ShownFirst(c, true, func(page string) bool { return value.Times(page, l.Value, scale, false) > before }); at != "" {
+				fields, values = append(fields, Field{Path: l.Path, Rule: Shown, At: at, Scale: scale}), append(values, l.Value)
 				break
 			}
 		}
 	})
+	for i, v := range values { // a subtotal that is stale must not hide behind a price or a total of the same amount
+		f := &fields[i]
+		before := timesBefore(in.Trace, c, v, f.Scale)
+		times := min(before+1+len(f.Or), value.Times(latest(in.Step(f.At).Page), v, f.Scale, false))
+		if times > 1 && c.Write {
+			f.Times, f.Did = times, before
+		}
+	}
 	return fields
+}
+
+// latest is the last of the texts that a step's page has had.
+func latest(page string) string {
+	text, _, _ := strings.Cut(page, "\n")
+	return text
+}
+
+// timesBefore is how often the page showed an amount before a write. For anything else, once is too often.
+func timesBefore(t *flow.Trace, c *call.Call, v gjson.Result, scale int) int {
+	cause := t.CauseAt(c.Seq)
+	if cause <= 0 || !c.Write || c.Kind != call.Fetch || v.Type != gjson.Number {
+		return 0
+	}
+	return value.Times(latest(t.Steps[cause-1].Page), v, scale, false)
 }
 
 // typedShown is what was typed, coming back on the page: after a write that is answered with markup, and after any

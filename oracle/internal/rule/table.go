@@ -86,7 +86,7 @@ func init() { // not an initializer, as the checks refer to the table
 		From:      {check: checkFrom, describe: describeFrom, drawn: true},
 		Wraps:     {check: checkFrom, describe: describeFrom, drawn: true},
 		Follows:   {check: checkFollows, describe: func(f Field) string { return f.name() + " as in " + f.Of + "." + f.Source }, drawn: true},
-		Record:    {check: checkRecord, describe: func(f Field) string { return f.name() + " of the record that " + f.Of + " made" }, made: true, since: 2},
+		Record:    {check: checkRecord, describe: func(f Field) string { return f.is("the id of " + f.Of + "'s record") }, made: true, since: 2},
 		Created:   {check: checkCreated, describe: says(" of the new record"), made: true},
 		Constant:  {check: checkKept, describe: pinned, varies: true},
 		Guarded:   {check: checkKept, guardOnly: true, varies: true},

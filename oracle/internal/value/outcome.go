@@ -18,16 +18,16 @@ func StatesOutcome(l Leaf) bool {
 		if (key == "code" || key == "result") && !strings.Contains(word, "_") {
 			return IsGood(word) || IsFailure(word) // otherwise it may be a voucher or a text
 		}
-		return IsGood(word) || (OutcomeKey.MatchString(key) && len(word) <= 24 && PlainWords.MatchString(word))
+		return IsGood(word) || (OutcomeKey.MatchString(l.Key) && len(word) <= 24 && PlainWords.MatchString(word))
 	case gjson.True:
-		return OutcomeKey.MatchString(key) || grantKey.MatchString(key) || (Participle.MatchString(key) && !Incidental.MatchString(key))
+		return OutcomeKey.MatchString(l.Key) || grantKey.MatchString(key) || (Participle.MatchString(key) && !Incidental.MatchString(key))
 	case gjson.False:
-		return OutcomeKey.MatchString(key)
+		return OutcomeKey.MatchString(l.Key)
 	case gjson.Number:
 		isCode := Digits(l.Value.Raw) == strings.TrimPrefix(l.Value.Raw, "-") && l.Value.Num < 600
 		namesCode := strings.HasSuffix(key, "code") || strings.HasSuffix(key, "status") || strings.HasSuffix(key, "state")
 		isFlag := l.Value.Num <= 1 && key != "result" && key != "paid" && key != "sent"
-		return isCode && OutcomeKey.MatchString(key) && (namesCode || isFlag)
+		return isCode && OutcomeKey.MatchString(l.Key) && (namesCode || isFlag)
 	default:
 		return false
 	}
@@ -49,7 +49,7 @@ func FailureIn(doc gjson.Result, depth int) (path string, found gjson.Result) {
 		case diagnostic.MatchString(name):
 		case holdsError && !IsEmpty(field) && !off,
 			(name == "success" || name == "ok") && off,
-			depth > 0 && OutcomeKey.MatchString(name) && IsFailure(field.Str):
+			depth > 0 && OutcomeKey.MatchString(key.Str) && IsFailure(field.Str):
 			path, found = gjson.Escape(key.Str), field
 		case depth > 1:
 			if inner, within := FailureIn(field, depth-1); inner != "" {

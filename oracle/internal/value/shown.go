@@ -16,21 +16,30 @@ var writtenNumber = regexp.MustCompile(`\d+(?:(?:[.,'’]|[ \x{a0}\x{202f}]\d{3}
 // Shows reports whether a page's text has a value, in any usual way of writing it. When lenient, a
 // number may have lost decimals, and a text may have been restyled or rendered.
 func Shows(page string, v gjson.Result, scale int, lenient bool) bool {
+	return shown(page, v, scale, lenient, 1) > 0
+}
+
+// Times counts the places in which a page shows a number. A text counts once.
+func Times(page string, v gjson.Result, scale int, lenient bool) int {
+	return shown(page, v, scale, lenient, math.MaxInt)
+}
+
+func shown(page string, v gjson.Result, scale int, lenient bool, most int) (times int) {
 	if v.Type != gjson.Number {
 		want := FoldSpace(v.String())
 		if HasToken(page, want) || (lenient && Quotes(page, v.String())) {
-			return true
+			return 1
 		}
 		if !strings.Contains(want, ".") { // a decimal may travel as a string
-			return false
+			return 0
 		}
 		if v = Parse(want); v.Type != gjson.Number {
-			return false
+			return 0
 		}
 	}
 	want := math.Abs(v.Num) / float64(max(scale, 1))
 	if want >= 1e15 {
-		return HasToken(page, v.Raw)
+		return min(strings.Count(page, v.Raw), 1)
 	}
 	for _, at := range writtenNumber.FindAllStringIndex(page, -1) {
 		written := page[at[0]:at[1]]
@@ -43,11 +52,15 @@ func Shows(page string, v gjson.Result, scale int, lenient bool) bool {
 				tolerance += 0.5 * math.Pow(10, -float64(len(decimals)))
 			}
 			if number, err := strconv.ParseFloat(reading, 64); err == nil && math.Abs(number-want) <= tolerance {
-				return true
+				times++
+				break
 			}
 		}
+		if times == most {
+			break
+		}
 	}
-	return false
+	return times
 }
 
 // readings gives the plain forms that a written number may stand for: 1,234.5 and 1.234,5 are both 1234.5.

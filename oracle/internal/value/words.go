@@ -27,7 +27,8 @@ var (
 	Participle  = regexp.MustCompile(`(?i)(?:[a-z]{3}ed|count|rows)$`)
 	Incidental  = regexp.MustCompile(`(?i)cache|compress|truncat|elapsed|deprecat|sampled|speed|seed|feed|retr|view`)
 	OutcomeKey  = regexp.MustCompile(`(?i)^(?:__typename|ok|success|result|outcome|code|valid|paid|sent|done|error)$` +
-		`|(?:status|state|stage|phase|lifecycle|succeeded|successful|decision|verdict|outcome|(?:result|status|response|return)_?code)$`)
+		`|(?:status|phase|lifecycle|succeeded|successful|decision|verdict|outcome|(?:result|status|response|return)_?code)$` +
+		`|(?:^|[^a-z])sta[tg]e$|(?-i:[a-z]Sta[tg]e)$`)
 	grantKey   = regexp.MustCompile(`(?i)(?:applicable|eligible|valid)$`)
 	diagnostic = regexp.MustCompile(`(?i)cache|debug|diagnos|rate_?limit|experiment`)
 )

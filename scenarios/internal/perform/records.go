@@ -97,7 +97,7 @@ func (p *Performer) NotePage(ctx context.Context, id string) {
 	if text, err := p.Session.Text(ctx, false); err == nil {
 		p.Amend(id, func(step *oracle.Step) {
 			if step.Page != text { // a toast that has gone since was still shown
-				step.Page = (text + " " + step.Page)[:min(len(text)+1+len(step.Page), maxPageText)]
+				step.Page = (text + "\n" + step.Page)[:min(len(text)+1+len(step.Page), maxPageText)]
 			}
 		})
 	}

@@ -103,7 +103,7 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 		r.NotePage(ctx, r.open.id)
 	}
 	if settle && step.Action != format.Fill {
-		journalErr = r.WriteJournal() // now with its outcome
+		journalErr = r.journalStep() // now with its outcome
 	}
 	if journalErr != nil {
 		result.Notes = append(result.Notes, "warning: "+journalErr.Error())

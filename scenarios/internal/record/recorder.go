@@ -36,6 +36,7 @@ type Recorder struct {
 	relaxed []Relaxed
 	broken  map[string]error
 	warned  map[string]bool
+	settled *settled
 	unsaved bool
 }
 
@@ -45,6 +46,9 @@ func New(p *perform.Performer, journal *format.Journal, setup string) *Recorder 
 	r.draft = format.Scenario{Version: format.Version, Setup: setup, Recorded: time.Now().Format(time.DateOnly), Steps: []format.Step{}}
 	r.draft.Exceptions = []string{}
 	p.Scope.Answer = func(assertion, path string) (string, bool) {
+		if r.draft.AssertionIndex(assertion) < 0 {
+			r.infer() // of a long draft, the latest are only in the journal
+		}
 		return p.Ledger.Lookup(r.draft.Expectations, p.Flow(), assertion, path)
 	}
 	return r
@@ -80,7 +84,7 @@ func (r *Recorder) add(step format.Step, tab *session.Tab) error {
 	r.open.id, r.open.seq, r.open.tab = step.ID, seq, tab
 	r.draft.LastIDs.Step++
 	r.draft.Steps = append(r.draft.Steps, step)
-	return r.WriteJournal()
+	return r.journalStep()
 }
 
 // closeStep gives the last step all that happened until a Mark.
@@ -98,15 +102,6 @@ func (r *Recorder) closeStep(until int64) {
 			}
 		}
 	}
-}
-
-// WriteJournal puts the draft on disk.
-func (r *Recorder) WriteJournal() error {
-	r.unsaved = true
-	if err := r.Journal.Write(r.Scenario()); err != nil {
-		return fmt.Errorf("the draft is kept in memory only: %w", err)
-	}
-	return nil
 }
 
 // nameOrigin adds an address's origin to the draft's, if it is new.
@@ -144,11 +139,16 @@ func (r *Recorder) Scenario() *format.Scenario {
 	scenario := r.draft
 	scenario.Origins, scenario.Tags = slices.Clone(r.Scope.Origins), slices.Clone(scenario.Tags)
 	scenario.Assertions, scenario.Ignored = slices.Clone(scenario.Assertions), slices.Clone(scenario.Ignored)
-	scenario.Steps = make([]format.Step, len(r.draft.Steps))
-	for i, step := range r.draft.Steps {
+	scenario.Steps = r.portableSteps(r.draft.Steps)
+	return &scenario
+}
+
+// portableSteps are copies of steps as they are saved.
+func (r *Recorder) portableSteps(steps []format.Step) []format.Step {
+	saved := make([]format.Step, len(steps))
+	for i, step := range steps {
 		// A value may have become known as a secret only after this step was recorded.
 		step = step.Clone()
-		r.bindRoute(&step)
 		for _, text := range step.Templates() {
 			*text = r.Vault.Bind(*text)
 		}
@@ -156,9 +156,9 @@ func (r *Recorder) Scenario() *format.Scenario {
 			*print = new((*print).MapText(r.Vault.Redact))
 		}
 		step.Describe()
-		scenario.Steps[i] = step
+		saved[i] = step
 	}
-	return &scenario
+	return saved
 }
 
 func (r *Recorder) infer() {

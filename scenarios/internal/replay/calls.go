@@ -96,7 +96,8 @@ func (w *callWait) look(ctx context.Context) error {
 	} else if time.Since(w.began) < w.eager {
 		progress.Eager = step.ID
 	}
-	if w.open = w.withoutLessons(p.Ledger.Check(w.expected, flow, progress)); len(w.open) > 0 {
+	w.open = w.check(flow, progress)
+	if len(w.open) > 0 {
 		return w.judge(flow)
 	}
 	if err := w.also(); err != nil || step == nil || w.session.Dialog() != nil {
@@ -110,6 +111,17 @@ func (w *callWait) look(ctx context.Context) error {
 		return session.Waiting("%s", w.open)
 	}
 	return nil
+}
+
+// check looks at the tail of a long run, and at all of it only for more than a call that is on its way.
+func (w *callWait) check(flow *oracle.Flow, progress oracle.Progress) findings {
+	if recent, tail, ok := w.expected.Recent(flow); ok && w.step != nil {
+		isWrong := func(f oracle.Finding) bool { return !f.Open || (f.Exchange != 0 && !f.Unanswered) }
+		if open := w.recent.Check(recent, tail, progress); !slices.ContainsFunc(open, isWrong) {
+			return open
+		}
+	}
+	return w.withoutLessons(w.performer.Ledger.Check(w.expected, flow, progress))
 }
 
 // judge ends the wait at a finding that no further traffic can settle.
@@ -153,4 +165,16 @@ func (r *Run) readBack(ctx context.Context, limit time.Duration) error {
 		r.noteFinding(f)
 	}
 	return nil
+}
+
+// noteAmounts keeps the page's text from before a step whose answer has an amount that must then show more often.
+func (r *Run) noteAmounts(ctx context.Context, step *format.Step) {
+	counts := func(a oracle.Assertion) bool {
+		return a.Earliest == step.ID && slices.ContainsFunc(a.Response, func(f oracle.Field) bool { return f.Times > 0 })
+	}
+	if slices.ContainsFunc(r.expected.Assertions, counts) {
+		if steps := r.Flow().Steps; len(steps) > 0 {
+			r.performer.NotePage(ctx, steps[len(steps)-1].ID)
+		}
+	}
 }

@@ -15,10 +15,9 @@ import (
 
 // noteBeforeWrite takes stock of the page before a step that writes, so that a confirmation can be known as new.
 func (r *Run) noteBeforeWrite(step *format.Step) {
-	part := r.part()
-	at := part.StepIndex(step.ID)
+	at := r.order[step.ID]
 	mayCause := func(a oracle.Assertion) bool {
-		return a.Write && part.StepIndex(a.Earliest) <= at && at <= part.StepIndex(a.Deadline)
+		return a.Write && at <= r.order[a.Deadline] && r.order[a.Earliest] <= at
 	}
 	if r.Heal && step.Deed() != oracle.Loads && slices.ContainsFunc(r.expected.Assertions, mayCause) {
 		r.session.NoteShown(detour.BeforeWrite, false)

@@ -87,6 +87,7 @@ func (l *locator) Target(ctx context.Context) (node session.Node, err error) {
 		l.prepared = true
 		l.r.noteNamesakes(ctx, l.step)
 		l.r.noteBeforeWrite(l.step)
+		l.r.noteAmounts(ctx, l.step)
 	}
 	return node, nil
 }

@@ -20,12 +20,18 @@ func wordsOf(step *format.Step) []string {
 	return append(perform.Words(step.Target.Element), step.Text())
 }
 
+// isFrom returns the test for a step that is this one, or a later one.
+func (r *Run) isFrom(step *format.Step) func(id string) bool {
+	at := r.order[step.ID]
+	return func(id string) bool { return r.order[id] >= at }
+}
+
 // proof is the outcome that would expose a wrong element at this step, or empty.
 func (l *locator) proof() string {
 	part := l.r.part()
 	at := part.StepIndex(l.step.ID)
 	for next, step := range part.Steps[at:] {
-		if a, ok := l.r.expected.Confirms(step.ID, wordsOf(l.step), func(id string) bool { return part.StepIndex(id) >= at }); ok {
+		if a, ok := l.r.expected.Confirms(step.ID, wordsOf(l.step), l.r.isFrom(l.step)); ok {
 			return a.ID + " " + a.Operation.String()
 		}
 		switch outcome := step.Outcome; {
@@ -51,9 +57,8 @@ func (l *locator) proof() string {
 
 // writeOf returns the write that a step causes, or that carries what it chose.
 func (r *Run) writeOf(step *format.Step) (oracle.Assertion, bool) {
-	part := r.part()
 	writes := oracle.Expectations{Assertions: slices.DeleteFunc(slices.Clone(r.expected.Assertions), func(a oracle.Assertion) bool { return !a.Write })}
-	return writes.Confirms(step.ID, wordsOf(step), func(id string) bool { return part.StepIndex(id) >= part.StepIndex(step.ID) })
+	return writes.Confirms(step.ID, wordsOf(step), r.isFrom(step))
 }
 
 func (l *locator) use() fingerprint.Use {

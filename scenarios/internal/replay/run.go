@@ -40,6 +40,8 @@ type Run struct {
 type progress struct {
 	performer *perform.Performer
 	expected  oracle.Expectations // the part's, without those of the excused steps
+	order     map[string]int      // of its steps
+	recent    *oracle.Ledger      // reads the tail of a long run
 	moves     []move
 	done      map[string]bool
 	excused   []string
@@ -177,7 +179,10 @@ func (r *Run) expect() {
 	if r.NoReadBack {
 		rest.Assertions = slices.DeleteFunc(rest.Assertions, func(a oracle.Assertion) bool { return a.Stored != nil })
 	}
-	r.expected = rest.Expectations
+	r.expected, r.order, r.recent = rest.Expectations, map[string]int{}, &oracle.Ledger{}
+	for i, step := range rest.Steps {
+		r.order[step.ID] = i
+	}
 	r.guard.Watch(guard.Subject{Ledger: r.performer.Ledger, Flow: r.performer.Flow, Expected: r.expected})
 }
 

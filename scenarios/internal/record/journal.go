@@ -1,0 +1,61 @@
+package record
+
+import (
+	"edgepilot/oracle"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// The journal has the draft after each step. Inferring all of a long one each time would make every step slower than the
+// last, so only its tail is. Saving, or leaving the draft, infers it whole.
+
+// settled is how much of a long draft the journal has for good.
+type settled struct {
+	steps   int
+	ledger  oracle.Ledger
+	pending []oracle.Assertion // those of the later steps, as last inferred
+}
+
+// WriteJournal puts the whole draft on disk.
+func (r *Recorder) WriteJournal() error {
+	scenario := r.Scenario()
+	r.settled = &settled{pending: scenario.Assertions}
+	return r.journalled(r.Journal.Write(scenario))
+}
+
+func (r *Recorder) journalled(err error) error {
+	if r.unsaved = true; err != nil {
+		r.settled = nil
+		return fmt.Errorf("the draft is kept in memory only: %w", err)
+	}
+	return nil
+}
+
+// journalStep puts the draft on disk after a step.
+func (r *Recorder) journalStep() error {
+	tail, isLong := oracle.Tail(r.Flow())
+	if !isLong || r.settled == nil || r.Vault.Holds(r.Journal.Settled()) {
+		return r.WriteJournal()
+	}
+	// The first half of the tail is there only for the second to draw on.
+	half := tail.Steps[len(tail.Steps)/2]
+	open, s := r.draft.StepIndex(half.ID), r.settled
+	if open < s.steps { // an edit has taken steps out, or moved them
+		return r.WriteJournal()
+	}
+	r.closeStep(math.MaxInt64)
+	rest := r.draft
+	rest.Origins, rest.Steps = r.Scope.Origins, r.portableSteps(r.draft.Steps[open:])
+	isOpen := func(a oracle.Assertion) bool { return rest.StepIndex(a.Earliest) >= 0 }
+	r.Journal.Settle(r.portableSteps(r.draft.Steps[s.steps:open]), slices.DeleteFunc(s.pending, isOpen))
+
+	inferred, fresh := s.ledger.Infer(tail, &r.names)
+	s.steps, s.pending = open, slices.DeleteFunc(inferred.Assertions, func(a oracle.Assertion) bool {
+		return !isOpen(a) || r.removed[a.ID] || rest.StepIndex(a.Deadline) < 0
+	})
+	r.fresh = append(slices.DeleteFunc(r.fresh, func(id oracle.Fresh) bool { return id.Seq >= half.Seq }),
+		slices.DeleteFunc(fresh, func(id oracle.Fresh) bool { return id.Seq < half.Seq })...)
+	rest.Assertions, rest.LastIDs.Assertion = s.pending, r.names.Next
+	return r.journalled(r.Journal.WriteRest(rest))
+}
