@@ -33,6 +33,9 @@ func (s *search) veto(c *Candidate) string {
 	if slices.Contains(s.others, shape(known(now.Element))) || (old.says == "" && now.Icon != old.Icon && slices.Contains(s.others, shape(now.Icon))) {
 		return "it is another element of the recorded page"
 	}
+	if now.Tag == "summary" && old.Tag != "summary" && old.Before != "" && hasOwnWord(now.says, old.says) && !s.reworded {
+		return "it only opens a section"
+	}
 	if opposite(old.meaning(), now.meaning()) {
 		return "its meaning is the opposite"
 	}
@@ -48,6 +51,9 @@ func (s *search) veto(c *Candidate) string {
 	}
 	if old.isField() && now.isField() && c.values[sigOtherWords] == 1 && !c.hasSameName() {
 		return "its label conflicts"
+	}
+	if old.kind() == toggle && c.values[sigWordReplaced] == 1 && c.values[sigSimilarWords] < 0.5 && !c.hasSameName() {
+		return "its label conflicts" // a box means what its words say
 	}
 	if s.use != Reading && !s.reworded && c.hasOnlyItsPlace() {
 		return "only its place is the same"

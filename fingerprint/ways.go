@@ -96,6 +96,12 @@ func (f Fingerprint) SaysTheSame(e Element) bool {
 	return shape(known(&f.Element)) == shape(known(&e)) || (f.Name != "" && fold(f.Name) == fold(e.Says()))
 }
 
+// SaysMoreOrLess reports whether an element's words differ from the recorded one's only by some added or dropped.
+func (f Fingerprint) SaysMoreOrLess(e Element) bool {
+	old, now := fold(f.Says()), fold(e.Says())
+	return old != "" && now != "" && (!hasOwnWord(old, now) || !hasOwnWord(now, old))
+}
+
 // Closer returns the index of a panel's own close control, or -1. One that agrees to anything is none.
 func Closer(ways []Way) int {
 	for _, word := range closing {
@@ -121,7 +127,7 @@ func (f Fingerprint) Affirmer(ways []Way, floats bool) int {
 	declines := false
 	for i := range ways {
 		e, says := &ways[i].Facts, fold(ways[i].Facts.Says())
-		isItself := says == began && (e.InList || (e.Path == f.Path && slices.Equal(e.Sections, f.Sections)))
+		isItself := says == began && ((e.InList && !f.SharesRow(e)) || (e.Path == f.Path && slices.Equal(e.Sections, f.Sections)))
 		switch {
 		case says == "" || adds(says, declining) || (says != began && slices.Contains(declining, says)):
 			declines = declines || says != ""

@@ -78,6 +78,9 @@ func (m *matching) guardAs(a *Assertion, c *call.Call) (*Finding, bool) {
 		rigour = rule.MidTyping
 	}
 	findings := m.CheckRequest(a, c, rigour)
+	if len(findings) == 0 && m.Cause(c).Affirms {
+		findings = m.Additions(a, c)
+	}
 	if len(findings) == 0 {
 		return nil, false
 	}

@@ -162,7 +162,7 @@ func (l *Ledger) Enrich(expected Expectations, f *Flow, steps []string) (enriche
 func (l *Ledger) Admit(expected Expectations, f *Flow, held *Exchange, finding Finding, names *Names) Expectations {
 	expected.Assertions = slices.Clone(expected.Assertions)
 	at := slices.IndexFunc(expected.Assertions, func(a Assertion) bool { return a.ID == finding.Assertion })
-	if at >= 0 && finding.Field != "" {
+	if at >= 0 && finding.InRequest {
 		rule.RelaxField(&expected.Assertions[at], finding.Path)
 		return expected
 	}

@@ -57,7 +57,7 @@ var ruleStories = map[Rule]func(s *story, v variant){
 		s.call("POST /notes", `{}`, 200, v.or(`{"n":1}`, `{"n":1,"errors":["full"]}`))
 	},
 	AtMost: func(s *story, v variant) {
-		fragment(s.call("POST /notes", `{}`, 200, v.or(`<p>Note $ID</p>`, `<p>Note $ID</p><p role="alert">Full</p>`)))
+		fragment(s.call("POST /notes", `{}`, 200, v.or(`<p>Note $ID</p><div role="alertdialog">Delete note $ID?</div>`, `<p>Note $ID</p><p role="alert">Full</p>`)))
 	},
 	Echo: func(s *story, v variant) {
 		s.call("POST /notes", `{"shelf":"Water birds"}`, 200, v.or(`{"shelf":"Water birds"}`, `{"shelf":"Other"}`))

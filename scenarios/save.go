@@ -124,7 +124,7 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 		return "", errors.New(strings.Join(append(lines, "It is saved, but its verification failed: "+result.Text()), "\n"))
 	case result != nil:
 		lines = append(lines, "Verified: "+result.Text())
-	case save.Verify == nil:
+	case save.Verify == nil || scenario.Writes():
 		lines = append(lines, describeLearning(scenario))
 	}
 	return strings.Join(lines, "\n"), nil

@@ -37,11 +37,13 @@ type app struct {
 	later   bool
 	lastID  int
 	effects []string
+	kept    []string // the records that routes have stored, as JSON
 	jitter  time.Duration
 }
 
 var (
 	variant      = regexp.MustCompile(`(?s)\[\[(.*?)\|\|(.*?\]*)\]\]`)
+	eachRecord   = regexp.MustCompile(`(?s)\$EACH(.*?)\$END`)
 	requestField = regexp.MustCompile(`\$\(([\w.]+)\)`)
 )
 
@@ -63,7 +65,7 @@ func (a *app) fill(text string) string {
 	defer a.mu.Unlock()
 	text = variant.ReplaceAllString(text, map[bool]string{false: "$1", true: "$2"}[a.later])
 	id := strconv.Itoa(a.lastID)
-	return strings.NewReplacer("$APP", a.URL, "$OTHER", strings.Replace(a.URL, "127.0.0.1", "localhost", 1), "$ID", id, "$LAST", id).Replace(text)
+	return strings.NewReplacer("$APP", a.URL, "$HOST", a.Listener.Addr().String(), "$OTHER", strings.Replace(a.URL, "127.0.0.1", "localhost", 1), "$ID", id, "$LAST", id).Replace(text)
 }
 
 func (a *app) route(r *http.Request) (string, bool) {
@@ -100,7 +102,7 @@ func (a *app) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	head, content, _ := strings.Cut(a.fill(answer), "\n")
-	content = requestField.ReplaceAllStringFunc(content, func(field string) string { return gjson.GetBytes(body, field[2:len(field)-1]).String() })
+	content = withFields(a.withRecords(content, strings.Contains(head, "keep"), string(body)), string(body))
 	w.Header().Set("Content-Type", "application/json")
 	words := strings.Fields(head)
 	delay := rand.N(jitter + 1)
@@ -124,6 +126,26 @@ func (a *app) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if slices.Contains(words, "hang") {
 		<-r.Context().Done()
 	}
+}
+
+func withFields(text, document string) string {
+	return requestField.ReplaceAllStringFunc(text, func(field string) string { return gjson.Get(document, field[2:len(field)-1]).String() })
+}
+
+// withRecords repeats each $EACH…$END for every stored record. With keep, a request's body becomes one first.
+func (a *app) withRecords(content string, keep bool, body string) string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if keep {
+		a.lastID++
+		a.kept = append(a.kept, fmt.Sprintf(`{"id":%d,%s`, a.lastID, body[1:]))
+	}
+	return eachRecord.ReplaceAllStringFunc(content, func(each string) (all string) {
+		for _, record := range a.kept {
+			all += withFields(eachRecord.FindStringSubmatch(each)[1], record)
+		}
+		return all
+	})
 }
 
 func (a *app) setLater(later bool) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,8 +80,12 @@ func (s *script) run(lines []string) {
 	if !strings.HasPrefix(lines[0], "navigate") {
 		s.step("navigate $APP/")
 	}
-	for _, line := range lines {
+	for i, line := range lines {
 		s.step(line)
+		rest := slices.DeleteFunc(slices.Clone(lines[i+1:]), func(next string) bool { return strings.HasPrefix(next, "did") })
+		if strings.HasPrefix(s.reply, "FAIL") && strings.Contains(line, " FAIL") && (len(rest) == 0 || !strings.HasPrefix(rest[0], "= ")) {
+			s.t.Fatalf("the flow does not check why it fails:\n%s", s.reply)
+		}
 	}
 	if !s.checked {
 		s.t.Fatal("the flow checks nothing")

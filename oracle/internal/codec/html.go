@@ -85,6 +85,9 @@ func (p *page) read(n *html.Node, quiet bool) {
 		p.say(text)
 	}
 	_, hidden := attribute(n, "hidden")
+	if _, open := attribute(n, "open"); n.Data == "dialog" && !open {
+		hidden = true
+	}
 	style, _ := attribute(n, "style")
 	isControl := slices.Contains([]string{"a", "button", "input", "select", "textarea"}, n.Data)
 	quiet = quiet || hidden || isControl || strings.Contains(strings.ReplaceAll(style, " ", ""), "display:none")
@@ -98,8 +101,11 @@ func (p *page) read(n *html.Node, quiet bool) {
 	if len(said) == 0 {
 		return
 	}
+	// A page may hold its confirmations ready, where only a style sheet hides them.
 	if marked {
-		p.alert(value.Head(strings.Join(said, " ")), class, attributeIs(n, "role", "alert", "alertdialog"))
+		if text := value.Head(strings.Join(said, " ")); !attributeIs(n, "role", "alertdialog") || value.TellsFailure(text) {
+			p.alert(text, class, attributeIs(n, "role", "alert", "alertdialog"))
+		}
 	}
 	if len(said) <= maxCells && isRow(n) {
 		p.rows = append(p.rows, said)

@@ -87,6 +87,8 @@ type Step struct {
 	Instead []string
 	// Page is the page's text when the step ended, and on further lines those before. Only inference needs it.
 	Page string
+	// Affirms is set where it answers a confirmation that the recording did not have.
+	Affirms bool
 	// Unique is set where what it entered is new in each run.
 	Unique bool
 	// Inputs are the values that variables and the calendar gave it.

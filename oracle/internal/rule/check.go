@@ -274,3 +274,18 @@ func (r Run) timesShown(c *call.Call, field Field, values []gjson.Result, page f
 	}
 	return value.Times(page(), values[0], field.Scale, true)
 }
+
+// Additions are the choices that a request sends and the recorded one did not. A write that may have gained them by saying
+// yes to something, such as an offer, is not the recorded write. A field that only says that it was confirmed is none.
+func (r Run) Additions(a *Assertion, c *call.Call) (findings []model.Finding) {
+	fresh := &Plan{Assertion: Assertion{Operation: a.Operation, Write: true}, Call: c}
+	(&Inference{Trace: r.Trace}).InferRequest(fresh)
+	for _, f := range fresh.Request {
+		isKnown := slices.ContainsFunc(a.Request, func(known Field) bool { return known.Path == f.Path })
+		isOff := slices.Contains([]string{"false", "0", `"0"`, `"false"`}, string(f.Value))
+		if f.Value != nil && f.Rule != Candidate && !isKnown && !isOff && !value.ConfirmKey.MatchString(lastKey(f.Path)) {
+			findings = append(findings, model.Finding{Path: inRequest + f.name(), Expected: "no such field", Seen: string(f.Value), InRequest: true})
+		}
+	}
+	return findings
+}

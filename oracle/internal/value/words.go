@@ -29,6 +29,7 @@ var (
 	OutcomeKey  = regexp.MustCompile(`(?i)^(?:__typename|ok|success|result|outcome|code|valid|paid|sent|done|error)$` +
 		`|(?:status|phase|lifecycle|succeeded|successful|decision|verdict|outcome|(?:result|status|response|return)_?code)$` +
 		`|(?:^|[^a-z])sta[tg]e$|(?-i:[a-z]Sta[tg]e)$`)
+	ConfirmKey = regexp.MustCompile(`(?i)confirm|review|^(?:sure|step|stage)$`)
 	grantKey   = regexp.MustCompile(`(?i)(?:applicable|eligible|valid)$`)
 	diagnostic = regexp.MustCompile(`(?i)cache|debug|diagnos|rate_?limit|experiment`)
 )
@@ -61,7 +62,7 @@ var (
 	failureWords = wordSet("error fail failed failure declined rejected denied refused invalid unauthorized forbidden aborted expired timeout")
 	passingWords = wordSet("queued pending running processing progressing working started waiting scheduled in_progress in-progress " +
 		"building preparing")
-	trouble = regexp.MustCompile(`(?i)\b(?:exception|went wrong|could ?n[o']t|can ?not|can't|unable to|not (?:allowed|possible|saved))\b`)
+	trouble = regexp.MustCompile(`(?i)\b(?:exception|went wrong|could ?n[o'’]t|can ?not|can['’]t|unable to|not (?:allowed|possible|saved))\b`)
 	// ErrorClass and GoodClass are how style sheets mark a message.
 	ErrorClass = regexp.MustCompile(`(?i)(?:^|[\s_-])(?:errors?|errorlist|danger|invalid|negative)(?:$|[\s_-])`)
 	GoodClass  = regexp.MustCompile(`(?i)success|positive|info|notice`)

@@ -16,7 +16,8 @@ type Amendment struct {
 	// Step is the one that could not go on, and Setup its scenario, if that is not the run's own.
 	Step  string `json:"step"`
 	Setup string `json:"setup,omitempty"`
-	// Says what was done, for a reviewer.
+	// Was is its description, and Says what was done, for a reviewer.
+	Was  string `json:"was"`
 	Says string `json:"says"`
 
 	// Before and After are new steps around it, and Removes are the steps that go.

@@ -31,6 +31,9 @@ type Explorer struct {
 	Deadline time.Time
 	// Tried tells of each move that did not serve.
 	Tried []string
+	// Cleared is the step that closed what covered an opener, if there was one.
+	Cleared     []format.Step
+	ClearedSays string
 }
 
 func (e *Explorer) tried(format string, args ...any) {
@@ -78,9 +81,13 @@ func bare(ways []session.Way, redact func(string) string) []fingerprint.Way {
 // warning is how a confirmation says that a step is final, which is no error.
 var warning = regexp.MustCompile(`(?i)(?:can ?not|can[’']t|unable to|won[’']t be able to)(?: be)? (?:undo|revers|recover|restor|revert|chang|edit)\w*|irreversible|permanent`)
 
+// mishap is what else makes a message too doubtful to close, or to go on from.
+var mishap = regexp.MustCompile(`(?i)\b(?:problem|trouble|unavailable|offline|outage|sorry|oops|try again|fehler|erreur|(?:did|was|were|has)(?: not|n[’']t))\b|\([45]\d\d\)`)
+
 // statesError reports whether a text, or one of the alerts in it, says that something has gone wrong.
 func statesError(text string, alerts []string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(warning.ReplaceAllString(text, ""), func(r rune) bool { return r == '.' || r == '?' }), oracle.TellsFailure) ||
+	return mishap.MatchString(text) ||
+		slices.ContainsFunc(strings.FieldsFunc(warning.ReplaceAllString(text, ""), func(r rune) bool { return r == '.' || r == '?' }), oracle.TellsFailure) ||
 		slices.ContainsFunc(alerts, func(alert string) bool { return !warning.MatchString(alert) && !strings.HasSuffix(alert, "?") })
 }
 

@@ -22,12 +22,18 @@ const (
 type Sought struct {
 	Print fingerprint.Fingerprint
 	Use   fingerprint.Use
-	// SameWords is set where no write would expose another element, so that a rewording will not do.
+	// SameWords is set where no write would expose another element. Otherwise words may come or go, but none be replaced.
 	SameWords bool
 	// Not is the control that the flow has just pressed. If that should have shown it, the flow is broken.
 	Not session.Node
+	// Used are the elements that the flow has acted on.
+	Used []session.Node
 
 	otherRows []session.Node
+}
+
+func (s Sought) fits(e fingerprint.Element) bool {
+	return s.Print.SaysTheSame(e) || (!s.SameWords && s.Print.SaysMoreOrLess(e))
 }
 
 // Revealed is where it was found.
@@ -75,8 +81,16 @@ func (e *Explorer) revealAmong(ctx context.Context, sought Sought, since session
 			}
 		}
 		e.Session.NoteShown(moment, true)
-		began := session.Mark()
+		began, start := session.Mark(), time.Now()
 		step, err := e.press(ctx, way.Node)
+		if cover := e.Session.CoveredBy(err); cover != (session.Node{}) && depth == 1 && len(e.Cleared) == 0 {
+			if closing, says, ok := e.Uncover(ctx, cover, append([]session.Node{way.Node}, sought.Used...)...); ok {
+				e.Cleared, e.ClearedSays = []format.Step{closing}, says
+				e.Deadline = e.Deadline.Add(time.Since(start))
+				e.Session.NoteShown(moment, true)
+				step, err = e.press(ctx, way.Node)
+			}
+		}
 		if err != nil {
 			continue
 		}
@@ -128,7 +142,7 @@ func (e *Explorer) shows(ctx context.Context, sought Sought, since session.Momen
 			survey.Elements[i].Hidden = survey.Elements[i].Hidden || !survey.Nodes[i].IsNew(ctx, since) || survey.Nodes[i].IsIn(ctx, sought.otherRows)
 		}
 		match := sought.Print.Match(survey.Elements, sought.Use)
-		if match.Index < 0 || (sought.SameWords && !sought.Print.SaysTheSame(survey.Elements[match.Index])) {
+		if match.Index < 0 || !sought.fits(survey.Elements[match.Index]) {
 			return session.Waiting("it is not among them")
 		}
 		found = Revealed{Node: survey.Nodes[match.Index], Changes: match.Changes}

@@ -12,7 +12,10 @@ import (
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
 	"errors"
+	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -87,9 +90,16 @@ func (r *Run) findWay(ctx context.Context, e *detour.Explorer, failed *stepFailu
 		return r.confirm(ctx, e, cause, write)
 	}
 	timedOut, is := errors.AsType[*perform.TimedOut](failed.cause)
-	switch {
-	case !is || l.reached() || step.Target == nil || step.Optional:
+	if !is || l.reached() || step.Target == nil || step.Optional {
 		return nil
+	}
+	if broke := r.brokeDown(); broke != "" {
+		e.Tried = append(e.Tried, "none, as "+broke)
+		return nil
+	}
+	// What a move sends is an action's doing, however the last step was one that only loaded or looked.
+	r.performer.Begin(&format.Step{ID: "the detour at " + step.ID, Action: format.Click}, session.Mark(), time.Now())
+	switch {
 	case timedOut.Cover != session.Node{}:
 		closing, says, ok := e.Uncover(ctx, timedOut.Cover, append([]session.Node{l.node}, r.used...)...)
 		if !ok {
@@ -108,6 +118,17 @@ func (r *Run) findWay(ctx context.Context, e *detour.Explorer, failed *stepFailu
 	return r.skipGone(ctx, e, step)
 }
 
+// brokeDown tells of a call of the app's that has met a server's error since the last action, which explains more than a changed flow.
+func (r *Run) brokeDown() string {
+	for _, e := range r.Flow().Exchanges {
+		origin, rest := oracle.SplitURL(r.scope.Origins, e.URL)
+		if e.Seq > r.performer.LastAction() && e.Status >= http.StatusInternalServerError && !e.Mocked && !strings.Contains(origin, "://") {
+			return fmt.Sprintf("%s %s answered %d", e.Method, rest, e.Status)
+		}
+	}
+	return ""
+}
+
 // adopt makes steps that a detour has found the scenario's own.
 func (r *Run) adopt(done bool, steps ...format.Step) []format.Step {
 	for i := range steps {
@@ -124,7 +145,7 @@ func (r *Run) adopt(done bool, steps ...format.Step) []format.Step {
 }
 
 func (r *Run) amend(a *amend.Amendment) error {
-	a.Setup = r.setupName()
+	a.Setup, a.Was = r.setupName(), r.part().Steps[r.part().StepIndex(a.Step)].Description
 	for _, id := range a.Removes {
 		step := r.part().Steps[r.part().StepIndex(id)]
 		r.show(report.Step{Setup: a.Setup, ID: id, Description: step.Description}, report.Skipped)
@@ -146,7 +167,7 @@ func (r *Run) showAmendments() {
 		}
 		shown := &r.result.Steps[at]
 		if shown.Heal == nil {
-			shown.Heal = &report.Heal{Before: shown.Description, After: cmp.Or(shown.Matched, shown.Description), Proof: "the rest of the run"}
+			shown.Heal = &report.Heal{Before: a.Was, After: cmp.Or(shown.Matched, shown.Description), Proof: "the rest of the run"}
 		}
 		if !slices.Contains(shown.Heal.Changes, a.Says) {
 			shown.Heal.Changes, shown.Heal.Detour = append(shown.Heal.Changes, a.Says), true
@@ -171,7 +192,7 @@ func (r *Run) noteUsed(l *locator) {
 
 func (r *Run) reveal(ctx context.Context, e *detour.Explorer, step *format.Step) *amend.Amendment {
 	_, writes := r.writeOf(step)
-	sought := detour.Sought{Print: r.targetOf(step), Use: fingerprint.Provable, SameWords: !writes, Not: r.lastUsed}
+	sought := detour.Sought{Print: r.targetOf(step), Use: fingerprint.Provable, SameWords: !writes, Not: r.lastUsed, Used: r.used}
 	if check := step.Check; check != nil && (!check.ReadsContent() || check.Not) {
 		return nil // that it is shown is what is checked
 	} else if check != nil {
@@ -185,9 +206,9 @@ func (r *Run) reveal(ctx context.Context, e *detour.Explorer, step *format.Step)
 	if err != nil {
 		return nil
 	}
-	says := found.Says()
+	says := strings.TrimPrefix(e.ClearedSays+"; "+found.Says(), "; ")
 	if !sought.Print.SaysTheSame(now.Element) {
 		says += ", and took " + now.Element.String()
 	}
-	return &amend.Amendment{Step: step.ID, Says: says, Before: r.adopt(true, found.Steps...), Target: r.saved(now)}
+	return &amend.Amendment{Step: step.ID, Says: says, Before: r.adopt(true, append(e.Cleared, found.Steps...)...), Target: r.saved(now)}
 }

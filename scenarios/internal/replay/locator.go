@@ -113,6 +113,7 @@ func (l *locator) Again(ctx context.Context) (session.Node, error) {
 }
 
 func (l *locator) Sending(step *oracle.Step) {
+	step.Affirms = slices.Contains(l.r.search.added, l.step.ID)
 	if l.step.Target != nil {
 		step.Words, step.Instead = perform.Words(l.element), l.recorded
 	}

@@ -37,7 +37,7 @@ func TestATabLoadsFromItsRequestToItsLoadEvent(t *testing.T) {
 		"crashed":                      {func(_ *Context, _ *Target, tab *Tab) { tab.Crashed() }, false},
 		"the person stays": {func(_ *Context, from *Target, _ *Tab) {
 			from.DialogOpening(&page.EventJavascriptDialogOpening{Type: "beforeunload"})
-			_ = from.DialogClosed(false)
+			_, _ = from.DialogClosed(false)
 		}, false},
 	} {
 		pages, attached, tab := blankTab(t)
