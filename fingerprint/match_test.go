@@ -51,6 +51,8 @@ func TestRowsAreKnownByWhatLasts(t *testing.T) {
 		{"a namesake has another address", rows("Tom|tom@a.example", "Ida|ida@a.example"), rows("Tom|tom@b.example"), -1},
 		{"a longer number", rows("Order 1041", "Order 1052"), rows("Order 10410", "Order 1052"), -1},
 		{"a near name", rows("Ann Lee", "Bob"), rows("Anna Lee", "Bob"), -1},
+		{"a longer name", rows("Desk lamp", "Mug"), rows("Desk lamp XL", "Mug"), -1},
+		{"the only row is another", rows("Desk lamp"), rows("Mug"), -1},
 		{"it is doubled", rows("Laptop", "Server"), rows("Laptop", "Laptop"), -1},
 	} {
 		if got := Record(c.before, 0, Made{}).Match(c.after, Provable); got.Index != c.want {

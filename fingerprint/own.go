@@ -76,7 +76,7 @@ func (s Stored) isNew(row *Element) bool {
 	}
 	earlier, value := " "+fold(s.Earlier)+" ", " "+fold(s.Value)+" "
 	novel := func(text string) bool { return lasting(text) != "" && !strings.Contains(earlier, fold(text)) }
-	if slices.ContainsFunc(recordTexts(row), novel) {
+	if slices.ContainsFunc(recordTexts(row), func(text string) bool { return text != row.Says() && novel(text) }) {
 		return true
 	}
 	// Without a text of its own, it is new if the page has one more of them. Which one is for newestOf to say.

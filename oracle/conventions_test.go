@@ -95,6 +95,29 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 			s.call("GET /export/status", "", 200, `{"state":"running"}`).Timer = Interval
 			s.call("GET /export/status", "", 200, v.or(`{"state":"ready"}`, `{"state":"stalled"}`)).Timer = Interval
 		}, "state"},
+		"a redirect leads to another page of as many segments": {func(s *story, v variant) {
+			s.call("POST /create", `{"n":"Blue heron"}`, 200, "").Redirects = []Redirect{{Status: 303, To: "https://shop.example" + v.or("/blue-heron/$ID", "/user/login")}}
+		}, "a redirect to /{s2}/{id}"},
+		"a redirect states a failure": {func(s *story, v variant) {
+			s.call("POST /pay", `{}`, 200, "").Redirects = []Redirect{{Status: 303, To: "https://shop.example/result" + v.or("", "?error=declined")}}
+		}, "error=declined"},
+		"a write has a read's name, and follows a refused probe": {func(s *story, v variant) {
+			if s.call("GET /me", "", 401, `{}`); !v.broken {
+				s.call("POST /list_items", `{}`, 200, `{"ok":true}`)
+			}
+		}, "POST /list_items: expected the call"},
+		"a result code turns, while a cache's state and a voucher vary": {func(s *story, v variant) {
+			meta := object{"cache_status": []string{"MISS", "HIT"}[v.id%2]}
+			s.call("POST /pay", `{}`, 200, object{"meta": meta, "code": []string{"HXBRTM", "QWZKPL"}[v.id%2], "resultCode": v.or("Authorised", "Refused")})
+		}, "resultCode"},
+		"the page's code names the product": {func(s *story, v variant) {
+			fragment(s.call("GET /shop", "", 200, `<script>post('/cart', { productId: 23 })</script>`))
+			s.call("POST /cart", v.or(`{"productId":23}`, `{"productId":24}`), 200, `{}`)
+		}, "expected 23, got 24"},
+		"a quiet second write carries the new id": {func(s *story, v variant) {
+			s.call("POST /lists", `{}`, 200, v.fill(`{"id":"UGxheWxpc3Q6x$IDy"}`))
+			s.call("POST /follow", v.or(`{"list":"UGxheWxpc3Q6x$IDy"}`, `{"list":"UGxheWxpc3Q6NjAwMDAx"}`), 200, `{"ok":true}`)
+		}, "request list"},
 		"a slug gains a suffix": {func(s *story, v variant) {
 			slug := map[bool]string{true: "blue-heron", false: fmt.Sprint("blue-heron-", v.id)}[v.id == 5101]
 			s.call("POST /posts", `{"title":"Blue heron"}`, 200, "").Redirects = []Redirect{{Status: 303, To: "https://shop.example/posts/" + slug}}

@@ -1,0 +1,39 @@
+package oracle
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// Each recording has typed "Pays late" and then clicked, and has one more click that places an order.
+func TestTheGuardLetsOnlyTheRecordedWritePass(t *testing.T) {
+	for _, c := range []struct {
+		recorded, held string
+		affirms        bool
+		finding        string
+	}{
+		{`DELETE /users/41 {}`, `DELETE /users/41 {"reason":"left"}`, false, ""},
+		{`DELETE /users/41 {}`, `DELETE /users/42 {}`, false, `expected "41", got "42"`},
+		{`POST /user {"active":true}`, `POST /user {"active":false}`, false, "expected true, got false"},
+		{`POST /quote {"internal":"Pays late","customer":""}`, `POST /quote {"customer":"Pays late","internal":""}`, false, "request internal"},
+		{`POST /gql {"query":"mutation Archive { x }"}`, `POST /gql {"query":"mutation Destroy { x }"}`, false, "POST /gql Destroy"},
+		{`POST /check {}`, `POST /order {}`, false, "expected it at s4, got it now"},
+		{`POST /book {"seats":2}`, `POST /book {"seats":2,"confirmed":true,"insured":false}`, true, ""},
+		{`POST /book {"seats":2}`, `POST /book {"seats":2,"insured":true}`, true, "request insured"},
+	} {
+		send := func(s *story, request string, status int) *Exchange {
+			words := strings.SplitN(request, " ", 3)
+			return s.call(words[0]+" "+words[1], words[2], status, `{"ok":true}`)
+		}
+		recording := newStory().step(Types, "Pays late").step(Acts)
+		send(recording, c.recorded, 200)
+		send(recording.step(Acts), "POST /order {}", 200)
+		run := newStory().step(Types, "Pays late").step(Acts)
+		run.Steps[2].Affirms = c.affirms
+		decision := new(Ledger).Guard(recording.infer(), &run.Flow, send(newStory(), c.held, 0))
+		if decision.Abort != (c.finding != "") || !strings.Contains(fmt.Sprint(decision.Finding), c.finding) {
+			t.Errorf("%s: %v", c.held, decision.Finding)
+		}
+	}
+}
