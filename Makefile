@@ -3,7 +3,7 @@ RIVALS ?= $(or $(TMPDIR),/tmp)/edgepilot-rivals
 BROWSER ?= $(shell .ci/install chrome)
 SERVER = ./cmd/edgepilot-mcp
 
-.PHONY: build demo test test-node lint generate bench soak fuzz dist
+.PHONY: build demo test test-race test-node lint generate bench real-apps soak fuzz dist
 
 build:
 	CGO_ENABLED=0 go build -trimpath $(SERVER)
@@ -16,6 +16,10 @@ test:
 	@.ci/install chrome display >/dev/null
 	go test $(TESTFLAGS) -timeout 20m -parallel 3 ./...
 
+# The packages that have locks, under the race detector.
+test-race:
+	go test -race ./session/internal/... ./scenarios/internal/guard ./scenarios/internal/secret
+
 # The exports in their real tools, and the official TypeScript client.
 test-node: .ci/node_modules .ci/exports/node_modules
 	@.ci/install chrome java >/dev/null
@@ -27,7 +31,7 @@ lint: .ci/node_modules
 	go vet -tags exports ./...
 	GOOS=windows go vet ./session/internal/chrome $(SERVER)/internal/app
 	golangci-lint run
-	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/internal/page/scripts
+	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/internal/page/scripts $(SERVER)/internal/realapps
 	.ci/node_modules/.bin/tsc --project .ci/tsconfig.json
 
 %/node_modules: %/package-lock.json
@@ -44,6 +48,10 @@ bench: build
 	npm install --prefix $(RIVALS) --no-audit --no-fund --loglevel=error @playwright/test@1.66.1 @playwright/mcp@0.0.86 agent-browser@0.41.2
 	go run $(SERVER)/internal/bench -browser "$(BROWSER)" -rivals $(RIVALS)
 	go test -p 1 -run '^$$' -bench . ./session ./oracle
+
+real-apps: build
+	@.ci/install chrome >/dev/null
+	go run $(SERVER)/internal/realapps -binary edgepilot-mcp $(APPS)
 
 soak:
 	go test ./tools -timeout 60m -parallel 2 -run 'Flake|PersonsFlow' -soak 1000 -human-rounds 20

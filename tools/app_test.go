@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
 	"github.com/tidwall/gjson"
 )
 
@@ -81,6 +82,10 @@ func (a *app) route(r *http.Request) (string, bool) {
 }
 
 func (a *app) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if reply, isSocket := a.routes["WS "+r.URL.Path]; isSocket {
+		a.serveSocket(w, r, reply)
+		return
+	}
 	body, _ := io.ReadAll(r.Body)
 	answer, found := a.route(r)
 	a.mu.Lock()
@@ -125,6 +130,27 @@ func (a *app) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if slices.Contains(words, "hang") {
 		<-r.Context().Done()
+	}
+}
+
+// serveSocket logs each message as a write, and answers it.
+func (a *app) serveSocket(w http.ResponseWriter, r *http.Request, reply string) {
+	socket, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return
+	}
+	defer func() { _ = socket.CloseNow() }()
+	for {
+		_, message, err := socket.Read(r.Context())
+		if err != nil {
+			return
+		}
+		a.mu.Lock()
+		a.effects = append(a.effects, r.URL.Path+" "+strings.ReplaceAll(string(message), `"`, ""))
+		delay := rand.N(a.jitter + 1)
+		a.mu.Unlock()
+		time.Sleep(delay)
+		_ = socket.Write(r.Context(), websocket.MessageText, []byte(withFields(a.fill(reply), string(message)))) // the next read fails too
 	}
 }
 

@@ -1,10 +1,12 @@
 package tools_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -117,8 +119,15 @@ func (s *script) step(line string) {
 		s.reply, s.saved = s.must(s.t, "save_scenario", args{"name": "flow", "verify": false, "overwrite": true}), true
 		s.must(s.t, "new_scenario", nil) // the recorded page may still be calling
 	case "again":
-		s.replay("PASS", rest)
+		verdict, more, _ := strings.Cut(rest, " ")
+		s.replay(cmp.Or(verdict, "PASS"), more)
 		s.app.did(s.t, s.effects)
+	case "repeat":
+		count, again, _ := strings.Cut(rest, " ")
+		times, _ := strconv.Atoi(count)
+		for range times {
+			s.step(again)
+		}
 	case "changed":
 		s.app.setLater(true)
 	case "later", "replay":

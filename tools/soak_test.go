@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-var soak = flag.Int("soak", 8, "how many replays the flake test makes, over all the flows that replay unchanged")
+var soak = flag.Int("soak", 8, "how many replays the flake test makes, over all the flows that say again")
 
 // TestReplaysDoNotFlake records flows once and replays them over and over. Every third replay has all
 // cores busy and a backend that answers late at random.
@@ -20,8 +20,8 @@ func TestReplaysDoNotFlake(t *testing.T) {
 	var flows []flow
 	for _, group := range loadFlows(t) {
 		for _, f := range group {
-			if again := slices.Index(f.script, "again"); again >= 0 {
-				f.script = f.script[:again]
+			if again := slices.IndexFunc(f.script, func(line string) bool { return strings.HasPrefix(line, "again") }); again >= 0 {
+				f.script = f.script[:again+1]
 				flows = append(flows, f)
 			}
 		}
@@ -32,13 +32,14 @@ func TestReplaysDoNotFlake(t *testing.T) {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
 			s := &script{t: t, server: shared(t), app: serve(t, f.routes)}
-			s.run(f.script)
+			again := f.script[len(f.script)-1]
+			s.run(f.script[:len(f.script)-1])
 			for round := i; round < *soak; round += len(flows) {
 				func() {
 					if (round/len(flows))%3 == 2 {
 						defer s.app.strain()()
 					}
-					s.step("again")
+					s.step(again)
 				}()
 			}
 		})

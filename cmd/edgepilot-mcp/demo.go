@@ -17,7 +17,7 @@ func runDemo(ctx context.Context, o *options, out io.Writer) int {
 		fmt.Fprintln(out, "\nThe demo did not come out as it should:", err)
 		return exitFail
 	}
-	fmt.Fprintln(out, "\nAll three came out as they should. To record your own app, add edgepilot-mcp to your agent: see the README.")
+	fmt.Fprintln(out, "\nAll five came out as they should. To record your own app, add edgepilot-mcp to your agent: see the README.")
 	return exitGreen
 }
 
@@ -32,6 +32,7 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 		return err
 	}
 	defer spa.Close()
+	spa.CountsOrders = true
 	config := o.config
 	config.Dir, config.SecretsFile = dir, ""
 	c, err := connect(ctx, config, nil)
@@ -61,22 +62,24 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 	}
 
 	for i, act := range []struct {
-		title, verdict string
-		mode           shop.Mode
+		title, verdict, says string
+		mode                 shop.Mode
 	}{
-		{"It replays, with no model:", "PASS", shop.Original},
-		{"The shop is redesigned, with new markup, another order and other words:", "HEALED", shop.Redesigned},
-		{"The backend breaks, behind a page that still says thank you:", "FAIL", shop.Broken},
+		{"It replays, with no model:", "PASS", "", shop.Original},
+		{"The shop is redesigned, with new markup, another order and other words:", "HEALED", "healed", shop.Redesigned},
+		{"The flow changes, and asks for a confirmation:", "HEALED", "took a detour", shop.Asking},
+		{"The backend breaks, behind a page that still says thank you:", "FAIL", "orderId", shop.Broken},
+		{"The backend answers as ever, and stores nothing:", "FAIL", "read back", shop.Forgetful},
 	} {
 		fmt.Fprintf(out, "\n%d. %s\n", i+1, act.title)
 		spa.Set(act.mode)
-		text, _ := c.call(ctx, "replay", map[string]any{"name": "checkout"})
-		if show(text); !strings.HasPrefix(text, act.verdict) || (act.mode == shop.Broken && !strings.Contains(text, "orderId")) {
+		text, _ := c.call(ctx, "replay", map[string]any{"name": "checkout", "timeout_ms": 2500})
+		if show(text); !strings.HasPrefix(text, act.verdict) || !strings.Contains(text, act.says) {
 			return fmt.Errorf("expected %s", act.verdict)
 		}
 	}
-	if orders := spa.Orders(); len(orders) != 3 || len(slices.Compact(orders)) != 1 {
-		return fmt.Errorf("the shop should have three equal orders, and has %v", spa.Orders())
+	if orders := spa.Orders(); len(orders) != 4 || len(slices.Compact(orders)) != 1 {
+		return fmt.Errorf("the shop should have four equal orders, and has %v", spa.Orders())
 	}
 	return nil
 }

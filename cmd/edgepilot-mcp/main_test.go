@@ -19,7 +19,7 @@ import (
 func TestTheDemoComesOutRightAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	exits(t, p.command("demo"), 0, "PASS checkout", "HEALED checkout", "FAIL checkout", "orderId: expected a value")
+	exits(t, p.command("demo"), 0, "PASS checkout", "HEALED checkout", "took a detour", "orderId: expected a value", "read back: expected")
 	if p.leftNothing(t); len(must(os.ReadDir(p.dir))) > 0 {
 		t.Error("it left files in the working directory")
 	}

@@ -149,6 +149,7 @@ func (r *Recorder) portableSteps(steps []format.Step) []format.Step {
 	for i, step := range steps {
 		// A value may have become known as a secret only after this step was recorded.
 		step = step.Clone()
+		r.bindRoute(&step)
 		for _, text := range step.Templates() {
 			*text = r.Vault.Bind(*text)
 		}

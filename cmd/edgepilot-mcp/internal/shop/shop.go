@@ -24,6 +24,10 @@ const (
 	Redesigned
 	// Broken stores no order and gives no id, while its page says thank you all the same.
 	Broken
+	// Asking has the order confirmed in a dialog.
+	Asking
+	// Forgetful answers an order as ever, and stores none.
+	Forgetful
 )
 
 type treatment struct {
@@ -42,12 +46,16 @@ var pageSource string
 // Shop is a running shop.
 type Shop struct {
 	URL string
+	// CountsOrders makes its checkout read the orders on load, which gives a scenario something to read back.
+	CountsOrders bool
 
 	server *http.Server
 	page   *template.Template
 	mu     sync.Mutex
 	mode   Mode
+	lastID int
 	orders []string
+	stored []map[string]any
 }
 
 // Open serves a shop on a free port of the loopback address.
@@ -65,6 +73,7 @@ func Open() (*Shop, error) {
 	routes.HandleFunc("GET /{$}", s.show)
 	routes.HandleFunc("GET /checkout", s.show)
 	routes.HandleFunc("POST /api/basket", s.addToBasket)
+	routes.HandleFunc("GET /api/orders", s.list)
 	routes.HandleFunc("POST /order", s.order)
 	s.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: routes}
 	go func() { _ = s.server.Serve(listener) }() // it ends with Close
@@ -99,7 +108,7 @@ func chosen(r *http.Request) treatment {
 
 func (s *Shop) show(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	redesigned := s.mode == Redesigned
+	redesigned, asks := s.mode == Redesigned, s.mode == Asking
 	s.mu.Unlock()
 	offered := slices.Clone(treatments)
 	if redesigned {
@@ -107,7 +116,15 @@ func (s *Shop) show(w http.ResponseWriter, r *http.Request) {
 		slices.Reverse(offered)
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_ = s.page.Execute(w, map[string]any{"New": redesigned, "Checkout": r.URL.Path == "/checkout", "Treatments": offered, "Chosen": chosen(r)}) // the browser may have left
+	_ = s.page.Execute(w, map[string]any{ // the browser may have left
+		"New": redesigned, "Asks": asks, "Counts": s.CountsOrders, "Checkout": r.URL.Path == "/checkout", "Treatments": offered, "Chosen": chosen(r),
+	})
+}
+
+func (s *Shop) list(w http.ResponseWriter, _ *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	answer(w, http.StatusOK, map[string]any{"orders": append([]map[string]any{}, s.stored...)})
 }
 
 func answer(w http.ResponseWriter, status int, body map[string]any) {
@@ -136,8 +153,12 @@ func (s *Shop) order(w http.ResponseWriter, r *http.Request) {
 	confirmation := map[string]any{"status": "confirmed", "guest": order.Guest, "createdAt": time.Now().UTC().Format(time.RFC3339)}
 	s.mu.Lock()
 	if s.mode != Broken {
+		s.lastID++
+		confirmation["orderId"] = 48150000 + s.lastID
+	}
+	if s.mode != Broken && s.mode != Forgetful {
 		s.orders = append(s.orders, fmt.Sprintf("%s for %s with %s at %s", item.Name, order.Guest, order.Therapist, order.Time))
-		confirmation["orderId"] = 48150000 + len(s.orders)
+		s.stored = append(s.stored, confirmation)
 	}
 	s.mu.Unlock()
 	answer(w, http.StatusOK, confirmation)
