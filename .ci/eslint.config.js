@@ -4,4 +4,7 @@ const js = require('@eslint/js');
 module.exports = [js.configs.recommended, {
   languageOptions: { sourceType: 'script' },
   rules: { 'no-undef': 'off', 'no-unused-vars': ['error', { vars: 'local', argsIgnorePattern: '^_' }], eqeqeq: 'error', 'no-var': 'error', 'no-eval': 'error' },
+}, {
+  files: ['**/*.mjs'],
+  languageOptions: { sourceType: 'module' },
 }];

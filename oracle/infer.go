@@ -10,6 +10,7 @@ import (
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/codec"
+	"edgepilot/oracle/internal/flow"
 	"edgepilot/oracle/internal/rule"
 	"edgepilot/oracle/internal/value"
 )
@@ -214,7 +215,7 @@ func (l *Ledger) Made(f *Flow, since int64) (made []Made) {
 			continue
 		}
 		carried := t.Carried(c)
-		signsIn := slices.ContainsFunc(carried, func(step *Step) bool { return step.Secret })
+		signsIn := flow.SignsIn(carried)
 		for _, step := range carried {
 			if !step.Secret && (!signsIn || step.Unique) {
 				made = append(made, Made{step.ID, t.Cause(c).ID, c.Creates()})

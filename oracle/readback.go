@@ -11,6 +11,7 @@ import (
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/codec"
+	"edgepilot/oracle/internal/flow"
 	"edgepilot/oracle/internal/rule"
 	"edgepilot/oracle/internal/value"
 )
@@ -166,10 +167,11 @@ func (l *Ledger) InferStored(expected Expectations, f *Flow, visits []Visit, ask
 }
 
 func (m *matching) signsIn(a *Assertion) bool {
-	holds := func(test func(*Step) bool) bool {
-		return slices.ContainsFunc(a.Request, func(f Field) bool { return test(m.Step(f.Step)) })
+	var carried []*Step
+	for _, field := range a.Request {
+		carried = append(carried, m.Step(field.Step))
 	}
-	return holds(func(step *Step) bool { return step.Secret }) && !holds(func(step *Step) bool { return step.Unique })
+	return flow.SignsIn(carried) && !slices.ContainsFunc(carried, func(step *Step) bool { return step.Unique })
 }
 
 // CheckStored asks a run's own reads again, and holds them against what its writes should have stored. Its findings are

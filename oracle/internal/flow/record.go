@@ -141,11 +141,10 @@ func (t *Trace) SpotOf(maker *call.Call, use Use) (spot Spot, namer string, foun
 		return spot, "", false
 	}
 	namers := t.Carried(maker)
-	if slices.ContainsFunc(namers, func(step *model.Step) bool { return step.Secret }) {
-		// Signing in makes nothing. Signing up does, under a name of the run's own.
-		if namers = slices.DeleteFunc(namers, func(step *model.Step) bool { return step.Secret || !step.Unique }); len(namers) == 0 {
-			return spot, "", false
-		}
+	// Signing in makes nothing. Signing up does, under a name of the run's own.
+	signsIn := SignsIn(namers)
+	if namers = slices.DeleteFunc(namers, func(step *model.Step) bool { return step.Secret || (signsIn && !step.Unique) }); signsIn && len(namers) == 0 {
+		return spot, "", false
 	}
 	best := 0
 	for _, c := range t.Calls {

@@ -142,3 +142,9 @@ func (t *Trace) ShownFirst(c *call.Call, soon bool, shows func(page string) bool
 	}
 	return ""
 }
+
+// SignsIn reports whether a write that carries what these steps typed holds a password, as opposed to a means of payment.
+func SignsIn(carried []*model.Step) bool {
+	return slices.ContainsFunc(carried, func(step *model.Step) bool { return step.Secret }) &&
+		!slices.ContainsFunc(carried, func(step *model.Step) bool { return step.Card })
+}

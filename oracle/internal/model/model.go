@@ -81,6 +81,8 @@ type Step struct {
 	// Typed are the forms of the value that it entered: as asked, as shown, an option's value.
 	Typed  []string
 	Secret bool
+	// Card is set where that secret is a payment card's number.
+	Card bool
 	// Words name the element that it chose: its own, and those of its row.
 	Words []string
 	// Instead is set when replay chose another member of a group: the recorded member's Words.

@@ -13,7 +13,6 @@ import (
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/codec"
 	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
 )
 
@@ -314,7 +313,7 @@ func (s *sent) otherID() []Field {
 		return none
 	}
 	for maker := range s.WritesBefore(s.Call) {
-		signsIn := slices.ContainsFunc(s.Carried(maker.Call), func(step *model.Step) bool { return step.Secret })
+		signsIn := flow.SignsIn(s.Carried(maker.Call))
 		if s.Call.Write && maker.Call.Creates() && !signsIn && (offer == nil || offer.Seq >= maker.Call.Seq) && !maker.Call.Mentions(s.text) {
 			s.Pinned = append(s.Pinned, s.Call.String()+", "+Field{Path: s.Path}.name()+"="+s.text)
 		}

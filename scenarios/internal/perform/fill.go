@@ -12,6 +12,7 @@ import (
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/secret"
 	"edgepilot/session"
 )
 
@@ -39,6 +40,7 @@ func (p *Performer) entry(step *format.Step) session.Entry {
 	return session.Entry{Values: values, Keys: step.Keys, Any: step.Any, Timeout: p.TimeoutOf(step), Before: func(forms []string) {
 		p.Amend(step.ID, func(flow *oracle.Step) {
 			flow.Typed, flow.Secret = forms, flow.Secret || slices.ContainsFunc(forms, p.Vault.Holds)
+			flow.Card = slices.ContainsFunc(forms, secret.IsCardNumber)
 		})
 	}}
 }

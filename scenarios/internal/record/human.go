@@ -10,6 +10,7 @@ import (
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/secret"
 	"edgepilot/session"
 )
 
@@ -262,7 +263,7 @@ func (f *Follower) begin(source *session.Gesture, step format.Step, g *session.G
 		case step.Action == format.Fill && isToggle:
 			flow.Deed = oracle.Acts
 		case step.Action == format.Fill:
-			flow.Typed, flow.Secret = []string{g.Value}, r.Vault.Holds(g.Value)
+			flow.Typed, flow.Secret, flow.Card = []string{g.Value}, r.Vault.Holds(g.Value), secret.IsCardNumber(g.Value)
 		}
 	})
 	f.done = append(f.done, source)
