@@ -18,7 +18,19 @@ type Decision struct {
 }
 
 // Guard decides whether a held request or message may leave. The flow's exchanges are those that already have.
-func (l *Ledger) Guard(expected Expectations, f *Flow, held *Exchange) (decision Decision) {
+func (l *Ledger) Guard(expected Expectations, f *Flow, held *Exchange) Decision {
+	return l.guard(expected, f, held, rule.Strict)
+}
+
+// GuardRecords is Guard for a run that is in no doubt. It stops only a request that would fail the run anyway, as one for another record.
+func (l *Ledger) GuardRecords(expected Expectations, f *Flow, held *Exchange) Decision {
+	if decision := l.guard(expected, f, held, rule.Plain); decision.Finding != nil && decision.Finding.InRequest {
+		return decision
+	}
+	return Decision{}
+}
+
+func (l *Ledger) guard(expected Expectations, f *Flow, held *Exchange, rigour rule.Rigour) (decision Decision) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	const heldID = -1
@@ -27,6 +39,7 @@ func (l *Ledger) Guard(expected Expectations, f *Flow, held *Exchange) (decision
 	with := *f
 	with.Exchanges = append(slices.Clone(f.Exchanges), &candidate)
 	m := l.match(expected, &with)
+	m.rigour = rigour
 	for _, c := range m.Calls {
 		if c.ID != heldID || !m.isWrite(c) {
 			continue
@@ -73,11 +86,17 @@ func (m *matching) guard(c *call.Call) (finding *Finding, abort bool) {
 }
 
 func (m *matching) guardAs(a *Assertion, c *call.Call) (*Finding, bool) {
-	rigour := rule.Strict
+	rigour := m.rigour
 	if a.Repeats {
 		rigour = rule.MidTyping
 	}
 	findings := m.CheckRequest(a, c, rigour)
+	if m.rigour == rule.Plain && a.Repeats { // of a repeat, only the record that it names is certain
+		names := func(f Finding) bool {
+			return slices.ContainsFunc(a.Request, func(field Field) bool { return field.Path == f.Field && field.Of != "" })
+		}
+		findings = slices.DeleteFunc(findings, func(f Finding) bool { return !names(f) })
+	}
 	if len(findings) == 0 && m.Cause(c).Affirms {
 		findings = m.Additions(a, c)
 	}

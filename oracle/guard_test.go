@@ -37,3 +37,19 @@ func TestTheGuardLetsOnlyTheRecordedWritePass(t *testing.T) {
 		}
 	}
 }
+
+func TestARunInNoDoubtIsStoppedOnlyForAnotherRecord(t *testing.T) {
+	made := func(id int) *story {
+		s := newStory().step(Acts)
+		s.call("POST /cards", `{}`, 201, object{"id": id})
+		return s.step(Acts)
+	}
+	recording := made(5101)
+	recording.call("PUT /cards/5101", `{"rank":3}`, 200, `{}`)
+	for request, aborts := range map[string]bool{"PUT /cards/5102": false, "PUT /cards/5101": true, "POST /seen": false} {
+		held := newStory().call(request, `{"rank":4}`, 0, "")
+		if decision := new(Ledger).GuardRecords(recording.infer(), &made(5102).Flow, held); decision.Abort != aborts {
+			t.Errorf("%s: %v", request, decision.Finding)
+		}
+	}
+}

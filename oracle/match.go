@@ -17,6 +17,7 @@ type matching struct {
 	expected Expectations
 	again    map[string]bool // by assertion id: a further call of it is on its way
 	claimed  map[call.Key]bool
+	rigour   rule.Rigour    // the guard's
 	indexes  map[string]int // of the assertions, by id
 }
 

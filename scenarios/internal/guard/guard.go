@@ -33,12 +33,24 @@ func (a *Aborted) Error() string {
 	return "the write guard aborted " + a.Finding.String() + ". It did not reach the backend"
 }
 
+// Level is how closely writes are held against the recording.
+type Level int
+
+// The levels.
+const (
+	down Level = iota
+	// OwnRecord is for a run that acts on a record of its own: a write that names another is stopped.
+	OwnRecord
+	// Doubt is for a run that may have taken another element or way: only the recorded writes pass.
+	Doubt
+)
+
 // Guard is one run's. Writes are judged on a goroutine of the session's.
 type Guard struct {
 	Session Holder
 
 	mu       sync.Mutex
-	raised   bool
+	level    Level
 	left     func(address string) bool
 	subject  Subject
 	previous Subject // the setup before, whose page may still write until the next step begins
@@ -66,7 +78,7 @@ func (g *Guard) Watch(subject Subject) {
 func (g *Guard) Arm(ctx context.Context, stop context.CancelCauseFunc) error {
 	unlock := g.lock()
 	g.stop, g.aborted = stop, nil
-	holds := g.raised || g.left != nil
+	holds := g.level != down || g.left != nil
 	unlock()
 	if !holds {
 		return nil
@@ -74,16 +86,16 @@ func (g *Guard) Arm(ctx context.Context, stop context.CancelCauseFunc) error {
 	return g.Session.Guard(ctx, g.allow)
 }
 
-// Raise has every later write compared with the recording.
-func (g *Guard) Raise(ctx context.Context) error {
-	if camera, has := g.Session.(interface{ KeepPictures(exact bool) }); has {
+// Raise has every later write compared with the recording, at least so closely.
+func (g *Guard) Raise(ctx context.Context, level Level) error {
+	if camera, has := g.Session.(interface{ KeepPictures(exact bool) }); has && level == Doubt {
 		camera.KeepPictures(true) // from its first doubt on, a run has something to show
 	}
 	unlock := g.lock()
-	was := g.raised
-	g.raised = true
+	was := g.level
+	g.level = max(was, level)
 	unlock()
-	if was {
+	if was >= level {
 		return nil
 	}
 	return g.Session.Guard(ctx, g.allow)
@@ -100,7 +112,7 @@ func (g *Guard) Fence(ctx context.Context, left func(address string) bool) error
 // Lift lets all writes pass, until Arm.
 func (g *Guard) Lift(ctx context.Context) {
 	unlock := g.lock()
-	holds := g.raised || g.left != nil
+	holds := g.level != down || g.left != nil
 	unlock()
 	if holds {
 		_ = g.Session.Guard(ctx, nil) // a session that has gone needs none
@@ -123,7 +135,7 @@ func (g *Guard) TakeNotes() (notes []string) {
 func (g *Guard) allow(held *oracle.Exchange) bool {
 	unlock := g.lock()
 	subjects, passed := []Subject{g.subject, g.previous}, slices.Clone(g.passed)
-	raised, left, ended := g.raised, g.left, g.aborted != nil
+	level, left, ended := g.level, g.left, g.aborted != nil
 	unlock()
 	origin, rest := oracle.SplitURL(nil, held.URL)
 	switch {
@@ -136,10 +148,10 @@ func (g *Guard) allow(held *oracle.Exchange) bool {
 		finding := oracle.Finding{Call: held.Method + " " + rest, Expected: "it at the origin's new address", Seen: "it at " + origin, Page: true}
 		g.abort(&Aborted{Finding: finding, Exchange: held, Fenced: true})
 		return false
-	case !raised:
+	case level == down:
 		return true
 	}
-	decision := decide(subjects, held, passed)
+	decision := decide(subjects, level, held, passed)
 	switch {
 	case decision.Finding != nil:
 		g.abort(&Aborted{Finding: *decision.Finding, Exchange: held})
@@ -153,7 +165,7 @@ func (g *Guard) allow(held *oracle.Exchange) bool {
 }
 
 // decide holds a write against the first subject that has begun.
-func decide(subjects []Subject, held *oracle.Exchange, passed []int) oracle.Decision {
+func decide(subjects []Subject, level Level, held *oracle.Exchange, passed []int) oracle.Decision {
 	for _, subject := range subjects {
 		if subject.Flow == nil {
 			continue
@@ -166,6 +178,9 @@ func decide(subjects []Subject, held *oracle.Exchange, passed []int) oracle.Deci
 		flow.Exchanges = slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *oracle.Exchange) bool {
 			return e.Seq > held.Seq && held.Seq != 0 && e.EndSeq == 0 && !slices.Contains(passed, e.ID)
 		})
+		if level == OwnRecord {
+			return subject.Ledger.GuardRecords(subject.Expected, flow, held)
+		}
 		return subject.Ledger.Guard(subject.Expected, flow, held)
 	}
 	return oracle.Decision{}

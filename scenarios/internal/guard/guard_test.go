@@ -44,7 +44,7 @@ func armed(t *testing.T) (*Guard, *holder, context.Context) {
 
 func TestAnAbortEndsTheRunAndEveryLaterWrite(t *testing.T) {
 	g, session, ctx := armed(t)
-	if err := g.Raise(ctx); err != nil {
+	if err := g.Raise(ctx, Doubt); err != nil {
 		t.Fatal(err)
 	}
 	var all sync.WaitGroup
@@ -64,7 +64,7 @@ func TestAnAbortEndsTheRunAndEveryLaterWrite(t *testing.T) {
 func TestASetupsWriteIsHeldAgainstItUntilTheNextScenarioBegins(t *testing.T) {
 	g, session, ctx := armed(t)
 	g.Watch(Subject{Ledger: &oracle.Ledger{}, Flow: func() *oracle.Flow { return &oracle.Flow{} }})
-	if err := g.Raise(ctx); err != nil || session.allow(post("https://new.example/wipe")) {
+	if err := g.Raise(ctx, Doubt); err != nil || session.allow(post("https://new.example/wipe")) {
 		t.Error("it passed between two scenarios", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/detour"
+	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
@@ -52,7 +53,7 @@ func (r *Run) detour(ctx context.Context, failed *stepFailure) bool {
 	if !r.search.hurries(failed.step.ID) {
 		r.search = search{step: failed.step.ID, deadline: time.Now().Add(max(r.Timeout*2/3, 2*time.Second))}
 	}
-	if r.search.rounds++; r.search.rounds > maxRounds || time.Now().After(r.search.deadline) || r.guard.Raise(ctx) != nil {
+	if r.search.rounds++; r.search.rounds > maxRounds || time.Now().After(r.search.deadline) || r.guard.Raise(ctx, guard.Doubt) != nil {
 		return false
 	}
 	var recorded fingerprint.Fingerprint

@@ -6,6 +6,7 @@ import (
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
@@ -77,7 +78,7 @@ func (l *locator) HealOption(ctx context.Context, now fingerprint.Option) error 
 	if old.Label != now.Label {
 		l.r.choices = append(l.r.choices, [2]string{old.Label, now.Label})
 	}
-	return l.r.guard.Raise(ctx)
+	return l.r.guard.Raise(ctx, guard.Doubt)
 }
 
 // takeOther takes another member of the recorded element's group.
@@ -88,7 +89,7 @@ func (l *locator) takeOther(ctx context.Context, print fingerprint.Fingerprint, 
 		l.recorded = perform.Words(print.Element)
 		l.r.chose(l, l.recorded, perform.Words(l.element))
 	}
-	return l.survey.Nodes[index], l.r.guard.Raise(ctx)
+	return l.survey.Nodes[index], l.r.guard.Raise(ctx, guard.Doubt)
 }
 
 // chose reports a choice made under `any`, and makes later steps follow it.
@@ -128,5 +129,5 @@ func (l *locator) followMovedLink(ctx context.Context, address string, place *or
 		return false
 	}
 	heal.Page, heal.Proof = place, ""
-	return l.r.guard.Raise(ctx) == nil
+	return l.r.guard.Raise(ctx, guard.Doubt) == nil
 }

@@ -10,6 +10,7 @@ import (
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
@@ -207,8 +208,11 @@ func (l *locator) take(ctx context.Context, print fingerprint.Fingerprint, isTar
 			return session.Node{}, err
 		}
 	}
-	if !l.exact() || ((match.Displaced || match.Own) && l.step.Check == nil) {
-		return node, l.r.guard.Raise(ctx)
+	switch acts := l.step.Check == nil; {
+	case !l.exact() || (acts && (match.Guessed || (match.Displaced && !match.Own))):
+		return node, l.r.guard.Raise(ctx, guard.Doubt)
+	case acts && match.Own:
+		return node, l.r.guard.Raise(ctx, guard.OwnRecord)
 	}
 	return node, nil
 }

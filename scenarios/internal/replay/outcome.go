@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
@@ -40,7 +41,7 @@ func (r *Run) checkDialog(ctx context.Context, step *format.Step, l *locator) er
 		return err
 	}
 	if digits.ReplaceAllString(recorded, "0") == digits.ReplaceAllString(now, "0") {
-		return r.guard.Raise(ctx) // another number may be another record
+		return r.guard.Raise(ctx, guard.Doubt) // another number may be another record
 	}
 	proof := l.proof()
 	if !r.Heal || (proof == "" && step.Accept && dialog.Type == "confirm") {
@@ -48,7 +49,7 @@ func (r *Run) checkDialog(ctx context.Context, step *format.Step, l *locator) er
 	}
 	l.shown.Heal = &report.Heal{Before: fmt.Sprintf("the dialog %q", recorded), After: fmt.Sprintf("the dialog %q", now),
 		Changes: []string{fmt.Sprintf("it now says %q", now)}, Proof: proof, Message: r.scope.Template(now, nil)}
-	return r.guard.Raise(ctx)
+	return r.guard.Raise(ctx, guard.Doubt)
 }
 
 // awaitOutcome waits for all that the step caused when it was recorded, and for nothing else.
