@@ -49,7 +49,14 @@ func (l *Log) tellCredentials(e oracle.Exchange) {
 	}
 }
 
+// usualHeaders come with nearly every call, which is too often to test their names.
+var usualHeaders = strings.Fields(`accept accept-encoding accept-language cache-control connection content-length content-type date host
+	origin referer sec-ch-ua sec-ch-ua-mobile sec-ch-ua-platform sec-fetch-dest sec-fetch-mode sec-fetch-site user-agent`)
+
 func isCredentialHeader(name string) bool {
+	if slices.Contains(usualHeaders, name) {
+		return false
+	}
 	namesOne := oracle.IsCredentialName(name) || strings.HasSuffix(name, "api-key") || name == "authorization"
 	return namesOne && !strings.HasPrefix(name, "access-control") && name != "www-authenticate"
 }
