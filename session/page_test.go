@@ -1,12 +1,14 @@
 package session
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestHasTextStandsAnywhereInACSSSelector(t *testing.T) {
@@ -132,5 +134,24 @@ func TestAStorageStateBringsItsIndexedDBAndPartitions(t *testing.T) {
 	v.shows("19,2031,own=1")
 	if _, hidden := v.hidden.Load(token); !hidden {
 		t.Error("its token should be hidden")
+	}
+}
+
+func TestLingeringEndsOnlyWhenThePageCanDoNoMore(t *testing.T) {
+	t.Parallel()
+	for _, later := range []string{
+		`setTimeout(() => setTimeout(done, 100), 100)`,
+		`const i = setInterval(() => (clearInterval(i), done()), 200)`,
+		`document.body.animate({ opacity: 0.5 }, 200).onfinish = done`,
+		`fetch('/').then((r) => r.text()).then(() => requestAnimationFrame(done))`,
+	} {
+		v := open(t, `<button>Go</button><script>const done = () => (document.title = 'done'); onclick = () => { `+later+` }</script>`, nil)
+		v.click("text=Go")
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		v.Linger(ctx, time.Hour)
+		if title, err := v.Title(ctx); title != "done" {
+			t.Errorf("after %s the title is %q (%v)", later, title, err)
+		}
+		cancel()
 	}
 }

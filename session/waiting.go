@@ -66,6 +66,23 @@ func (s *Session) AwaitCode(ctx context.Context, since int64, limit time.Duratio
 	return waited
 }
 
+// Linger gives the pages so long to do what they still will. It ends early where they can do nothing more by themselves:
+// there is one document, with no timer, animation, worker, socket or call under way.
+func (s *Session) Linger(ctx context.Context, limit time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	_ = s.Retry(ctx, limit, func() error { // running out of time is the usual end
+		var dormant bool
+		silent, lastID := s.traffic.Silent()
+		if silent && ctx.Err() == nil && s.pages.IsSingle() && s.pages.CallTop(ctx, &dormant, "isDormant") == nil && dormant {
+			if silent, nowID := s.traffic.Silent(); silent && nowID == lastID && !s.Loading() {
+				return nil
+			}
+		}
+		return Waiting("the page may not be done")
+	})
+}
+
 // Drain waits until no call that began after a Mark is in flight. Writes get the timeout, and reads,
 // which may be long polls, the shorter limit. Streams, beacons and timers' reads are not waited for.
 func (s *Session) Drain(ctx context.Context, since int64, timeout, readLimit time.Duration) {

@@ -118,7 +118,6 @@ func (p *Performer) RecheckAbsences(ctx context.Context) error {
 }
 
 // Linger waits until the last action, if it wrote or anything is expected to be absent, is so long ago.
-// No event says that a page has set a timer, so only time can show what one does.
 func (p *Performer) Linger(ctx context.Context, wait time.Duration) {
 	var last time.Time
 	for _, step := range p.Flow().Steps {
@@ -131,5 +130,5 @@ func (p *Performer) Linger(ctx context.Context, wait time.Duration) {
 			last = e.At
 		}
 	}
-	_ = p.Session.Retry(ctx, max(time.Until(last.Add(wait)), 0), func() error { return session.Waiting("the page may not be done") })
+	p.Session.Linger(ctx, time.Until(last.Add(wait)))
 }

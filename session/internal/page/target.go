@@ -267,3 +267,9 @@ func (c *Context) TellAll(name string, args ...any) (worlds []*World) {
 	}
 	return worlds
 }
+
+// IsSingle reports whether the context has one document, and no worker.
+func (c *Context) IsSingle() bool {
+	defer c.lock()()
+	return len(c.targets) == 1 && len(c.frames) == 1
+}

@@ -231,3 +231,9 @@ func (l *Log) Size() int {
 	defer l.lock()()
 	return l.size
 }
+
+// Silent reports whether nothing is in flight or open on which a server could still tell a page anything, and the id of the latest call.
+func (l *Log) Silent() (silent bool, lastID int) {
+	defer l.lock()()
+	return len(l.open)+len(l.collecting)+len(l.code)+len(l.sockets) == 0, l.lastID
+}

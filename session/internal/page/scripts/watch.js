@@ -73,6 +73,20 @@ function nextFrame() {
   ]);
 }
 
+/** Whether a short timer is pending: one that typing set, one that the last input led to, or any. @param {'typed' | 'input' | 'any'} which */
+const hasTimers = (which) => !dispatchEvent(new CustomEvent('edgepilot:timers', { cancelable: true, detail: which }));
+
+/** Whether the page has nothing under way that could soon make it act by itself. */
+async function isDormant() {
+  const before = changeCount;
+  const isBusy = () => hasTimers('any') || document.getAnimations().some((animation) => animation.playState === 'running');
+  if (isBusy()) return false;
+  await nextFrame(); // what waits for a frame or a task has its turn
+  await nextFrame();
+  await nextIdle(50);
+  return !isBusy() && changeCount === before;
+}
+
 /**
  * Waits for the short timers that the last input has led to, and resolves to whether there were any.
  * @param {boolean} onlyTyped those that typing set, such as a debounce
@@ -80,9 +94,8 @@ function nextFrame() {
  */
 async function awaitTimers(onlyTyped, limit) {
   const deadline = performance.now() + limit;
-  const anyPending = () => !dispatchEvent(new CustomEvent('edgepilot:timers', { cancelable: true, detail: onlyTyped }));
   let waited = false;
-  for (; performance.now() < deadline && anyPending(); waited = true) {
+  for (; performance.now() < deadline && hasTimers(onlyTyped ? 'typed' : 'input'); waited = true) {
     await new Promise((resolve) => {
       addEventListener('edgepilot:timer-ended', resolve, { once: true });
       setTimeout(resolve, deadline - performance.now());

@@ -11,6 +11,8 @@
   /** @typedef {{input: number, typed: boolean}} Cause */
   /** @type {Map<number, Cause>} */
   const pending = new Map();
+  /** @type {Set<number>} The short intervals that are running. */
+  const intervals = new Set();
   /** @type {Cause | null} That of the timer which is running. */
   let running = null;
   let [lastInput, typing, asked] = [0, false, false];
@@ -27,8 +29,8 @@
         const [callback, delay = 0] = args;
         const cause = running ?? { input: lastInput, typed: typing };
         const counts = cause.typed ? delay <= LONGEST_TYPED : delay <= LONGEST && name === 'setTimeout';
-        if (!counts || typeof callback !== 'function') return apply(set, self, args);
-        args[0] = (/** @type {unknown[]} */ ...given) => {
+        const isFollowed = counts && typeof callback === 'function';
+        const follow = (/** @type {unknown[]} */ ...given) => {
           running = pending.has(id) ? cause : { input: -1, typed: false }; // of an interval, only the first tick counts
           try {
             apply(callback, scope, given);
@@ -37,14 +39,15 @@
             end(id);
           }
         };
-        const id = apply(set, self, args);
-        pending.set(id, cause);
+        const id = apply(set, self, isFollowed ? args.with(0, follow) : args);
+        if (isFollowed) pending.set(id, cause);
+        if (name === 'setInterval' && delay <= LONGEST) intervals.add(id);
         return id;
       },
     });
   }
   for (const name of ['clearTimeout', 'clearInterval']) {
-    scope[name] = new Proxy(scope[name], { apply: (clear, self, args) => (end(args[0]), apply(clear, self, args)) });
+    scope[name] = new Proxy(scope[name], { apply: (clear, self, args) => (intervals.delete(args[0]), end(args[0]), apply(clear, self, args)) });
   }
 
   // A move comes before each press. A listener for the press itself would make every button look wired.
@@ -58,9 +61,9 @@
     }, true);
   }
   addEventListener('edgepilot:timers', (event) => {
-    const onlyTyped = /** @type {CustomEvent} */ (event).detail;
-    asked = false;
-    for (const { input, typed } of pending.values()) asked ||= typed || (!onlyTyped && input === lastInput);
+    const which = /** @type {CustomEvent} */ (event).detail;
+    asked = which === 'any' && pending.size + intervals.size > 0;
+    for (const { input, typed } of pending.values()) asked ||= typed || (which === 'input' && input === lastInput);
     if (asked) event.preventDefault();
   });
 })();
