@@ -111,7 +111,8 @@ func (b *Browser) address(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if b.process, err = chrome.Launch(ctx, executable, chrome.Options{Headless: b.options.Headless, NoSandbox: b.options.NoSandbox}); err != nil {
+	how := chrome.Options{Headless: b.options.Headless, NoSandbox: b.options.NoSandbox}
+	if b.process, err = chrome.Launch(ctx, executable, how); err != nil {
 		return "", err
 	}
 	b.downloads = b.process.Profile + string(os.PathSeparator) + "downloads"

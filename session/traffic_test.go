@@ -229,7 +229,8 @@ func TestARouteAnswersInTheBackendsPlace(t *testing.T) {
 
 func TestALargeRequestIsSeenOnlyWithItsBody(t *testing.T) {
 	t.Parallel()
-	v := open(t, `<script>for (const wrap of [String, (text) => new Blob([text])]) fetch('/up', { method: 'POST', body: wrap('é"'.repeat(1 << 20)) })</script>`,
+	v := open(t, `<script>for (const wrap of [String, (text) => new Blob([text])])
+		fetch('/up', { method: 'POST', body: wrap('é"'.repeat(1 << 20)) })</script>`,
 		routes{"/up": func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }})
 	v.eventually("2", func() string {
 		uploads := v.Exchanges()[1:]

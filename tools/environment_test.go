@@ -114,7 +114,8 @@ func TestTheProxyServerIsUsed(t *testing.T) {
 
 func TestAReplayHasTheRecordedLocaleAndTimeZone(t *testing.T) {
 	t.Parallel()
-	s, app := shared(t), serve(t, map[string]string{"/": `<script>did([navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone, (1.5).toLocaleString(), navigator.userAgentData.brands.length > 0].join(' '))</script>`})
+	s, app := shared(t), serve(t, map[string]string{"/": `<script>did([navigator.language,
+		Intl.DateTimeFormat().resolvedOptions().timeZone, (1.5).toLocaleString(), navigator.userAgentData.brands.length > 0].join(' '))</script>`})
 	write(t, s.file("abroad"), `{"version":1,"browser":{"width":800,"height":600,"locale":"de-DE","timeZone":"Asia/Tokyo"},
 		"steps":[{"id":"s1","description":"","action":"navigate","url":"`+app.URL+`"}]}`)
 	s.must(t, "replay", args{"name": "abroad"}, "PASS")

@@ -176,7 +176,8 @@ func TestAChromeWithoutASandboxSaysWhatToDo(t *testing.T) {
 	if err := os.WriteFile(script, []byte("#!/bin/sh\necho '[1:FATAL:zygote.cc] No usable sandbox!' >&2\nseq 500 >&2\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	own(t, scenarios.Config{Browser: session.Options{ExecutablePath: script}}).refuses(t, "snapshot", nil, "No usable sandbox", "pass --no-sandbox")
+	s := own(t, scenarios.Config{Browser: session.Options{ExecutablePath: script}})
+	s.refuses(t, "snapshot", nil, "No usable sandbox", "pass --no-sandbox")
 }
 
 func TestACancelledNavigationLeavesThePageUsable(t *testing.T) {

@@ -135,7 +135,8 @@ func TestAllowedOriginsHoldEverywhere(t *testing.T) {
 
 func TestThereIsNoDebuggingPortAndAPageCannotSeeOurWorld(t *testing.T) {
 	t.Parallel()
-	s, app := shared(t), serve(t, map[string]string{"/": `<script>did([typeof edgepilot, typeof edgepilotTell, typeof edgepilotAsk])</script>`})
+	s, app := shared(t), serve(t, map[string]string{"/": `<script>did([typeof edgepilot,
+		typeof edgepilotTell, typeof edgepilotAsk])</script>`})
 	s.must(t, "navigate", args{"url": app.URL})
 	app.did(t, "undefined,undefined,undefined")
 	if ports, _ := filepath.Glob("tmp/edgepilot-profile-*/DevToolsActivePort"); len(ports) > 0 && runtime.GOOS != "windows" {
@@ -157,7 +158,8 @@ func TestACorrectedSecretIsUsedAtOnce(t *testing.T) {
 func TestAReportShowsEachStepAndNoSecret(t *testing.T) {
 	t.Parallel()
 	s, app := own(t, scenarios.Config{Suite: scenarios.Suite{Pictures: true}}), serve(t, map[string]string{
-		"/": `<p id="e" style="font:bold 60px monospace;margin:0;color:red">-</p><input aria-label="Key" type="password" oninput="e.textContent = value">
+		"/": `<p id="e" style="font:bold 60px monospace;margin:0;color:red">-</p>
+			<input aria-label="Key" type="password" oninput="e.textContent = value">
 			<button id="save" onclick="post('/save'); console.error('slow disk')">[[Save||Save now]]</button>`,
 	})
 	s.must(t, "navigate", args{"url": app.URL})

@@ -13,7 +13,8 @@ import (
 
 func TestAnEnvironmentIsSavedAndReplayed(t *testing.T) {
 	t.Parallel()
-	s, app := shared(t), serve(t, map[string]string{"/": `<input aria-label="Day" id="day"><p style="height:2500px"></p><button>Tell</button><script>
+	s, app := shared(t), serve(t, map[string]string{"/": `<input aria-label="Day" id="day"><p style="height:2500px"></p>
+		<button>Tell</button><script>
 		document.querySelector('button').onclick = () => navigator.geolocation.getCurrentPosition(({ coords }) => did([
 			/Pixel 7/.test(navigator.userAgent), navigator.userAgentData.mobile, navigator.maxTouchPoints, screen.width, devicePixelRatio,
 			navigator.language, Intl.DateTimeFormat().format(), new Date().getHours(), day.value, coords.latitude, Notification.permission,
@@ -70,13 +71,15 @@ func TestAOneTimeCodeIsWorkedOutAtEachRun(t *testing.T) {
 	t.Parallel()
 	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<input aria-label="Code" autocomplete="one-time-code"><script>
 		async function codeAt(time) {
-			const key = await crypto.subtle.importKey('raw', new TextEncoder().encode('12345678901234567890'), { name: 'HMAC', hash: 'SHA-1' }, false, ['sign']);
+			const key = await crypto.subtle.importKey('raw', new TextEncoder().encode('12345678901234567890'),
+				{ name: 'HMAC', hash: 'SHA-1' }, false, ['sign']);
 			const counter = new DataView(new ArrayBuffer(8));
 			counter.setUint32(4, time / 30000);
 			const sum = new DataView(await crypto.subtle.sign('HMAC', key, counter));
 			return (sum.getUint32(sum.getUint8(19) & 15) & 0x7fffffff) % 1e6;
 		}
-		oninput = async ({ target }) => did([await codeAt(Date.now()), await codeAt(Date.now() - 30000)].includes(Number(target.value)))</script>`})
+		oninput = async ({ target }) =>
+			did([await codeAt(Date.now()), await codeAt(Date.now() - 30000)].includes(Number(target.value)))</script>`})
 	write(t, filepath.Join(s.dir, "secrets.env"), "KEY='gezd gnbv gy3t qojq gezd gnbv gy3t qojq'\nBAD=1!")
 	s.must(t, "navigate", args{"url": app.URL})
 	s.refuses(t, "fill", args{"target": "label=Code", "value": "{{totp.BAD}}"}, "secret BAD in Base32")

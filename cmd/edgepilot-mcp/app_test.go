@@ -60,6 +60,7 @@ func TestTheAppIsStartedResetAndEnded(t *testing.T) {
 	inActions := p.command(append(flags, "replay", "a", "--timeout=1s")...)
 	inActions.Env = append(inActions.Env, "GITHUB_ACTIONS=true", "GITHUB_WORKSPACE="+filepath.Dir(p.dir))
 	before, _, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(p.dir, ".edgepilot", "scenarios", "a.json")))), `"id": "s2"`)
-	annotation := fmt.Sprintf("\n::error file=%s/.edgepilot/scenarios/a.json,line=%d,title=ERROR a::", filepath.Base(p.dir), strings.Count(before, "\n")+1)
+	annotation := fmt.Sprintf("\n::error file=%s/.edgepilot/scenarios/a.json,line=%d,title=ERROR a::",
+		filepath.Base(p.dir), strings.Count(before, "\n")+1)
 	exits(t, inActions, 2, "ERROR a at s2", "has died (exit status 3)", "> out of memory", annotation, "%0A> out of memory")
 }

@@ -69,7 +69,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	set.BoolVar(&c.Browser.NoSandbox, "no-sandbox", false, "start Chrome without its sandbox, in a container that gives it none")
 	set.Func("header", "send the header `'K: V'` to the app's own origin; may be repeated", o.addHeaders)
 	set.StringVar(&o.start, "start", "", "run this shell `COMMAND` unless the app answers, and end it at exit")
-	set.StringVar(&o.reset, "reset", "", "run this shell `COMMAND` before each replayed scenario, which then\nrun one at a time, and at new_scenario")
+	set.StringVar(&o.reset, "reset", "", "run this shell `COMMAND` at new_scenario, and before each replayed\nscenario; one runs at a time")
 	set.BoolVar(&c.Suite.Pictures, "pictures", false, "photograph every step of a replay, not only those from its first doubt on")
 	set.BoolVar(&c.NoReadBack, "no-read-back", false, "do not ask the app's reads again to see that a write was stored")
 	set.BoolVar(&o.version, "version", false, "print the version")

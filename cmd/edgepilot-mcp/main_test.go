@@ -203,7 +203,8 @@ func TestCallsThatAreSentTogetherRunInOrder(t *testing.T) {
 			t.Fatal(reply)
 		}
 	}
-	fmt.Fprintln(server.in, `[{"jsonrpc":"2.0","id":"a","method":"ping"},{"jsonrpc":"2.0","id":"b","method":"tools/call","params":{"name":"scenarios"}}]`)
+	fmt.Fprintln(server.in, `[{"jsonrpc":"2.0","id":"a","method":"ping"},`+
+		`{"jsonrpc":"2.0","id":"b","method":"tools/call","params":{"name":"scenarios"}}]`)
 	if reply := server.receive(t); len(reply.Array()) != 2 || !strings.Contains(reply.Raw, "11 steps") {
 		t.Error(reply)
 	}

@@ -151,7 +151,8 @@ func (o *order) answer(message []byte) error {
 	id := idOf(message, "id")
 	if at := slices.IndexFunc(o.batches, func(b *batch) bool { return slices.Contains(b.ids, id) }); at >= 0 {
 		b := o.batches[at]
-		b.ids, b.answers = slices.DeleteFunc(b.ids, func(other string) bool { return other == id }), append(b.answers, bytes.Clone(bytes.TrimSpace(message)))
+		b.ids = slices.DeleteFunc(b.ids, func(other string) bool { return other == id })
+		b.answers = append(b.answers, bytes.Clone(bytes.TrimSpace(message)))
 		if len(b.ids) > 0 {
 			return nil
 		}

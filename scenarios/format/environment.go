@@ -71,7 +71,8 @@ func (e *Environment) ClockIn(zone *time.Location) (time.Time, error) {
 }
 
 // browsersOwn are the headers that Chrome refuses to have set, or sets again.
-var browsersOwn = strings.Fields("host content-length connection keep-alive te trailer transfer-encoding upgrade cookie cookie2 set-cookie")
+var browsersOwn = strings.Fields(`host content-length connection keep-alive te trailer transfer-encoding upgrade
+	cookie cookie2 set-cookie`)
 
 // CheckHeader says why a header cannot be sent, if it cannot. It never quotes the value.
 func CheckHeader(name, value string) error {

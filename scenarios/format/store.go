@@ -36,10 +36,11 @@ var ErrExists = errors.New("already exists")
 
 // CheckName says why a name cannot be a saved scenario's, if it cannot.
 func CheckName(name string) error {
+	endsOddly := strings.HasSuffix(name, ".") || strings.HasSuffix(name, " ") // Windows drops those
 	switch {
 	case name == Draft || IsJournal(name):
 		return fmt.Errorf("the name %q is kept for a recording that is not saved yet: choose another", name)
-	case utf8.RuneCountInString(name) > 100 || !nameForm.MatchString(name) || strings.HasSuffix(name, ".") || strings.HasSuffix(name, " ") || !filepath.IsLocal(name):
+	case utf8.RuneCountInString(name) > 100 || !nameForm.MatchString(name) || endsOddly || !filepath.IsLocal(name):
 		return fmt.Errorf("%.120q is not a scenario name: use up to 100 letters, digits, spaces, dots, dashes and underscores", name)
 	}
 	return nil

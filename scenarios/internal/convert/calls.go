@@ -111,7 +111,8 @@ func (c *code) field(a *oracle.Assertion, document string, field oracle.Field) {
 		return // the first two only guard a heal, the third is no check yet, and the page is checked apart
 	}
 	if field.Given != "" || !c.part.canRead(field.Of) {
-		c.cannot(a.ID, field.Path+" is not checked: "+either(field.Given != "", "it was measured for the recorded inputs", "its source is no JSON"))
+		why := either(field.Given != "", "it was measured for the recorded inputs", "its source is no JSON")
+		c.cannot(a.ID, field.Path+" is not checked: "+why)
 		return
 	}
 	if !isPlainPath(field.Path) || !isPlainPath(field.Source) {

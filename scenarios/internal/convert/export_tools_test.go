@@ -117,8 +117,10 @@ func TestPlaywrightRunsExports(t *testing.T) {
 		{name: "order id lost", scenario: "checkout", shop: &teaShop{losesOrderID: true}, writes: order("Grace Hopper"), failure: "orderId is missing or empty"},
 		{name: "product inserted", scenario: "checkout", shop: &teaShop{extraTea: true}, env: "EDGEPILOT_VAR_RECIPIENT=Alan", writes: order("Alan")},
 		{name: "every kind of step", scenario: "everything", shop: &teaShop{}, env: "EDGEPILOT_SECRET_PASSWORD=sesame", writes: []string{"map[]"}},
-		{name: "an environment", scenario: "stall", shop: &teaShop{}, env: "EDGEPILOT_SECRET_KEY=k", writes: []string{"map[told:Assam true 30 52.5 2031 true]k"}},
-		{name: "the last look-alike", scenario: "stall", shop: &teaShop{extraTea: true}, env: "EDGEPILOT_SECRET_KEY=k", failure: "its row has no such element"},
+		{name: "an environment", scenario: "stall", shop: &teaShop{}, env: "EDGEPILOT_SECRET_KEY=k",
+			writes: []string{"map[told:Assam true 30 52.5 2031 true]k"}},
+		{name: "the last look-alike", scenario: "stall", shop: &teaShop{extraTea: true}, env: "EDGEPILOT_SECRET_KEY=k",
+			failure: "its row has no such element"},
 		{name: "hostile text", scenario: "hostile", shop: &teaShop{}},
 	} {
 		t.Run(test.name, func(t *testing.T) {

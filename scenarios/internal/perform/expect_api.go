@@ -81,12 +81,14 @@ func (c *check) judgeAnswer(status int, body string) (verdict, error) {
 	if want.Path != "" && !gjson.Valid(body) { // gjson would read on from the first brace
 		return c.undecided(answered + " with no JSON: " + excerpt(c.Vault.Redact(body), "")), nil
 	}
-	switch value := valueAt(body, want.Path); {
+	value := valueAt(body, want.Path)
+	isEmpty := (value.Type == gjson.Null && c.step.Text() != "null") || (foundNothing(value, want.Path) && c.step.Text() != "[]")
+	switch {
 	case want.Path == "" && c.step.Value == nil:
 		return verdict{holds: true, seen: answered, value: cmp.Or(body, strconv.Itoa(status))}, nil
 	case want.Path == "":
 		return c.compare(answered, "contains", body)
-	case !value.Exists() || (value.Type == gjson.Null && c.step.Text() != "null") || (foundNothing(value, want.Path) && c.step.Text() != "[]"):
+	case !value.Exists() || isEmpty:
 		return verdict{seen: fmt.Sprintf("%s with no %s in %s", answered, want.Path, excerpt(c.Vault.Redact(body), want.Path))}, nil
 	case value.Type == gjson.Number:
 		forms := []string{value.Raw}

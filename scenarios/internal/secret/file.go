@@ -76,7 +76,7 @@ func parse(text string) (map[string]string, error) {
 		}
 		return "__DOLLAR__" + found[1:]
 	})
-	read, err := godotenv.Unmarshal(key.ReplaceAllStringFunc(hidden, func(name string) string { return strings.ReplaceAll(name, "-", "__DASH__") }))
+	read, err := godotenv.Unmarshal(key.ReplaceAllStringFunc(hidden, strings.NewReplacer("-", "__DASH__").Replace))
 	values := map[string]string{}
 	for name, value := range read {
 		values[reveal.Replace(name)] = reveal.Replace(value)

@@ -228,7 +228,8 @@ func (f *filling) plainOptions(ctx context.Context) (plain []fingerprint.Option)
 // dropOthers leaves only the chosen options selected in a list box that takes several.
 func (f *filling) dropOthers(ctx context.Context, chosen []option) error {
 	for _, o := range f.options(ctx) {
-		if now, listed := f.listed(ctx, o); listed && now.Selected && !slices.ContainsFunc(chosen, func(c option) bool { return c.Label == o.Label }) {
+		isWanted := slices.ContainsFunc(chosen, func(c option) bool { return c.Label == o.Label })
+		if now, listed := f.listed(ctx, o); listed && now.Selected && !isWanted {
 			if err := f.clickOption(ctx, now, false); err != nil {
 				return fmt.Errorf("option %q: %s", o.Label, err.Error())
 			}

@@ -196,7 +196,8 @@ func (l *Log) doubled() map[*request]bool {
 
 // WroteSince reports whether a call that began after a Mark may have written.
 func (l *Log) WroteSince(since int64) bool {
-	return slices.ContainsFunc(append(l.unanswered(since), l.Exchanges()...), func(e *oracle.Exchange) bool { return e.Seq > since && e.MayWrite() })
+	wrote := func(e *oracle.Exchange) bool { return e.Seq > since && e.MayWrite() }
+	return slices.ContainsFunc(l.unanswered(since), wrote) || slices.ContainsFunc(l.Exchanges(), wrote)
 }
 
 // Busy reports whether a write that began after a Mark is unanswered, or a read that is younger than readLimit.

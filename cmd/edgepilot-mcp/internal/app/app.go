@@ -72,8 +72,8 @@ func (s *Server) await(ctx context.Context, origin string) error {
 		select {
 		case <-tick.C:
 		case <-ctx.Done():
-			waited := time.Since(began).Round(time.Second)
-			return p.failure(fmt.Sprintf("the app of --start did not answer at %s in %s; a longer --timeout waits longer", withoutUser(origin), waited))
+			const silent = "the app of --start did not answer at %s in %s; a --timeout above that waits longer"
+			return p.failure(fmt.Sprintf(silent, withoutUser(origin), time.Since(began).Round(time.Second)))
 		}
 	}
 	return nil

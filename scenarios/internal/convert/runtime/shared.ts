@@ -16,7 +16,8 @@ const run = {
 };
 
 function startRun(env: typeof run.env, baseURL: string | null | undefined, timeZone: string) {
-  Object.assign(run, { env, baseURL: baseURL ?? '', timeZone, variables: new Map(), calls: [], callsBefore: new Map(), answers: new Map(), mocks: [] });
+  Object.assign(run, { env, baseURL: baseURL ?? '', timeZone });
+  Object.assign(run, { variables: new Map(), calls: [], callsBefore: new Map(), answers: new Map(), mocks: [] });
 }
 
 function fail(message: string): never {
@@ -329,7 +330,8 @@ function isInOtherRow(element: Element, [source, flags]: string[]) {
   let row = element;
   while (row.parentElement && !says(row.parentElement)) row = row.parentElement;
   const isLike = (other: Element) => other.tagName === row.tagName && other.classList[0] === row.classList[0];
-  const hasOwnWords = within(row).some((part) => ownText(part).trim() && !element.contains(part) && !part.closest('a, button, label, select'));
+  const hasOwnWords = within(row)
+    .some((part) => ownText(part).trim() && !element.contains(part) && !part.closest('a, button, label, select'));
   return !says(row) && hasOwnWords && Array.from(row.parentElement?.children ?? []).some((other) => isLike(other) && says(other));
 }
 

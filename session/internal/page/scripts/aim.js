@@ -86,7 +86,8 @@ function freePoint(el) {
 function givenPoint(el, at) {
   const place = () => new DOMPoint(el.getBoundingClientRect().x + at.x, el.getBoundingClientRect().y + at.y);
   const { width, height } = el.getBoundingClientRect();
-  if (at.x >= width || at.y >= height) throw new Error(`it is ${Math.round(width)} by ${Math.round(height)} pixels, so ${at.x},${at.y} is outside it`);
+  const size = `${Math.round(width)} by ${Math.round(height)} pixels`;
+  if (at.x >= width || at.y >= height) throw new Error(`it is ${size}, so ${at.x},${at.y} is outside it`);
   const look = () => {
     const { x, y } = place();
     const hit = elementAtPoint(x, y);

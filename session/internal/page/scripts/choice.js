@@ -3,13 +3,17 @@
 /** Whether an element was not on screen before the last drop-down was opened. @param {Element} el */
 const isRevealed = (el) => moments.has('opening') && isNewSince(el, 'opening');
 
+/** A class that names a drop-down or its face, and not one of its items or a "select-all" button. */
+const DROPDOWN_CLASS = /(^|[^a-z])(select|dropdown|combo(box)?)([_-]+(toggle|trigger|control|value|input|wrapper|box))?(\s|$)/i;
+
 /** Whether something that is no field by its role looks as if it opens a list. @param {Element} el */
 function isPlainDropdown(el) {
   if (el.hasAttribute('aria-expanded') || /^(true|menu)$/.test(attr(el, 'aria-haspopup'))) return true;
   let depth = 0;
-  const named = climb(el, (e) => ++depth > 3 || /(^|[^a-z])(select|dropdown|combo(box)?)([^a-z]|$)/i.test(attr(e, 'class')));
+  const named = climb(el, (e) => ++depth > 3 || DROPDOWN_CLASS.test(attr(e, 'class')));
+  if (!named || depth > 3) return false;
   // An item of an open menu is in something so named too, and pressing it would act.
-  return Boolean(named) && depth <= 3 && (named === el || (!PRESSABLE_ROLES.has(roleOf(el)) && !isFloating(el, parentOf(/** @type {Element} */ (named)))));
+  return named === el || (!PRESSABLE_ROLES.has(roleOf(el)) && !isFloating(el, named));
 }
 
 /** Whether an element is in a popup that another is not in. @param {Element} el @param {Element | null} other */
@@ -66,7 +70,8 @@ function showsBeside(id, text) {
 /** The text field in which an open drop-down takes a search, or 0. @param {number} id */
 function searchOf(id) {
   const [el, focused] = [elementOf(id), focusedElement()];
-  const takesText = (/** @type {Element | null} */ e) => e instanceof HTMLInputElement && methodOf(e) === 'text' && !e.readOnly && isShown(e);
+  const takesText = (/** @type {Element | null} */ e) =>
+    e instanceof HTMLInputElement && methodOf(e) === 'text' && !e.readOnly && isShown(e);
   const found = elementsIn(el).find(takesText) ?? (focused && takesText(focused) && isRevealed(focused) ? focused : null);
   return found ? idOf(found) : 0;
 }

@@ -220,7 +220,8 @@ function isReachable(el) {
 
 /** What is drawn for a range input that is there only for the keyboard and screen readers. @param {Element} el */
 function thumbOf(el) {
-  if (!(el instanceof HTMLInputElement) || el.type !== 'range' || isShown(el) || !el.checkVisibility({ visibilityProperty: true })) return null;
+  if (!(el instanceof HTMLInputElement) || el.type !== 'range') return null;
+  if (isShown(el) || !el.checkVisibility({ visibilityProperty: true })) return null;
   const thumb = parentOf(parentOf(el) ?? el);
   return thumb && isShown(thumb) ? thumb : null;
 }

@@ -202,10 +202,12 @@ function optionsOf(id) {
     found = options(allElements()).filter((e) => roleOf(e) !== 'radio' && (methodOf(el) !== 'plain' || isRevealed(e)));
     // Some libraries keep their ARIA options for screen readers, and draw plain ones beside them.
     if (!found.length && popup?.parentElement) found = elementsIn(popup.parentElement).filter((e) => isShown(e) && (isClickable(e) || e.hasAttribute('title')));
-    if (!found.length) found = /plain|dropdown/.test(methodOf(el)) ? revealedItems() : suggestionsFor(/** @type {HTMLInputElement} */ (el));
+    const opens = /plain|dropdown/.test(methodOf(el));
+    if (!found.length) found = opens ? revealedItems() : suggestionsFor(/** @type {HTMLInputElement} */ (el));
   }
   return found.map((option, index) => ({
-    node: idOf(option), first: index === 0, label: nameOf(option) || visibleText(option), value: attr(option, 'value') || attr(option, 'data-value'), disabled: isDisabled(option),
+    node: idOf(option), first: index === 0, label: nameOf(option) || visibleText(option),
+    value: attr(option, 'value') || attr(option, 'data-value'), disabled: isDisabled(option),
     selected: checkedOf(option) === 'true' || attr(option, 'aria-selected') === 'true',
   }));
 }

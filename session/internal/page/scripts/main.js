@@ -2,7 +2,8 @@
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const api = {
-  aim, alerts, arm, awaitTimers, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll, setValue, settle, snapshot, sweep, tookDrag,
+  aim, alerts, arm, awaitTimers, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll,
+  setValue, settle, snapshot, sweep, tookDrag,
   watch, unwatch, startCapture, stopCapture, nextFrame, nextBox,
   isDormant, leaveFilter, searchOf, seedStorage, showsBeside,
   segments: (id) => segmentsOf(elementOf(id)),
@@ -13,15 +14,18 @@ const api = {
   focused: () => (document.hasFocus() && focusedElement() !== document.body && focusedElement() ? idOf(/** @type {Element} */ (focusedElement())) : 0),
   texts: (styled) => (document.body ? visibleText(document.body, styled) : ''),
   about: () => ({ title: document.title, scrollX, scrollY, width: innerWidth, height: innerHeight }),
+  /** Runs the work of a step on a blank page, which then is blank again. */
   warmUp: () => {
-    document.body.innerHTML = '<ul><li><h2>A</h2><button>B</button><li><h2>C</h2><button>B</button></ul><label>D <input></label><select></select>';
+    document.body.innerHTML = `<ul>${'<li><h2>A</h2><button>B</button>'.repeat(2)}</ul><label>C <input></label><select></select>`;
     for (const el of document.querySelectorAll('li:first-child button, input')) {
       el.scrollIntoView();
       void [survey(survey(null, el).found[0].facts, null), stateOf(el), freePoint(el)];
     }
     document.body.replaceChildren();
   },
-  stamp: () => ({ additions: additionCount, changes: changeCount, scrolls: scrollCount, scrollX, scrollY, width: innerWidth, height: innerHeight }),
+  stamp: () => ({
+    additions: additionCount, changes: changeCount, scrolls: scrollCount, scrollX, scrollY, width: innerWidth, height: innerHeight,
+  }),
   owner: (id) => {
     const el = elementOf(id);
     return { visible: isShown(el), title: tidy(attr(el, 'title') || attr(el, 'aria-label')), path: pathOf(el), order: [...document.querySelectorAll('iframe, frame')].indexOf(el) };

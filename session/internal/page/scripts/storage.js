@@ -3,6 +3,7 @@
 /** @typedef {{name: string, keyPath?: string, keyPathArray?: string[]}} Keyed */
 /** @typedef {{key?: any, keyEncoded?: any, value?: any, valueEncoded?: any}} StoredRecord */
 /** @typedef {Keyed & {autoIncrement?: boolean, records?: StoredRecord[], indexes?: (Keyed & IDBIndexParameters)[]}} StoredStore */
+/** @typedef {{name: string, version: number, stores: StoredStore[]}} StoredDatabase */
 
 /** Reads a value that JSON could not hold, in Playwright's notation. @param {any} value @param {Map<number, any>} made @returns {any} */
 function decodeStored(value, made = new Map()) {
@@ -32,7 +33,7 @@ function decodeStored(value, made = new Map()) {
 
 /**
  * The page's own requests to open a database queue behind these, so it never sees one half filled.
- * @param {{Origin: string, LocalStorage?: {Name: string, Value: string}[], IndexedDB?: {name: string, version: number, stores: StoredStore[]}[]}} state
+ * @param {{Origin: string, LocalStorage?: {Name: string, Value: string}[], IndexedDB?: StoredDatabase[]}} state
  */
 function seedStorage({ Origin, LocalStorage, IndexedDB }) {
   if (location.origin !== Origin) return;

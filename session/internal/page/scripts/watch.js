@@ -73,7 +73,10 @@ function nextFrame() {
   ]);
 }
 
-/** Whether a short timer is pending: one that typing set, one that the last input led to, or any. @param {'typed' | 'input' | 'any'} which */
+/**
+ * Whether a short timer is pending: one that typing set, one that the last input led to, or any.
+ * @param {'typed' | 'input' | 'any'} which
+ */
 const hasTimers = (which) => !dispatchEvent(new CustomEvent('edgepilot:timers', { cancelable: true, detail: which }));
 
 /** Whether the page has nothing under way that could soon make it act by itself. */
@@ -107,7 +110,7 @@ async function awaitTimers(onlyTyped, limit) {
 /** Resolves once the page has no other task to run, such as a slice of React's rendering. @param {number} limit ms */
 function nextIdle(limit) {
   const { scheduler } = /** @type {any} */ (globalThis);
-  return Promise.race([scheduler.postTask(() => {}, { priority: 'background' }), scheduler.postTask(() => {}, { delay: Math.ceil(limit) })]);
+  return Promise.race([{ priority: 'background' }, { delay: Math.ceil(limit) }].map((when) => scheduler.postTask(() => {}, when)));
 }
 
 /**

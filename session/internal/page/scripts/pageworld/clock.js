@@ -28,5 +28,7 @@ function moveClock(offset) {
   const zoned = (zone = Now.timeZoneId()) => Now.instant().toZonedDateTimeISO(zone);
   replace(Now, 'instant', () => Instant.fromEpochMilliseconds(now()));
   replace(Now, 'zonedDateTimeISO', (_real, _self, [zone]) => zoned(zone));
-  for (const kind of ['DateTime', 'Date', 'Time']) replace(Now, `plain${kind}ISO`, (_real, _self, [zone]) => zoned(zone)[`toPlain${kind}`]());
+  for (const kind of ['DateTime', 'Date', 'Time']) {
+    replace(Now, `plain${kind}ISO`, (_real, _self, [zone]) => zoned(zone)[`toPlain${kind}`]());
+  }
 }

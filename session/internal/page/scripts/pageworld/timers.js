@@ -47,7 +47,13 @@
     });
   }
   for (const name of ['clearTimeout', 'clearInterval']) {
-    scope[name] = new Proxy(scope[name], { apply: (clear, self, args) => (intervals.delete(args[0]), end(args[0]), apply(clear, self, args)) });
+    scope[name] = new Proxy(scope[name], {
+      apply(clear, self, args) {
+        intervals.delete(args[0]);
+        end(args[0]);
+        return apply(clear, self, args);
+      },
+    });
   }
 
   // A move comes before each press. A listener for the press itself would make every button look wired.
