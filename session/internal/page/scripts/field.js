@@ -63,7 +63,17 @@ function heldValue(el) {
   if (el instanceof HTMLInputElement && !el.value && isPicker(el)) return shownChoice(el);
   if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) return el.value;
   if (roleOf(el) === 'textbox' && el instanceof HTMLElement) return el.innerText.replace(/\n$/, '');
+  if (handleValueOf(el)) return handleValueOf(el);
   return attr(el, 'aria-valuetext') || attr(el, 'aria-valuenow') || (roleOf(el) === 'combobox' ? shownChoice(el) : visibleText(el));
+}
+
+/** The value of a slider that tells it only by where its one handle is. @param {Element} el */
+function handleValueOf(el) {
+  const handles = roleOf(el) === 'slider' && !el.hasAttribute('aria-valuenow') ? el.querySelectorAll('[tabindex][style*="%"]') : [];
+  const { left = '', bottom = '' } = handles.length === 1 ? /** @type {HTMLElement} */ (handles[0]).style : {};
+  if (!(left || bottom).endsWith('%') || !el.hasAttribute('aria-valuemax')) return '';
+  const [least, most] = [Number(attr(el, 'aria-valuemin')), Number(attr(el, 'aria-valuemax'))];
+  return String(Number((least + (most - least) * parseFloat(left || bottom) / 100).toPrecision(5)));
 }
 
 /** The element that says of a field that it opens a list: the field itself, or a wrapper close around it. @param {Element} field */
@@ -126,7 +136,7 @@ function stateOf(el, attribute = '') {
     values: el instanceof HTMLSelectElement ? [...el.selectedOptions].map((option) => option.value) : [],
     joined: boxes.length > 1 ? boxes.map((box) => box.value).join('') : '',
     boxes: boxes.length,
-    number: el instanceof HTMLInputElement ? el.value : attr(el, 'aria-valuenow') || attr(el, 'aria-valuetext'),
+    number: el instanceof HTMLInputElement ? el.value : attr(el, 'aria-valuenow') || handleValueOf(el) || attr(el, 'aria-valuetext'),
     multiple: attr(el, 'aria-multiselectable') === 'true',
     checked: checkedOf(toggle),
     toggle: toggleOf(el),

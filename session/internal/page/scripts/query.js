@@ -65,7 +65,8 @@ function runPart(scope, part, all) {
     case 'testid':
       return within(scope).filter((el) => testIDOf(el) === part.value);
     case 'label':
-      return within(scope).filter((el) => (isField(el) ? [labelOf(el), placeholderOf(el)] : [givenName(el)]).some((label) => label && plainLabel(label) === want));
+      return withoutParts(within(scope).filter((el) =>
+        (isField(el) ? [labelOf(el), placeholderOf(el)] : [givenName(el)]).some((label) => label && plainLabel(label) === want)));
     default: {
       const name = plainLabel(part.name ?? '');
       const hasRole = (/** @type {Element} */ el) => (part.value === '*' ? isControl(el) || givenName(el) || ['heading', 'img'].includes(roleOf(el))
@@ -73,6 +74,14 @@ function runPart(scope, part, all) {
       return within(scope).filter((el) => hasRole(el) && (part.name === undefined || plainLabel(nameOf(el)) === name));
     }
   }
+}
+
+/** Leaves out what shares a field's label as its part: a date's segments, or a list's button. @param {Element[]} found */
+function withoutParts(found) {
+  const dates = found.filter((el) => segmentsOf(el).length);
+  const hasList = found.some((el) => roleOf(el) === 'combobox' && isShown(el));
+  const opensList = (/** @type {Element} */ el) => hasList && roleOf(el) === 'button' && el.hasAttribute('aria-haspopup');
+  return found.filter((el) => !opensList(el) && !dates.some((date) => date !== el && holds(date, el)));
 }
 
 /** A select that hides behind a widget is meant only where nothing else is. @param {Element[]} found */
