@@ -140,3 +140,18 @@ func TestTheGuardHoldsEveryWire(t *testing.T) {
 		}
 	}
 }
+
+func TestAPollOfSeveralPacketsIsText(t *testing.T) {
+	run := func(reply, sniffed string) *story {
+		const address = " /socket.io/?EIO=4&transport=polling"
+		s := newStory().step(Types, "Blue heron").step(Acts)
+		s.call("POST"+address, `420["add",{"title":"Blue heron"}]`, 200, "ok")
+		s.call("GET"+address, "", 200, reply).ResponseType = sniffed
+		return s
+	}
+	expected := run("42[\"presence\"]\x1e430[{\"status\":\"ok\"}]", "application/octet-stream").infer()
+	alone, refused := run(`430[{"status":"ok"}]`, "text/plain"), run(`430[{"status":"error","reason":"It is locked"}]`, "text/plain")
+	if findings := fmt.Sprint(refused.check(expected)); len(alone.check(expected)) > 0 || !strings.Contains(findings, "It is locked") {
+		t.Errorf("%v; %s\n%s", alone.check(expected), findings, descriptions(expected))
+	}
+}

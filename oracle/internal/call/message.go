@@ -21,7 +21,9 @@ func messagesOf(base Call, query url.Values) (calls []*Call) {
 		content, contentType = e.RequestText(), e.RequestType
 	}
 	engineIO, _ := codec.IsEngineIO(query)
-	for i, frame := range codec.Frames(content, contentType == "application/octet-stream", engineIO) {
+	// A poll is always text, though Chrome takes one of several packets for binary, by the character between them.
+	binary := e.Kind == Message && contentType == "application/octet-stream"
+	for i, frame := range codec.Frames(content, binary, engineIO) {
 		if frame.Upkeep {
 			continue
 		}

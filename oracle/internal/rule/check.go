@@ -104,7 +104,11 @@ func (r Run) CheckAnswer(a *Assertion, c *call.Call) (findings []model.Finding) 
 	}
 	if slices.ContainsFunc(a.Response, func(f Field) bool { return f.Rule == NoFailure }) {
 		if path, stated := failureIn(c, a.Write || len(a.Request) > 0 || c.Frame != nil); stated.Exists() {
-			findings = append(findings, model.Finding{Path: path, Field: path, Expected: "no failure", Seen: value.Brief(stated)})
+			seen := value.Brief(stated)
+			if stated.Type != gjson.JSON && !strings.Contains(stated.Str, " ") && c.Format == codec.Data { // the reason stands beside a bare word
+				seen += " in " + value.Brief(c.Answer)
+			}
+			findings = append(findings, model.Finding{Path: path, Field: path, Expected: "no failure", Seen: seen})
 		}
 	}
 	findings = append(findings, r.checkFields(a, c)...)

@@ -20,5 +20,5 @@ app.post('/api/chat', (request, response) => {
     writer.write({ type: 'text-end', id });
     writer.write({ type: 'finish' });
   }
-  pipeUIMessageStreamToResponse({ response, stream: createUIMessageStream({ execute }) });
+  pipeUIMessageStreamToResponse({ response, stream: createUIMessageStream({ execute, onError: (error) => error.message }) });
 });
