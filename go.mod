@@ -18,6 +18,7 @@ require (
 	github.com/tidwall/pretty v1.3.0
 	github.com/tiktoken-go/tokenizer v0.8.2
 	github.com/tmaxmax/go-sse v0.12.0
+	github.com/vektah/gqlparser/v2 v2.5.67
 	go.uber.org/goleak v1.3.0
 	golang.org/x/net v0.65.0
 	golang.org/x/sys v0.51.0

@@ -18,7 +18,7 @@ const (
 // arePeers reports whether two elements are the same part of two records.
 func arePeers(a, b *Element) bool {
 	samePart := a.kind() == plain && a.Classes == b.Classes && path.Base(a.Path) == path.Base(b.Path)
-	return a.Tag == b.Tag && !nested(a, b) && (looksAlike(a, b) || (a.Cells != nil && b.Cells != nil) || samePart)
+	return a.Tag == b.Tag && !nested(a, b) && (looksAlike(a, b) || (len(a.Cells) > 0 && len(b.Cells) > 0) || samePart)
 }
 
 // areNamesakes reports whether two records bear a name in the same way: "Mill" is not "Mill Lane".

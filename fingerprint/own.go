@@ -26,7 +26,7 @@ const UnknownStep = "unknown"
 
 // recordTexts are those of the record that an element is, or stands in.
 func recordTexts(e *Element) []string {
-	if e.Cells != nil && !e.InList { // what stands around a row is other rows
+	if len(e.Cells) > 0 && !e.InList { // what stands around a row is other rows
 		return append(slices.Clip(e.Cells), e.Says())
 	}
 	return slices.Concat(e.Row, e.Cells, []string{e.Says()})
@@ -52,7 +52,7 @@ func (m Made) recordOf(target *Element, alikes []*Element) (Stored, bool) {
 		if text == "" || len(stored.Value) < 2 {
 			continue
 		}
-		standsFor := target.InList || target.Cells != nil || len(alikes) > 0 || (target.kind() == pressable && text == target.Says())
+		standsFor := target.InList || len(target.Cells) > 0 || len(alikes) > 0 || (target.kind() == pressable && text == target.Says())
 		if standsFor && (stored.Unique || stored.isNew(target)) {
 			names = append(names, stored)
 		}
@@ -149,7 +149,7 @@ func renumbered(old Element, now *Element) *Element {
 	for i := range min(len(old.Row), len(now.Row)) {
 		follow(&old.Row[i], now.Row[i])
 	}
-	if old.Tag == now.Tag && old.Cells != nil && now.Cells != nil {
+	if old.Tag == now.Tag && len(old.Cells) > 0 && len(now.Cells) > 0 {
 		old.Text, old.Name = now.Text, now.Name // what else a row says is its state
 	}
 	if unindexed(old.Path) == unindexed(now.Path) {

@@ -23,7 +23,7 @@ func (s *search) veto(c *Candidate) string {
 		!mentions(old.says+" "+fold(strings.Join(old.Sections, " ")), destructive) {
 		return fmt.Sprintf("it is under %q, not under %q", now.Sections[0], old.Sections[0])
 	}
-	if title := titleOf(old.Cells); title != "" && now.Cells != nil && !c.own && !s.reworded && !s.namedForReading(c) &&
+	if title := titleOf(old.Cells); title != "" && len(now.Cells) > 0 && !c.own && !s.reworded && !s.namedForReading(c) &&
 		!mentions(lasting(strings.Join(now.Cells, " | ")), []string{title}) && naming(now.Element, title) == "" {
 		return fmt.Sprintf("it is another record than %q", title)
 	}

@@ -20,8 +20,14 @@ type Way struct {
 	Asks, Leads, Dismisses bool
 }
 
-// Popup is the Kind of a menu's opener.
-const Popup = "popup"
+// Two Kinds of opener.
+const (
+	Popup = "popup"
+	Tab   = "tab"
+)
+
+// What an affirming word, or being the one other answer beside "Cancel", adds to the likeness of a control's words.
+const affirms, isLeft = 0.5, 0.1
 
 var (
 	closing   = strings.Split("×|✕|✖|✗|⨯|╳|x|close|dismiss|no thanks|no thank you|not now|maybe later|later|remind me later|skip|schließen|fermer|cerrar", "|")
@@ -144,9 +150,9 @@ func (f Fingerprint) Affirmer(ways []Way, floats bool) int {
 		}
 		score := textSimilarity(began, says)
 		if mentions(says, affirming) || synonymous(began, says) {
-			score += 0.5
+			score += affirms
 		} else if score == 0 && declines && len(pressable) == 1 && floats {
-			score = 0.1 // the one other answer beside "Cancel"
+			score = isLeft
 		}
 		if tied = (tied && score < bestScore) || score == bestScore; score > bestScore {
 			best, bestScore = i, score

@@ -16,6 +16,12 @@ func TestOperationsAreRecognised(t *testing.T) {
 		{"POST /rpc", `[{"jsonrpc":"2.0","id":1,"method":"cart.get"},{"jsonrpc":"2.0","id":2,"method":"cart.add"}]`, `[{"id":2,"result":{"ok":true}},{"id":1,"result":{}}]`,
 			"POST /rpc cart.add is sent once and answers 200; gives the same shape, result.ok=true"},
 		{"POST /trpc/post.like,post.save?batch=1", `{"0":{},"1":{}}`, `[{"result":{}},{"result":{}}]`, "POST /trpc post.save is sent once"},
+		{"POST /gql", `{"operationName":"Pay","query":"query Cart { cart } mutation Pay { pay }"}`, `{"data":{}}`, "POST /gql Pay is sent once"},
+		{"POST /gql", `{"query":"fragment U on User { org { id } subscription { plan } } mutation Pay { ...U }"}`, `{"data":{}}`, "Pay is sent once"},
+		{"POST /rpc", `{"jsonrpc":"2.0","id":1,"method":"list.delete"}`, `{"result":{}}`, "POST /rpc list.delete is sent once"},
+		{"POST /rpc", `{"jsonrpc":"2.0","id":1,"method":"getOrCreateCart"}`, `{"result":{}}`, "getOrCreateCart is sent once"},
+		{"POST /socket.io/?EIO=3&transport=polling", `1:213:42["add","é"]`, `ok`, "WS /socket.io add is sent once"},
+		{"POST /socket.io/?EIO=4&transport=polling", `42["plan.subscribe"]`, `ok`, "plan.subscribe is sent once"},
 		{"POST /search", `{"q":"x"}`, `{"hits":[]}`, "POST /search, if called"},
 	} {
 		s := newStory().step(Acts)

@@ -72,15 +72,19 @@ func (m *matching) rereads(visits []Visit) []Reread {
 
 func sameRead(a, b *call.Call) bool { return a.AsksAs(b) && a.Body.Raw == b.Body.Raw }
 
-// isReloadable leaves out a page that a click asked for directly, and one whose address holds a token: loading
-// either may have done something.
+// isReloadable leaves out a page that a click asked for directly, one whose address holds a token, one that is no HTML, and
+// one that was opened only to be left, as a reset is: loading any of them may have done something.
 func (m *matching) isReloadable(page *call.Call) bool {
 	address, err := url.Parse(page.URL)
 	if err != nil || !strings.HasPrefix(address.Scheme, "http") || m.IsSecret(page.URL) || page.Sends(func(l value.Leaf) bool { return IsCredentialName(l.Key) }) {
 		return false
 	}
+	if at := m.StepAt(page.Seq); at >= 0 && at+1 < len(m.Steps) && m.Steps[at].Deed == Loads && m.Steps[at+1].Deed == Loads {
+		return false
+	}
 	return !slices.ContainsFunc(m.During(m.CauseAt(page.Seq)), func(c *call.Call) bool {
-		return c.Kind == Document && c.URL == page.URL && len(c.Redirects) == 0 && m.Cause(c).Deed != Loads
+		wasLoaded := c.Kind == Document && c.URL == page.URL && len(c.Redirects) == 0
+		return wasLoaded && (m.Cause(c).Deed != Loads || !codec.IsPage(c.ResponseType))
 	})
 }
 

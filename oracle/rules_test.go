@@ -315,3 +315,51 @@ func TestRecentKeepsWhatALongRunIsWaitingFor(t *testing.T) {
 		t.Error("a call that draws on an early answer was parted from it")
 	}
 }
+
+func TestOnlyAPageThatTheFlowWasOnIsAskedForAgain(t *testing.T) {
+	s := newStory()
+	var visits []Visit
+	for i, path := range []string{"/reset", "/notes"} {
+		if i > 0 {
+			s.step(Loads)
+		}
+		page := s.call("GET "+path, "", 200, "<p>Ready</p>")
+		page.Kind, page.ResponseType = Document, "text/html"
+		visits = append(visits, Visit{Seq: s.tick(), URL: page.URL, Loaded: true})
+	}
+	s.step(Types, "Blue heron").step(Acts).call("POST /notes", `{"title":"Blue heron"}`, 200, `{}`)
+	var asked []string
+	new(Ledger).InferStored(s.infer(), &s.Flow, visits, func(r Reread) *Exchange {
+		asked = append(asked, r.Address)
+		return nil
+	}, &Names{})
+	if !slices.Equal(asked, []string{"https://shop.example/notes"}) {
+		t.Error(asked)
+	}
+}
+
+func TestWhatAPageMakesUpOrSavesByItselfIsNotPinned(t *testing.T) {
+	for name, tell := range map[string]func(s *story, v variant){
+		"a long poll tells of the page's own id afterwards": func(s *story, v variant) {
+			poll := s.call("GET /events", "", 200, v.fill(`[{"type":"saved","data":{"id":"kw-$ID"}}]`))
+			s.call("PUT /config", v.fill(`{"id":"kw-$ID"}`), 200, `{}`)
+			poll.EndSeq = s.tick()
+		},
+		"a key is drawn at random": func(s *story, v variant) {
+			s.call("PUT /layout", v.fill(`{"tab:5fd13fb2-8c7a-47d9-b0fc-e9225888$ID":{"open":true}}`), 200, `{}`)
+		},
+		"a list's events carry other things": func(s *story, v variant) {
+			s.call("GET /events", "", 200, v.or(`[{"type":"a","data":{"folder":"Corner"}}]`, `[{"type":"b","data":{"device":"x"}}]`))
+			s.shows("Corner")
+		},
+	} {
+		run := func(v variant) *story {
+			s := newStory().step(Acts)
+			tell(s, v)
+			return s
+		}
+		if findings := run(variant{5102, true}).check(run(variant{id: 5101}).infer()); len(findings) > 0 {
+			t.Errorf("%s: %v", name, findings)
+		}
+	}
+}

@@ -22,12 +22,16 @@ func (e *editing) accept(id string) error {
 	if failure.Aborted && id == "" {
 		return fmt.Errorf("the write guard stopped the last run, and accepting would let that write through: to mean that, give the id %s", failure.Step)
 	}
+	failed := func(a *amend.Amendment) bool { return a.Setup == "" && a.For == failure.Step }
+	if id == "" && slices.ContainsFunc(last.Amendments, failed) {
+		return fmt.Errorf("the detour at %s did not lead to the recorded outcome: to accept it all the same, give that id", failure.Step)
+	}
 	if id == failure.Step { // all that led up to it
 		id = ""
 	}
 	before := len(e.done)
 	for _, a := range last.Amendments {
-		if a.Setup == "" && (id == "" || id == a.Step) {
+		if a.Setup == "" && (id == "" || id == a.Step || id == a.For) {
 			if err := e.acceptAmendment(a); err != nil {
 				return err
 			}
@@ -46,6 +50,10 @@ func (e *editing) accept(id string) error {
 			e.Exceptions = append(e.Exceptions, kind)
 			e.did("the page may now throw %q", kind)
 		}
+	}
+	inSetup := slices.IndexFunc(last.Steps, func(s report.Step) bool { return s.Heal != nil && s.Setup != "" })
+	if inSetup >= 0 && len(e.done) == before {
+		return fmt.Errorf("the heal is in its setup: replay %[1]s by itself, and accept it in %[1]s", last.Steps[inSetup].Setup)
 	}
 	if len(e.done) == before {
 		which := strings.TrimSpace(string(last.Verdict) + " " + id)
@@ -133,8 +141,7 @@ func (e *editing) acceptAPI(last *report.Result, id string) {
 		}
 	}
 	for at, a := range revised.Assertions {
-		var number int
-		if _, err := fmt.Sscanf(a.ID, "a%d", &number); err == nil && number > e.LastIDs.Assertion && (id == "" || id == a.Deadline) {
+		if number := amend.NumberOf(a.ID); number > e.LastIDs.Assertion && (id == "" || id == a.Deadline) {
 			e.Assertions, e.LastIDs.Assertion = slices.Insert(e.Assertions, min(at, len(e.Assertions)), a), number
 			e.did("added %s %s", a.ID, a.Description)
 		}

@@ -25,9 +25,17 @@ func (n Node) IsNew(ctx context.Context, since Moment) (isNew bool) {
 	return n.node.World.Call(ctx, &isNew, "isNew", n.node.ID, since) == nil && isNew
 }
 
-// IsIn reports whether any of these elements holds this one. One that cannot be read may be anywhere.
+// IsIn reports whether any of these elements holds this one, or the frame that it is in.
 func (n Node) IsIn(ctx context.Context, outer []Node) (isIn bool) {
-	return len(outer) > 0 && (n.node.World.Call(ctx, &isIn, "isIn", n.node.ID, idsIn(n.node.World, outer)) != nil || isIn)
+	ids := idsIn(n.node.World, outer)
+	if len(ids) > 0 && n.node.World.Call(ctx, &isIn, "isIn", n.node.ID, ids) == nil && isIn {
+		return true
+	}
+	if len(outer) == 0 || n.node.World.IsTop() {
+		return false
+	}
+	frame, err := n.node.World.Owner(ctx)
+	return err == nil && n.session.wrap(frame).IsIn(ctx, outer)
 }
 
 func idsIn(world *page.World, nodes []Node) []int {
@@ -38,6 +46,21 @@ func idsIn(world *page.World, nodes []Node) []int {
 		}
 	}
 	return ids
+}
+
+// NoteWords takes stock of what the elements that can be used now say, whichever nodes they are. It does not wait for the page.
+func (s *Session) NoteWords(moment Moment) {
+	worlds, _ := s.pages.Documents() // where there is none, everything will be new
+	for _, world := range worlds {
+		world.Tell("noteWords", moment)
+	}
+}
+
+// CameSince reports whether nothing like an element was there at a moment of NoteWords, and whether its document was.
+func (n Node) CameSince(ctx context.Context, since Moment) (came, sameDocument bool) {
+	var found struct{ Came, SameDocument bool }
+	err := n.node.World.Call(ctx, &found, "cameSince", n.node.ID, since)
+	return err == nil && found.Came, found.SameDocument
 }
 
 // AnyNew reports whether anything has come up in an element's document since a moment at which all was noted.
@@ -91,17 +114,19 @@ type Panel struct {
 	// Used is set where the flow has acted in it.
 	Used bool
 	Ways []Way `json:"-"`
+	Node Node  `json:"-"`
 }
 
 func (s *Session) panel(ctx context.Context, world *page.World, name string, args ...any) (Panel, bool) {
 	var found *struct {
 		Panel
 		Controls []surveyedWay
+		Scope    int
 	}
 	if world.Call(ctx, &found, name, args...) != nil || found == nil {
 		return Panel{}, false
 	}
-	found.Ways = s.wrapWays(found.Controls, world)
+	found.Ways, found.Node = s.wrapWays(found.Controls, world), s.wrap(page.Node{World: world, ID: found.Scope})
 	return found.Panel, true
 }
 

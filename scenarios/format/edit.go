@@ -57,7 +57,7 @@ func (s *Scenario) RemoveStep(id string) (assertions []string) {
 	return assertions
 }
 
-// ExcuseStep drops the calls that only a step can have caused, for a run that does not do it. They may still come.
+// ExcuseStep drops the calls that only a step can have caused, for a run that does not do it.
 func (s *Scenario) ExcuseStep(id string) {
 	at := s.StepIndex(id)
 	for _, a := range slices.Clone(s.Assertions) {
@@ -66,7 +66,7 @@ func (s *Scenario) ExcuseStep(id string) {
 		case s.ActsBetween(at, s.StepIndex(a.Deadline)):
 			s.Assertions[s.AssertionIndex(a.ID)].Earliest = s.Steps[at+1].ID
 		default:
-			s.RemoveAssertion(a.ID, true)
+			s.RemoveAssertion(a.ID, false)
 		}
 	}
 }

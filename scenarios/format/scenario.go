@@ -145,8 +145,8 @@ type Outcome struct {
 	Reworks bool `json:"reworks,omitempty"`
 	// State is the one that a click put its control in, such as "checked=true". Where it holds already, replay does not click.
 	State string `json:"state,omitempty" since:"2"`
-	// Aside is set where the next step's element was there before this click, which thus did something else than lead on.
-	Aside bool `json:"aside,omitempty" since:"2"`
+	// LedOn is set where an element of the steps up to the next action came only with this one. No other may be skipped.
+	LedOn bool `json:"ledOn,omitempty" since:"2"`
 }
 
 // MainTab names the tab that a scenario starts in.

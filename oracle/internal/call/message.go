@@ -32,7 +32,7 @@ func messagesOf(base Call, query url.Values) (calls []*Call) {
 		c.Key.Part, c.Name, c.Frame = i, frame.Kind, &frame
 		if sent {
 			c.Request, c.Body = []byte(frame.Data.Raw), frame.Data
-			c.Write = !frame.Reads && !value.ReadVerb.MatchString(frame.Kind)
+			c.Write = !frame.Reads && !value.NamesRead(frame.Kind)
 		} else {
 			c.Method, c.Seq, c.EndSeq = Received, e.EndSeq, e.EndSeq
 			c.Response, c.Answer, c.Format = []byte(frame.Data.Raw), frame.Data, frame.Format

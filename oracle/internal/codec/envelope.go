@@ -2,7 +2,6 @@ package codec
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -10,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/parser"
 
 	"edgepilot/oracle/internal/value"
 )
@@ -112,10 +113,29 @@ func openTRPC(r Request) []Part {
 	return parts
 }
 
-var (
-	graphQL    = regexp.MustCompile(`^(?:\s|#.*\n)*(?:fragment\b[\s\S]*?\}\s*)??(query|mutation|subscription|\{)\s*(\w*)[^{]*\{?\s*(\w*)`)
-	methodName = regexp.MustCompile(`(?i)^(?:put|patch|delete)$`)
-)
+var methodName = regexp.MustCompile(`(?i)^(?:put|patch|delete)$`)
+
+// graphQLOperation returns the operation of a document that a name picks, or its first; or nil for a text that is none.
+func graphQLOperation(document, name string) *ast.OperationDefinition {
+	const maxTokens = 100_000
+	if !strings.Contains(document, "}") {
+		return nil
+	}
+	parsed, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: document}, maxTokens)
+	if err != nil || len(parsed.Operations) == 0 {
+		return nil
+	}
+	return cmp.Or(parsed.Operations.ForName(name), parsed.Operations[0])
+}
+
+func firstField(operation *ast.OperationDefinition) string {
+	for _, selection := range operation.SelectionSet {
+		if field, is := selection.(*ast.Field); is {
+			return field.Alias
+		}
+	}
+	return string(operation.Operation)
+}
 
 // rpcPart names a GraphQL or JSON-RPC request, and keeps of its body what is not protocol.
 func rpcPart(body gjson.Result) Part {
@@ -124,14 +144,12 @@ func rpcPart(body gjson.Result) Part {
 	}
 	if method := body.Get("method"); method.Type == gjson.String {
 		if body.Get("jsonrpc").Exists() || (body.Get("params").Exists() && body.Get("id").Exists()) {
-			return Part{Name: method.Str, Reads: value.ReadVerb.MatchString(method.Str), Body: value.Under("params", body.Get("params"))}
+			return Part{Name: method.Str, Reads: value.NamesRead(method.Str), Body: value.Under("params", body.Get("params"))}
 		}
 	}
 	part := Part{Name: body.Get("operationName").Str, Body: value.Under("variables", body.Get("variables"))}
-	document := body.Get("query").Str
-	if found := graphQL.FindStringSubmatch(document); found != nil && strings.Contains(document, "}") && !json.Valid([]byte(document)) {
-		part.Reads = found[1] != "mutation" && !strings.Contains(document, "mutation "+part.Name+"(")
-		part.Name = cmp.Or(part.Name, found[2], found[3])
+	if operation := graphQLOperation(body.Get("query").Str, part.Name); operation != nil {
+		part.Name, part.Reads = cmp.Or(part.Name, operation.Name, firstField(operation)), operation.Operation != ast.Mutation
 		if value.IsEmpty(body.Get("variables")) { // its arguments are in the document
 			part.Body = value.Under("query", body.Get("query"))
 		}
@@ -148,14 +166,14 @@ func rpcPart(body gjson.Result) Part {
 	if part.Name == "" {
 		return Part{Body: body}
 	}
-	part.Reads = value.ReadVerb.MatchString(part.Name) || strings.HasSuffix(part.Name, "Query")
+	part.Reads = value.NamesRead(part.Name) || strings.HasSuffix(part.Name, "Query")
 	return part
 }
 
 // namingField finds the field by which one address serves many operations, as in action=save or route=/posts/5.
 func namingField(r Request) (name string, reads bool) {
 	if name = soapName(r.Body); name != "" {
-		return name, value.ReadVerb.MatchString(name)
+		return name, value.NamesRead(name)
 	}
 	for _, key := range value.OperationKeys {
 		given := r.Query.Get(key)
@@ -171,7 +189,7 @@ func namingField(r Request) (name string, reads bool) {
 				segments[i] = "{id}"
 			}
 		}
-		return key + "=" + strings.Join(segments, "/"), value.ReadVerb.MatchString(given)
+		return key + "=" + strings.Join(segments, "/"), value.NamesRead(given)
 	}
 	return "", false
 }

@@ -59,7 +59,7 @@ func EventsOf(body Body) []Event {
 	}
 	events := []Event{}
 	for line := range strings.Lines(body.Content) {
-		if line = strings.Trim(line, "\x1e \r\n"); value.Parse(line).Exists() {
+		if line = strings.Trim(line, "\x1e \r\n"); line != "" { // one that is no JSON, such as a traceback, is of the kind text
 			events = append(events, eventOf("", line))
 		}
 	}
@@ -109,7 +109,7 @@ func decodeEvents(body Body) gjson.Result {
 func Summary(events []Event, ended bool) gjson.Result {
 	kinds, tree := []string{}, map[string]any{}
 	for _, event := range events {
-		if value.Chatter.MatchString(event.Kind) {
+		if value.Chatter.MatchString(event.Kind) && !event.Fails() {
 			continue
 		}
 		if !slices.Contains(kinds, event.Kind) && len(kinds) < maxKinds {

@@ -6,7 +6,9 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
 
@@ -39,6 +41,9 @@ func Frames(content string, binary, engineIO bool) (frames []Frame) {
 		tree, format := Decode(Body{ContentType: "application/octet-stream", Content: content})
 		return []Frame{{Event: Event{"binary", tree}, Format: format}}
 	}
+	if engineIO {
+		content = withoutLengths(content)
+	}
 	for record := range strings.SplitSeq(strings.TrimSuffix(content, "\x1e"), "\x1e") {
 		if engineIO {
 			frames = append(frames, socketIOFrame(record))
@@ -49,6 +54,28 @@ func Frames(content string, binary, engineIO bool) (frames []Frame) {
 	return frames
 }
 
+// withoutLengths rewrites a payload of Engine.IO 3, where each packet follows its length in UTF-16 units, as one of version 4.
+func withoutLengths(payload string) string {
+	var packets []string
+	for rest := payload; rest != ""; {
+		digits, after, _ := strings.Cut(rest, ":")
+		length, err := strconv.Atoi(digits)
+		if err != nil || length <= 0 {
+			return payload
+		}
+		end := strings.IndexFunc(after+" ", func(r rune) bool {
+			isPast := length <= 0
+			length -= max(utf16.RuneLen(r), 1)
+			return isPast
+		})
+		if end < 0 {
+			return payload
+		}
+		packets, rest = append(packets, after[:end]), after[end:]
+	}
+	return strings.Join(packets, "\x1e")
+}
+
 func frameOf(text string) Frame {
 	tree, format := Decode(Body{Content: text})
 	for _, read := range protocols {
@@ -56,7 +83,7 @@ func frameOf(text string) Frame {
 			return frame
 		}
 	}
-	upkeep := len(text) < 3 || (len(text) < 16 && value.Chatter.MatchString(text))
+	upkeep := len(text) < 2 || (len(text) == 2 && value.HasDigit(text)) || (len(text) < 16 && value.Chatter.MatchString(text))
 	return Frame{Event: Event{"message", tree}, Format: format, Upkeep: upkeep}
 }
 
@@ -64,7 +91,9 @@ var socketIOPacket = regexp.MustCompile(`^4([2356])(?:\d+-)?(/[^,]*,)?(\d*)\[`)
 
 func socketIOFrame(text string) Frame {
 	start := socketIOPacket.FindStringSubmatch(value.Head(text))
-	if start == nil {
+	if refusal, refuses := strings.CutPrefix(text, "44"); refuses {
+		return Frame{Event: Event{"connect_error", value.Of(map[string]string{"error": refusal})}}
+	} else if start == nil {
 		return Frame{Upkeep: true}
 	}
 	arguments := value.Parse(text[len(start[0])-1:]).Array()
@@ -75,7 +104,9 @@ func socketIOFrame(text string) Frame {
 	if isEvent := start[1] == "2" || start[1] == "5"; isEvent && len(arguments) > 0 {
 		frame.Kind, arguments = arguments[0].String(), arguments[1:]
 	}
-	frame.Data = argumentsOf(arguments)
+	if frame.Data = argumentsOf(arguments); frame.Kind == "ack" && len(arguments) > 0 && value.TellsFailure(arguments[0].Str) {
+		frame.Data = value.Under("error", arguments[0]) // Node's callbacks take the error first
+	}
 	return frame
 }
 

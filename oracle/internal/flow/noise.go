@@ -123,9 +123,11 @@ func (t *Trace) Background() map[*call.Call]bool {
 	}
 	for _, group := range groups {
 		onLoad := len(group) > 1 && slices.ContainsFunc(group, func(c *call.Call) bool { return t.Cause(c).Deed == model.Loads })
+		// What a page also saves while nothing is done, such as its layout, it saves at a pace of its own.
+		savesItself := noise[group[0]] && group[0].Timer != "" && group[0].Method == http.MethodPut
 		ridesAlong := !slices.ContainsFunc(group, func(c *call.Call) bool { return !noise[c] && !t.ridesAlong(c, onLoad) })
 		for _, c := range group {
-			noise[c] = noise[c] || ridesAlong
+			noise[c] = noise[c] || ridesAlong || (savesItself && c.Timer != "" && c.URL == group[0].URL && !t.CarriesTyped(c))
 		}
 	}
 	return noise

@@ -45,7 +45,7 @@ func UnderParent(c *call.Call, path, text string) string {
 // FirstOffer returns the first answer before a call that mentions a value.
 func (t *Trace) FirstOffer(c *call.Call, text string) *call.Call {
 	for _, earlier := range t.Calls {
-		if earlier.Seq < c.Seq && value.HasToken(earlier.ResponseText(), text) {
+		if earlier.EndedBefore(c) && value.HasToken(earlier.ResponseText(), text) {
 			return earlier
 		}
 	}

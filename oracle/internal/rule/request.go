@@ -52,7 +52,7 @@ func (in *Inference) InferRequest(p *Plan) {
 	template := call.TemplateSegments(p.Operation.Path)
 	p.Call.WalkSent(func(l value.Leaf) {
 		index := call.SegmentIndex(l.Path)
-		if len(p.Request) >= maxFields || (index >= 0 && template[index] != call.AnyID) {
+		if len(p.Request) >= maxFields || hasRandomKey(l.Path) || (index >= 0 && template[index] != call.AnyID) {
 			return
 		}
 		for _, field := range in.classify(p.Call, l) {
@@ -73,6 +73,11 @@ func (in *Inference) InferRequest(p *Plan) {
 		}
 	}
 }
+
+// hasRandomKey reports whether a field stands under a key that is another in each run.
+func hasRandomKey(path string) bool { return uuid.MatchString(path) }
+
+var uuid = regexp.MustCompile(`(?i)[0-9a-f]{8}(?:\\?-[0-9a-f]{4}){3}\\?-[0-9a-f]{12}`)
 
 var itemQuery = regexp.MustCompile(`#\(.*\)`)
 

@@ -165,7 +165,9 @@ func inEveryItem(doc gjson.Result, each string) bool {
 	always := true
 	if inList && !strings.Contains(field, "#") {
 		seenAt(doc, list+"#").ForEach(func(_, item gjson.Result) bool {
-			always = item.Get(field).Exists()
+			// Items that name their kind, as events do, differ in what they carry.
+			isPayload := strings.Contains(field, ".") && slices.ContainsFunc(value.KindKeys, func(key string) bool { return item.Get(key).Exists() })
+			always = item.Get(field).Exists() && !isPayload
 			return always
 		})
 	}

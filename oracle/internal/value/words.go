@@ -46,13 +46,14 @@ var (
 var (
 	ReadSegment = regexp.MustCompile(`^_?(?:search|query|suggest|suggestions|autocomplete|typeahead|lookup|preview|validate)$` +
 		`|(?:^|\.)(?:[gG]et|[lL]ist|[fF]ind|[sS]earch)[A-Z]`)
-	ReadVerb = regexp.MustCompile(`(?:^|[./:]|^[a-z]{2,3}_)` +
+	writeVerb = regexp.MustCompile(`(?:[_-](?:add|create|save|update|modify|assign|delete|remove)|(?:And|Or)[A-Z][a-z]+)(?:$|[A-Z_-])`)
+	readVerb  = regexp.MustCompile(`(?:^|^[a-z]{2,3}_)` +
 		`(?:(?i:search|query|suggest|suggestions|autocomplete|typeahead|lookup|preview|validate)$` +
 		`|(?:[gG]et|[lL]ist|[fF]ind|[fF]etch|[sS]earch|[lL]oad)(?:$|[A-Z_.:-]))`)
 	DeleteVerb = regexp.MustCompile(`(?i)delete|remove|destroy`)
 	UpdateVerb = regexp.MustCompile(`(?i)edit|update|rename|patch|put\b|settings|profile`)
 	// Chatter names the messages and events that keep a connection alive, or say who is there.
-	Chatter = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:ping|pong|heartbeat|keep.?alive|presence|typing|cursor|(?:un)?subscribe)(?:$|[^a-z])`)
+	Chatter = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:ping|pong|heartbeat|keep.?alive|presence|typing|cursor)(?:$|[^a-z])|^(?:un)?subscribe$`)
 )
 
 // What an answer says.
@@ -102,6 +103,12 @@ func IsPassing(word string) bool { return passingWords[strings.ToLower(Head(word
 // TellsFailure reports whether a sentence, or a name of several words, says that something failed.
 func TellsFailure(text string) bool {
 	return trouble.MatchString(Head(text)) || slices.ContainsFunc(Words(Head(text)), IsFailure)
+}
+
+// NamesRead reports whether an operation is named as one that only asks. In list.delete, the verb comes last.
+func NamesRead(name string) bool {
+	verb := name[strings.LastIndexAny(name, "./:")+1:]
+	return readVerb.MatchString(verb) && !writeVerb.MatchString(verb)
 }
 
 // IsIDKey reports whether a field by this name holds a record's id.

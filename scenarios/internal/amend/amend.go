@@ -3,7 +3,9 @@
 package amend
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"edgepilot/fingerprint"
@@ -16,6 +18,10 @@ type Amendment struct {
 	// Step is the one that could not go on, and Setup its scenario, if that is not the run's own.
 	Step  string `json:"step"`
 	Setup string `json:"setup,omitempty"`
+	// For is the step at whose failure it was found. Those for one step belong together.
+	For string `json:"for"`
+	// Digest is that of Step as it was.
+	Digest string `json:"digest"`
 	// Was is its description, and Says what was done, for a reviewer.
 	Was  string `json:"was"`
 	Says string `json:"says"`
@@ -34,6 +40,9 @@ type Amendment struct {
 	Ignored    []oracle.Operation `json:"ignored,omitempty"`
 }
 
+// ErrChanged is the failure of an amendment whose step has been edited.
+var ErrChanged = errors.New("has been changed since that run: replay it again")
+
 // Added are its new steps.
 func (a *Amendment) Added() []format.Step { return slices.Concat(a.Before, a.After) }
 
@@ -47,8 +56,11 @@ func (a *Amendment) Apply(s *format.Scenario) (bool, error) {
 			return false, fmt.Errorf("%s has been added since that run: replay it again", added.ID)
 		}
 	}
-	if at < 0 {
+	if at < 0 || (a.Target != nil && a.Added() == nil && reflect.DeepEqual(s.Steps[at].Target, a.Target)) {
 		return false, nil
+	}
+	if s.Steps[at].Digest() != a.Digest {
+		return false, fmt.Errorf("%s %w", a.Step, ErrChanged)
 	}
 	s.Steps, s.Assertions = slices.Clone(s.Steps), slices.Clone(s.Assertions)
 	step := &s.Steps[at]
@@ -61,7 +73,7 @@ func (a *Amendment) Apply(s *format.Scenario) (bool, error) {
 	}
 	s.Steps = slices.Insert(slices.Insert(s.Steps, at+1, a.After...), at, a.Before...)
 	for _, added := range a.Added() {
-		s.LastIDs.Step = max(s.LastIDs.Step, numberOf(added.ID))
+		s.LastIDs.Step = max(s.LastIDs.Step, NumberOf(added.ID))
 	}
 	a.applyAssertions(s)
 	for _, id := range a.Removes {
@@ -85,7 +97,7 @@ func (a *Amendment) applyAssertions(s *format.Scenario) {
 			later = len(s.Assertions)
 		}
 		s.Assertions = slices.Insert(s.Assertions, later, assertion)
-		s.LastIDs.Assertion = max(s.LastIDs.Assertion, numberOf(assertion.ID))
+		s.LastIDs.Assertion = max(s.LastIDs.Assertion, NumberOf(assertion.ID))
 	}
 	for _, id := range a.Drops {
 		s.RemoveAssertion(id, false)
@@ -97,7 +109,8 @@ func (a *Amendment) applyAssertions(s *format.Scenario) {
 	}
 }
 
-func numberOf(id string) (number int) {
+// NumberOf is the number in a step's or an assertion's id.
+func NumberOf(id string) (number int) {
 	_, _ = fmt.Sscanf(id[min(1, len(id)):], "%d", &number) // an id without one takes none
 	return number
 }

@@ -32,6 +32,8 @@ func (e *Explorer) Confirm(ctx context.Context, began fingerprint.Fingerprint) (
 		e.tried("did not go on from %s, as it states an error", what)
 	case slices.ContainsFunc(panel.Ways, func(w session.Way) bool { return w.Asks && !remembers.MatchString(w.Facts.Says()) }):
 		e.tried("did not go on from %s, as it asks for input", what)
+	case agrees.MatchString(panel.Text):
+		e.tried("did not go on from %s, as that would agree to something", what)
 	case at < 0:
 		e.tried("found no one control in %s that goes on with %s", what, began.Element)
 	default:
@@ -48,7 +50,7 @@ func (e *Explorer) confirmNative(dialog *session.Dialog, began fingerprint.Finge
 		e.tried("did not answer the %s %s, as it is no confirmation", dialog.Type, what)
 	case statesError(dialog.Message, nil):
 		e.tried("did not accept %s, as it states an error", what)
-	case began.Contradicts(dialog.Message):
+	case began.Contradicts(dialog.Message) || agrees.MatchString(dialog.Message):
 		e.tried("did not accept %s, as it asks about something else", what)
 	default:
 		return format.Step{Action: format.Dialog, Accept: true}, fmt.Sprintf("it now asks %s; accepted that", what), true

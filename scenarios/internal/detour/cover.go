@@ -3,14 +3,11 @@ package detour
 import (
 	"context"
 	"fmt"
-	"regexp"
 
 	"edgepilot/fingerprint"
 	"edgepilot/scenarios/format"
 	"edgepilot/session"
 )
-
-var closingAgrees = regexp.MustCompile(`(?i)\bby (?:closing|dismissing)|(?:closing|dismissing) [^.]*(?:agree|accept|consent)`)
 
 // Uncover closes something unknown that covers the target. used are the target, and the elements that the flow acted on before.
 func (e *Explorer) Uncover(ctx context.Context, by session.Node, used ...session.Node) (step format.Step, says string, ok bool) {
@@ -23,7 +20,7 @@ func (e *Explorer) Uncover(ctx context.Context, by session.Node, used ...session
 		e.tried("left %s open, as the flow itself was in it", what)
 	case statesError(panel.Text, panel.Alerts):
 		e.tried("left %s open, as it states an error", what)
-	case closingAgrees.MatchString(panel.Text):
+	case agrees.MatchString(panel.Text):
 		e.tried("left %s open, as closing it would agree to something", what)
 	default:
 		return e.dismiss(ctx, by, panel)

@@ -30,9 +30,13 @@ type Sought struct {
 	Used []session.Node
 
 	otherRows []session.Node
+	under     string // a title that it must still stand under
 }
 
 func (s Sought) fits(e fingerprint.Element) bool {
+	if s.under != "" && !slices.Contains(e.Sections, s.under) {
+		return false
+	}
 	return s.Print.SaysTheSame(e) || (!s.SameWords && s.Print.SaysMoreOrLess(e))
 }
 
@@ -40,8 +44,6 @@ func (s Sought) fits(e fingerprint.Element) bool {
 type Revealed struct {
 	Steps []format.Step
 	Node  session.Node
-	// Changes are how it differs from the recorded element.
-	Changes []string
 }
 
 // Says tells what was opened.
@@ -80,6 +82,9 @@ func (e *Explorer) revealAmong(ctx context.Context, sought Sought, since session
 				}
 			}
 		}
+		if way.Kind == fingerprint.Tab {
+			within.under = e.standingTitle(ctx, sought.Print, way)
+		}
 		e.Session.NoteShown(moment, true)
 		began, start := session.Mark(), time.Now()
 		step, err := e.press(ctx, way.Node)
@@ -111,6 +116,16 @@ func (e *Explorer) revealAmong(ctx context.Context, sought Sought, since session
 		e.closeAgain(ctx, way, moment)
 	}
 	return Revealed{}, false
+}
+
+// standingTitle is the title that the element stood under, if the page still shows it and the tab is not named so. What that
+// tab holds under another title is then about something else.
+func (e *Explorer) standingTitle(ctx context.Context, print fingerprint.Fingerprint, tab session.Way) string {
+	text, _ := e.Session.Text(ctx, false) // a page that cannot be read has no title
+	if len(print.Sections) == 0 || !strings.Contains(e.Redact(text), print.Sections[0]) || strings.Contains(tab.Facts.Says(), print.Sections[0]) {
+		return ""
+	}
+	return print.Sections[0]
 }
 
 // inOwnRow keeps, where each run makes another record of the same name, only the openers that match as this run's.
@@ -145,7 +160,7 @@ func (e *Explorer) shows(ctx context.Context, sought Sought, since session.Momen
 		if match.Index < 0 || !sought.fits(survey.Elements[match.Index]) {
 			return session.Waiting("it is not among them")
 		}
-		found = Revealed{Node: survey.Nodes[match.Index], Changes: match.Changes}
+		found = Revealed{Node: survey.Nodes[match.Index]}
 		return nil
 	})
 	return found, err == nil

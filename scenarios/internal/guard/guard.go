@@ -48,6 +48,8 @@ const (
 // Guard is one run's. Writes are judged on a goroutine of the session's.
 type Guard struct {
 	Session Holder
+	// OnDoubt, if set, is called before it is raised to Doubt.
+	OnDoubt func()
 
 	mu       sync.Mutex
 	level    Level
@@ -88,8 +90,8 @@ func (g *Guard) Arm(ctx context.Context, stop context.CancelCauseFunc) error {
 
 // Raise has every later write compared with the recording, at least so closely.
 func (g *Guard) Raise(ctx context.Context, level Level) error {
-	if camera, has := g.Session.(interface{ KeepPictures(exact bool) }); has && level == Doubt {
-		camera.KeepPictures(true) // from its first doubt on, a run has something to show
+	if g.OnDoubt != nil && level == Doubt {
+		g.OnDoubt()
 	}
 	unlock := g.lock()
 	was := g.level
@@ -98,7 +100,12 @@ func (g *Guard) Raise(ctx context.Context, level Level) error {
 	if was >= level {
 		return nil
 	}
-	return g.Session.Guard(ctx, g.allow)
+	err := g.Session.Guard(ctx, g.allow)
+	if err != nil { // the next to ask must not take it for raised
+		defer g.lock()()
+		g.level = was
+	}
+	return err
 }
 
 // Fence aborts every write to an address that the run has left for another, doubt or none.

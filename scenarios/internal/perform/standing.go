@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"edgepilot/oracle"
 	"edgepilot/session"
 )
 
@@ -117,11 +118,11 @@ func (p *Performer) RecheckAbsences(ctx context.Context) error {
 	return nil
 }
 
-// Linger waits until the last action, if it wrote or anything is expected to be absent, is so long ago.
+// Linger waits until the last action, or its last write, is so long ago. One that wrote nothing when recorded may do so now.
 func (p *Performer) Linger(ctx context.Context, wait time.Duration) {
 	var last time.Time
 	for _, step := range p.Flow().Steps {
-		if step.Seq == p.LastAction() && len(p.absences)+len(p.standing) > 0 {
+		if step.Seq == p.LastAction() && (step.Deed != oracle.Loads || len(p.absences)+len(p.standing) > 0) {
 			last = step.At
 		}
 	}

@@ -83,7 +83,7 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	if step.Action == format.Tabs {
 		tab = r.Session.Current()
 	}
-	l.noteAside()
+	l.noteLedOn()
 	journalErr := r.add(*step, tab)
 	if settle && step.Action != format.Expect && err == nil {
 		err = r.settle(ctx)

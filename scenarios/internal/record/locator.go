@@ -31,7 +31,7 @@ type locator struct {
 	wired    bool
 	node     session.Node
 	toggle   string // its state before a click
-	wasThere bool   // it could be used before the last click
+	isNew    bool   // it came with the last click or hover
 }
 
 func (r *Recorder) newLocator(action Action) *locator {

@@ -14,12 +14,15 @@ import (
 const beforeClick session.Moment = "click"
 
 func (l *locator) noteBefore(ctx context.Context, node session.Node) {
-	if l.node == (session.Node{}) { // a later attempt would see its own note
-		l.wasThere = l.r.lastTargeted().Action == format.Click && !node.IsNew(ctx, beforeClick)
+	r := l.r
+	page, _, _ := strings.Cut(r.Session.Current().URL(), "?")
+	if l.node == (session.Node{}) && mayLeadOn(r.lastAction()) { // a later attempt would see its own note
+		came, sameDocument := node.CameSince(ctx, beforeClick)
+		l.isNew = came && (sameDocument || page != r.clickedAt)
 	}
-	l.node, l.toggle = node, ""
-	if l.step.Action == format.Click {
-		l.r.Session.NoteShown(beforeClick, false)
+	if l.node, l.toggle = node, ""; mayLeadOn(&l.step) {
+		r.Session.NoteWords(beforeClick)
+		r.clickedAt = page
 	}
 	if l.step.IsPlainClick() {
 		state, _ := node.State(ctx, "") // one that has gone will not be clicked
@@ -27,20 +30,23 @@ func (l *locator) noteBefore(ctx context.Context, node session.Node) {
 	}
 }
 
-// lastTargeted is the last step that has an element, or an empty one.
-func (r *Recorder) lastTargeted() *format.Step {
+func mayLeadOn(step *format.Step) bool { return step.IsPlainClick() || step.Action == format.Hover }
+
+// lastAction is the last step that is no check, or an empty one.
+func (r *Recorder) lastAction() *format.Step {
 	for i, step := range slices.Backward(r.draft.Steps) {
-		if step.Target != nil {
+		if step.Check == nil {
 			return &r.draft.Steps[i]
 		}
 	}
 	return &format.Step{}
 }
 
-// noteAside marks the click before this step as one that did not lead to it. One in a dialog may have uncovered it.
-func (l *locator) noteAside() {
-	if last := l.r.lastTargeted(); l.wasThere && !slices.Contains(last.Target.Sections, "dialog") {
-		last.Outcome.Aside = true
+// noteLedOn marks the click before this step as one that led to it. One in a dialog may have uncovered it.
+func (l *locator) noteLedOn() {
+	last := l.r.lastAction()
+	if l.node != (session.Node{}) && mayLeadOn(last) && (l.isNew || slices.Contains(last.Target.Sections, "dialog")) {
+		last.Outcome.LedOn = true
 	}
 }
 

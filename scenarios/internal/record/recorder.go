@@ -32,12 +32,13 @@ type Recorder struct {
 		tab *session.Tab
 	}
 	// removed and relaxed are the edits of assertions, which are inferred anew after each step.
-	removed map[string]bool
-	relaxed []Relaxed
-	broken  map[string]error
-	warned  map[string]bool
-	settled *settled
-	unsaved bool
+	removed   map[string]bool
+	relaxed   []Relaxed
+	broken    map[string]error
+	warned    map[string]bool
+	clickedAt string // the page of the last click or hover, without its query
+	settled   *settled
+	unsaved   bool
 }
 
 // New starts an empty draft.
@@ -93,7 +94,7 @@ func (r *Recorder) closeStep(until int64) {
 		r.nameOrigins()
 		step := &r.draft.Steps[at]
 		seen, known := r.Observe(r.open.tab, r.open.seq, until), step.Outcome
-		seen.Reworks, seen.State, seen.Aside = known.Reworks, known.State, known.Aside
+		seen.Reworks, seen.State, seen.LedOn = known.Reworks, known.State, known.LedOn
 		seen.Message = r.Scope.Template(seen.Message, r.fresh)
 		step.Outcome = seen
 		for _, thrown := range r.Exceptions() {

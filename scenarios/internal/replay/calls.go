@@ -162,8 +162,9 @@ func (r *Run) readBack(ctx context.Context, limit time.Duration) error {
 		return open
 	}
 	for _, f := range unproven {
-		r.noteFinding(f)
+		r.note("warning: %s", f)
 	}
+	r.result.Assertions -= len(slices.CompactFunc(unproven, func(a, b oracle.Finding) bool { return a.Assertion == b.Assertion }))
 	return nil
 }
 

@@ -47,7 +47,8 @@ func (r *Run) confirm(ctx context.Context, e *detour.Explorer, cause format.Step
 		began = r.targetOf(&cause)
 	}
 	affirming, says, ok := e.Confirm(ctx, began)
-	if !ok || (cause.Target != nil && affirming.Target != nil && slices.Contains(r.search.added, cause.ID) && affirming.Target.Path == cause.Target.Path) {
+	wasTaken := slices.Contains(r.search.added, cause.ID) && cause.Target != nil
+	if !ok || (wasTaken && affirming.Target != nil && affirming.Target.Path == cause.Target.Path) {
 		return nil
 	}
 	affirming.Outcome = cause.Outcome

@@ -20,7 +20,8 @@ func (r *Run) onlyLedOn(step *format.Step) bool {
 	outcome, target := step.Outcome, step.Target
 	setsState := outcome.State != "" && outcome.State != "expanded=true"
 	chooses := target.Twins > 0 || slices.Contains([]string{"checkbox", "radio", "switch", "option", "menuitemcheckbox", "menuitemradio"}, target.Role)
-	return !wrote && !setsState && !chooses && !outcome.Aside && outcome.Dialog == "" && outcome.Download == "" && outcome.Opens+outcome.Closes == 0
+	causes := outcome.Dialog != "" || outcome.Download != "" || outcome.Opens+outcome.Closes > 0
+	return outcome.LedOn && !wrote && !setsState && !chooses && !causes
 }
 
 // nextTargeted is the next step that has an element, if only checks come before it.

@@ -27,6 +27,7 @@ import (
 const (
 	maxRounds  = 3
 	maxSkipped = 3
+	minBudget  = 2 * time.Second
 )
 
 // search is the looking for a way at one step.
@@ -41,6 +42,9 @@ type search struct {
 // hurries reports whether a step has had its full wait already.
 func (s *search) hurries(id string) bool { return s.step == id || slices.Contains(s.added, id) }
 
+// budget is the time for the detours at one step, which leaves a failure within twice its timeout.
+func (r *Run) budget() time.Duration { return max(r.Timeout*2/3, minBudget) }
+
 // patience is the wait of a step that is tried again.
 func (r *Run) patience() time.Duration { return max(r.Timeout/4, min(r.Timeout, grace+grace/4)) }
 
@@ -51,7 +55,7 @@ func (r *Run) detour(ctx context.Context, failed *stepFailure) bool {
 		return false
 	}
 	if !r.search.hurries(failed.step.ID) {
-		r.search = search{step: failed.step.ID, deadline: time.Now().Add(max(r.Timeout*2/3, 2*time.Second))}
+		r.search = search{step: failed.step.ID, deadline: time.Now().Add(r.budget())}
 	}
 	if r.search.rounds++; r.search.rounds > maxRounds || time.Now().After(r.search.deadline) || r.guard.Raise(ctx, guard.Doubt) != nil {
 		return false
@@ -67,7 +71,8 @@ func (r *Run) detour(ctx context.Context, failed *stepFailure) bool {
 	ways := r.findWay(ctx, e, failed)
 	r.search.tried = e.Tried
 	for _, a := range ways {
-		if r.amend(a) != nil {
+		if err := r.amend(a); err != nil {
+			r.search.tried = append(r.search.tried, err.Error())
 			return false
 		}
 	}
@@ -146,7 +151,8 @@ func (r *Run) adopt(done bool, steps ...format.Step) []format.Step {
 }
 
 func (r *Run) amend(a *amend.Amendment) error {
-	a.Setup, a.Was = r.setupName(), r.part().Steps[r.part().StepIndex(a.Step)].Description
+	step := r.part().Steps[r.part().StepIndex(a.Step)]
+	a.Setup, a.For, a.Was, a.Digest = r.setupName(), cmp.Or(r.search.step, a.Step), step.Description, step.Digest()
 	for _, id := range a.Removes {
 		step := r.part().Steps[r.part().StepIndex(id)]
 		r.show(report.Step{Setup: a.Setup, ID: id, Description: step.Description}, report.Skipped)
@@ -169,6 +175,9 @@ func (r *Run) showAmendments() {
 		shown := &r.result.Steps[at]
 		if shown.Heal == nil {
 			shown.Heal = &report.Heal{Before: a.Was, After: cmp.Or(shown.Matched, shown.Description), Proof: "the rest of the run"}
+			if own := r.part().StepIndex(a.Step); a.Target != nil && own >= 0 && r.part().Steps[own].Check != nil {
+				shown.Heal.Proof = "" // a check that comes true says nothing of where it looked
+			}
 		}
 		if !slices.Contains(shown.Heal.Changes, a.Says) {
 			shown.Heal.Changes, shown.Heal.Detour = append(shown.Heal.Changes, a.Says), true
@@ -194,8 +203,8 @@ func (r *Run) noteUsed(l *locator) {
 func (r *Run) reveal(ctx context.Context, e *detour.Explorer, step *format.Step) *amend.Amendment {
 	_, writes := r.writeOf(step)
 	sought := detour.Sought{Print: r.targetOf(step), Use: fingerprint.Provable, SameWords: !writes, Not: r.lastUsed, Used: r.used}
-	if check := step.Check; check != nil && (!check.ReadsContent() || check.Not) {
-		return nil // that it is shown is what is checked
+	if check := step.Check; check != nil && (!check.ReadsContent() || check.Not || r.lastUsed != session.Node{}) {
+		return nil // that it is shown, or that an action brings it, is what is checked
 	} else if check != nil {
 		sought.Use = fingerprint.Reading
 	}

@@ -117,6 +117,11 @@ func (r *Run) explainMiss(failure *report.Failure, l *locator, timedOut *perform
 		failure.Advice = "The record that this run made is not shown: the backend may not have stored it."
 		return
 	}
+	if print.Newest != "" && l.refused {
+		failure.Advice = "No record of that name is known as new: the backend lost it, or earlier runs' look the same. " +
+			"Put {{unique}} into the name, and record again."
+		return
+	}
 	failure.Changed = "page"
 	failure.Advice = "To repair: " + fmt.Sprintf(retargetAdvice, failure.Step) + " If the flow has changed, act on the kept page, and resume with from."
 	if (l.refused || l.element.Disabled) && !step.Any && print.LookAlikes > 0 && print.Alternative(l.survey.Elements) >= 0 {
@@ -142,7 +147,7 @@ func (r *Run) explainAbort(failure *report.Failure, aborted *guard.Aborted) {
 		failure.Advice += "If the write is intended, replay " + r.setupName() + " by itself, and accept it there."
 		return
 	}
-	failure.Advice += fmt.Sprintf("If the write is intended: edit_scenario accept with the id %s.", failure.Step)
+	failure.Advice += fmt.Sprintf("If the write is intended: edit_scenario accept with the id %s, then replay.", failure.Step)
 	r.result.Revised = new(r.performer.Ledger.Admit(r.part().Expectations, r.Flow(), &held, finding, &oracle.Names{Next: r.part().LastIDs.Assertion}))
 }
 

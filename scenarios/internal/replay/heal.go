@@ -99,7 +99,7 @@ func (r *Run) chose(l *locator, recorded, taken []string) {
 		if word == "" || word == taken[i] {
 			continue
 		}
-		if len(word) >= 2 && (i != 1 && i != 2 || len(word) >= 4) { // a short attribute is not in the page's text
+		if isAttribute := i == 1 || i == 2; len(word) >= 4 || (len(word) >= 2 && !isAttribute) { // a short one is not in the page's text
 			r.choices = append(r.choices, [2]string{word, taken[i]})
 		}
 		if !said {

@@ -11,10 +11,11 @@ import (
 
 // An optional step that dismisses something stands for the whole run.
 
-// Hindered takes an optional step out of its turn, when the target has been covered for a moment and that step's element is there.
+// Hindered takes an optional step out of its turn, when the target has been covered for a moment by what holds that step's element.
 func (l *locator) Hindered(ctx context.Context, by error) {
 	r := l.r
-	if r.session.CoveredBy(by) == (session.Node{}) {
+	cover := r.session.CoveredBy(by)
+	if cover == (session.Node{}) {
 		l.coveredAt = time.Time{}
 		return
 	}
@@ -30,7 +31,7 @@ func (l *locator) Hindered(ctx context.Context, by error) {
 				continue
 			}
 			note := fmt.Sprintf("took %s, %s, here, as something was in the way", step.ID, step.Description)
-			if !slices.Contains(l.shown.Notes, note) && r.takeOptional(ctx, part, &step) {
+			if !slices.Contains(l.shown.Notes, note) && r.takeOptional(ctx, part, &step, cover, l.node) {
 				l.shown.Notes, l.coveredAt = append(l.shown.Notes, note), time.Time{}
 				return
 			}
@@ -38,18 +39,20 @@ func (l *locator) Hindered(ctx context.Context, by error) {
 	}
 }
 
-func (r *Run) takeOptional(ctx context.Context, part Part, step *format.Step) bool {
+func (r *Run) takeOptional(ctx context.Context, part Part, step *format.Step, cover, covered session.Node) bool {
 	node, err := r.performer.FindExact(ctx, r.expandPrint(step.Target))
 	if err != nil {
 		return false
 	}
-	own := r.part()
+	if panel, found := r.session.Cover(ctx, cover, covered); !found || !node.IsIn(ctx, []session.Node{panel.Node}) {
+		return false // it dismisses something else, or nothing
+	}
 	for _, a := range part.Assertions { // what it sends may now come at any step
-		if a.Write && a.Earliest == step.ID && !slices.Contains(own.Ignored, a.Operation) {
-			own.Ignored = append(slices.Clip(own.Ignored), a.Operation)
+		if a.Write && a.Earliest == step.ID && !slices.Contains(r.outOfTurn, a.Operation) {
+			r.outOfTurn = append(r.outOfTurn, a.Operation)
 		}
 	}
-	if r.expect(); part.Name == own.Name {
+	if r.expect(); part.Name == r.part().Name {
 		r.excuse(step.ID)
 	}
 	reached, _ := node.Click(ctx, session.Press{}) // one that is itself covered is not what is in the way

@@ -107,6 +107,9 @@ func (r *Run) checkOrigins() error {
 		return &mismatch{what: "the page", expected: "to stay where the run was pointed", seen: address + ", where it was recorded"}
 	}
 	for _, e := range r.Flow().Exchanges {
+		if hop := slices.IndexFunc(e.Redirects, func(hop oracle.Redirect) bool { return left(hop.To) }); hop >= 0 && e.MayWrite() {
+			return &mismatch{what: e.Method + " " + e.URL, expected: "to stay there", seen: "a redirect to " + e.Redirects[hop].To, backend: true}
+		}
 		if host, _ := oracle.SplitURL(nil, e.URL); left(e.URL) && !e.Blocked {
 			r.note("warning: the page still reads from %s, where it was recorded", host)
 		}

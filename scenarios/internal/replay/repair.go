@@ -116,16 +116,16 @@ func (r *Run) graft(a *amend.Amendment, flow *oracle.Flow, passed []string, driv
 		return goes
 	})
 	grafted := format.Scenario{Expectations: ledger.Graft(kept, flow, driven.IDs(), gone, &oracle.Names{Next: r.part().LastIDs.Assertion})}
+	writes := false
 	for _, fresh := range grafted.Assertions {
 		isKept := slices.ContainsFunc(kept.Assertions, func(old oracle.Assertion) bool { return old.ID == fresh.ID })
 		shownThen := func(f oracle.Field) bool { return slices.Contains(passed, f.At) }
-		if !isKept || slices.ContainsFunc(fresh.Response, shownThen) {
+		if writes = writes || (fresh.Write && !isKept); !isKept || slices.ContainsFunc(fresh.Response, shownThen) {
 			fresh.Response = slices.DeleteFunc(slices.Clone(fresh.Response), shownThen)
 			a.Assertions = append(a.Assertions, fresh)
 		}
 	}
 	a.Ignored = grafted.Ignored[len(kept.Ignored):]
-	writes := slices.ContainsFunc(a.Assertions, func(fresh oracle.Assertion) bool { return fresh.Write })
 	for _, old := range gone {
 		if old.Write && old.Required && !writes {
 			return fmt.Errorf("%s made the write %s %s, and your actions made none: do that on the page, or remove the step with edit_scenario",
@@ -148,6 +148,11 @@ func describeRepair(part Part, a *amend.Amendment) string {
 	}
 	for _, id := range a.Drops {
 		said = append(said, "no longer expects "+id+" "+part.Assertions[part.AssertionIndex(id)].Operation.String())
+	}
+	for _, fresh := range a.Assertions {
+		if at := part.AssertionIndex(fresh.ID); at >= 0 && fresh.Earliest == part.Assertions[at].Earliest {
+			said = append(said, "no longer checks what the page shows of "+fresh.ID)
+		}
 	}
 	return strings.Join(said, "; ")
 }

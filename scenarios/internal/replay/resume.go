@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"edgepilot/oracle"
+	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"errors"
@@ -57,17 +58,18 @@ func (r *Run) reload() error {
 	if err := r.preflight(parts); err != nil {
 		return err
 	}
+	var kept []*amend.Amendment
 	for _, a := range r.amendments {
-		if a.Setup != r.setupName() {
-			continue
+		if a.Setup == r.setupName() {
+			if _, err := a.Apply(parts[r.at].Scenario); errors.Is(err, amend.ErrChanged) && !r.done[a.Step] {
+				continue // it has been mended otherwise
+			} else if err != nil {
+				return err
+			}
 		}
-		if !r.done[a.Step] {
-			a.Target = nil // it may have been given another since
-		}
-		if _, err := a.Apply(parts[r.at].Scenario); err != nil {
-			return err
-		}
+		kept = append(kept, a)
 	}
+	r.amendments = kept
 	r.parts = parts
 	return nil
 }

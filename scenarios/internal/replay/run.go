@@ -44,6 +44,7 @@ type progress struct {
 	recent    *oracle.Ledger      // reads the tail of a long run
 	moves     []move
 	done      map[string]bool
+	outOfTurn []oracle.Operation // the writes of optional steps that were taken at another step
 	excused   []string
 	sent      *sentStep      // a step whose input has reached the page, and whose outcome has not come
 	used      []session.Node // the elements acted on
@@ -91,7 +92,8 @@ func (r *Run) Scope() *format.Scope { return r.scope }
 
 // Play runs the scenario in a session, to its end or its first failure.
 func (r *Run) Play(ctx context.Context, s *session.Session) *report.Result {
-	r.session, r.guard = s, &guard.Guard{Session: s}
+	// From its first doubt on, a run has something to show.
+	r.session, r.guard = s, &guard.Guard{Session: s, OnDoubt: func() { s.KeepPictures(true) }}
 	viewport := fmt.Sprintf("%dx%d", s.Environment.Width, s.Environment.Height)
 	r.result = &report.Result{Scenario: r.Main().Name, Browser: s.Browser().Version, Viewport: viewport}
 	return r.playOn(ctx)
@@ -176,6 +178,7 @@ func (r *Run) expect() {
 	for _, id := range r.excused {
 		rest.ExcuseStep(id)
 	}
+	rest.Ignored = slices.Concat(rest.Ignored, r.outOfTurn)
 	if r.NoReadBack {
 		rest.Assertions = slices.DeleteFunc(rest.Assertions, func(a oracle.Assertion) bool { return a.Stored != nil })
 	}

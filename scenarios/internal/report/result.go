@@ -195,6 +195,9 @@ func (r *Result) Text() string {
 		lines = append(lines, f.Advice)
 	} else if r.Verdict == Healed {
 		lines = append(lines, "Review, then adopt the heals with edit_scenario accept.")
+		if slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Heal != nil && s.Setup != "" }) {
+			lines[len(lines)-1] += " For a setup's, replay that by itself first."
+		}
 	}
 	if r.Folder != "" && r.Verdict != Pass && len(r.Steps) > 0 {
 		lines = append(lines, "Evidence: "+r.Folder)

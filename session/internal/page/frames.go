@@ -52,7 +52,7 @@ func (w *World) URL() string {
 }
 
 func (w *World) viewWithin(ctx context.Context, views []View) (View, error) {
-	owner, err := w.ownerNode(ctx)
+	owner, err := w.Owner(ctx)
 	if err != nil {
 		return View{}, err
 	}
@@ -77,8 +77,8 @@ func (w *World) viewWithin(ctx context.Context, views []View) (View, error) {
 	return v, err
 }
 
-// ownerNode returns the frame's element in its parent, or none for the top frame.
-func (w *World) ownerNode(ctx context.Context) (Node, error) {
+// Owner returns the frame's element in its parent, or none for the top frame.
+func (w *World) Owner(ctx context.Context) (Node, error) {
 	f := w.frame
 	unlock := f.tab.pages.lock()
 	owner, isTop := f.owner, f == f.tab.main

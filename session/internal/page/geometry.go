@@ -38,7 +38,7 @@ type Layer struct {
 
 // Layers returns the documents from the top down to this one.
 func (w *World) Layers(ctx context.Context) ([]Layer, error) {
-	owner, err := w.ownerNode(ctx)
+	owner, err := w.Owner(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -105,9 +105,11 @@ func bounded(data []byte) []byte {
 	if len(data) <= streamHead+streamTail {
 		return data
 	}
-	separator := []byte("\n\n")
-	if !bytes.Contains(data[:streamHead], separator) {
-		separator = separator[:1]
+	var separator []byte
+	for _, between := range []string{"\r\n\r\n", "\n\n", "\n"} {
+		if separator = []byte(between); bytes.Contains(data[:streamHead], separator) {
+			break
+		}
 	}
 	head := data[:0]
 	if at := bytes.LastIndex(data[:streamHead], separator); at >= 0 {

@@ -28,6 +28,7 @@ type app struct {
 	Write    *regexp.Regexp
 	Ask      string
 	Effect   *regexp.Regexp
+	Drift    string
 	Changes  []change
 }
 

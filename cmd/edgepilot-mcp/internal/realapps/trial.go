@@ -76,9 +76,12 @@ func (t *trial) record(ctx context.Context) error {
 
 func (t *trial) onUsedDatabase(ctx context.Context) error {
 	const column = "Never reset"
-	passed := 0
+	passed, wanted, how := 0, passes, ""
+	if t.app.Drift != "" {
+		wanted, how = want{[]string{"HEALED"}, t.app.Drift}, ", healed"
+	}
 	for range *runs {
-		c, err := t.replay(ctx, column, healthy, passes)
+		c, err := t.replay(ctx, column, healthy, wanted)
 		if err != nil {
 			return err
 		}
@@ -86,7 +89,7 @@ func (t *trial) onUsedDatabase(ctx context.Context) error {
 			passed++
 		}
 	}
-	t.row.cells = append(t.row.cells, cell{column, fmt.Sprintf("%d of %d", passed, *runs), passed < *runs})
+	t.row.cells = append(t.row.cells, cell{column, fmt.Sprintf("%d of %d%s", passed, *runs, how), passed < *runs})
 	if t.app.Write == nil {
 		return nil
 	}

@@ -1,6 +1,7 @@
 // What a detour can go by: the controls that only reveal, and what has come up on the page. Go decides.
 
 const MOST_WAYS = 200;
+const MOST_NOTED = 1000;
 const MOST_PANEL_TEXT = 1500;
 const MAY_BE_CONTROL = 'a, button, input, select, textarea, summary, [role], [onclick], [tabindex], [contenteditable]';
 const REVEALING_TOGGLE = /^(dropdown|collapse|tab|pill|list|offcanvas)$/;
@@ -24,6 +25,26 @@ function noteShown(moment, all) {
 function isNewSince(el, moment) {
   const said = moments.get(moment)?.get(el);
   return said === undefined || (said !== '' && said !== quickWords(el));
+}
+
+/** @type {Map<string, {words: Set<string>, whole: boolean}>} What the usable elements said. Of a large page, only the controls. */
+const wordsAt = new Map();
+
+/** @param {string} moment */
+function noteWords(moment) {
+  const all = allElements();
+  const whole = all.length <= MOST_NOTED;
+  const words = new Set();
+  for (const el of all) {
+    if ((whole || matches(el, MAY_BE_CONTROL)) && !words.has(groupOf(el)) && isReachable(el) && !isDisabled(el)) words.add(groupOf(el));
+  }
+  wordsAt.set(moment, { words, whole });
+}
+
+/** @param {number} id @param {string} moment */
+function cameSince(id, moment) {
+  const [el, then] = [elementOf(id), wordsAt.get(moment)];
+  return { sameDocument: Boolean(then), came: !then || ((then.whole || matches(el, MAY_BE_CONTROL)) && !then.words.has(groupOf(el))) };
 }
 
 /** Whether pressing it follows a link. @param {Element} el */
@@ -96,6 +117,7 @@ function panelOf(scope, controls, around) {
   const asks = (/** @type {Element} */ el) => isField(el) && !isDisabled(el) && !el.hasAttribute('readonly') && roleOf(el) !== 'searchbox';
   const dismisses = (/** @type {Element} */ el) => /close|dismiss/i.test(`${attr(el, 'class')} ${attr(el, 'id')} ${iconOf(el).split('#')[0]}`);
   return {
+    scope: idOf(scope),
     text: clip(visibleText(scope), MOST_PANEL_TEXT),
     alerts: around.flatMap(statementsOf).map((el) => clip(visibleText(el), 199)).filter((text) => /\p{L}/u.test(text)),
     unreadable: Boolean(scope.localName === 'iframe' || scope.querySelector('iframe')) && !visibleText(scope),
@@ -129,7 +151,7 @@ function newPanel(moment) {
 }
 
 Object.assign(api, {
-  noteShown, openers, cover, newPanel,
+  noteShown, noteWords, cameSince, openers, cover, newPanel,
   isNew: (/** @type {number} */ id, /** @type {string} */ moment) => isNewSince(elementOf(id), moment),
   isIn: (/** @type {number} */ id, /** @type {number[]} */ outer) => Boolean(climb(elementOf(id), (el) => outer.includes(ids.get(el) ?? 0))),
   anyNew: (/** @type {string} */ moment) => allElements().some((el) => isShown(el) && isNewSince(el, moment)),
