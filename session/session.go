@@ -149,13 +149,6 @@ func (s *Session) Pretend(ctx context.Context, setting Setting) error {
 	return s.pages.Pretend(ctx, setting)
 }
 
-// WarmUp has a session that is still blank load its fonts and compile our scripts, which its first steps would wait for.
-func (s *Session) WarmUp() {
-	if worlds, err := s.pages.Documents(); err == nil {
-		worlds[0].Tell("warmUp")
-	}
-}
-
 // Now is the time on the pages' clock, and moved whether that is another than this machine's.
 func (s *Session) Now() (now time.Time, moved bool) { return s.pages.Now() }
 

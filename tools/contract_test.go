@@ -127,8 +127,8 @@ func TestShoppingByRefsTakesFewTokens(t *testing.T) {
 	replies += s.must(t, "click", args{"target": ref(`button "Place order"`)}, "Thank you")
 	app.did(t, "22; order")
 	tokens := countTokens(t, replies)
-	if t.Logf("the replies take %d tokens", tokens); tokens > 2300 {
-		t.Errorf("the replies take %d tokens, over 2,300", tokens)
+	if t.Logf("the replies take %d tokens", tokens); tokens >= 1900 {
+		t.Errorf("the replies take %d tokens, and must stay under 1,900", tokens)
 	}
 }
 

@@ -145,22 +145,16 @@ func (r *Runner) PlayAll(ctx context.Context, names []string) []*report.Result {
 	return results
 }
 
-// playBefore plays a job and closes it. The next is prepared during its last steps, which mostly wait.
+// playBefore plays a job and closes it. The next is prepared meanwhile, once the first page no longer needs the processor.
 func (r *Runner) playBefore(ctx context.Context, j *Job, take func() *Job) (*report.Result, *Job) {
-	prepare := sync.OnceValue(func() *Job {
-		next := take()
-		if next != nil && next.Session != nil {
-			next.Session.WarmUp()
-		}
-		return next
-	})
+	prepare := sync.OnceValue(take)
 	if j.Session != nil && !j.Session.Alive() && ctx.Err() == nil { // the last scenario took the browser with it
 		j = r.Prepare(ctx, j.name)
 	}
 	if j.Run != nil {
-		left, tell := j.Run.Len(), j.Run.Progress
+		begun, tell := 0, j.Run.Progress
 		j.Run.Progress = func(step *format.Step) {
-			if left--; left == 1 {
+			if begun++; begun == 2 {
 				go prepare()
 			}
 			if tell != nil {

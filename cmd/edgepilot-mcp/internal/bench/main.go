@@ -1,6 +1,6 @@
 // Bench measures edge-pilot beside Playwright Test, Playwright MCP, agent-browser and raw CDP, in the same browser, and
 // how its own cost grows with a job. The parts are compare (or only its agents), snapshot, floor, startup, suite, clicks,
-// reads, upload and read-back. Without a name it runs all.
+// reads, upload, read-back and pictures. Without a name it runs all.
 //
 //	go run ./cmd/edgepilot-mcp/internal/bench -server FILE -rivals DIR [PART]...
 package main
@@ -42,10 +42,11 @@ func main() {
 	parts := map[string]func(*rig){
 		"compare": (*rig).compare, "agents": (*rig).agents, "snapshot": (*rig).snapshot, "floor": (*rig).floor, "startup": (*rig).startup,
 		"suite": (*rig).suite, "read-back": (*rig).readBack, "clicks": (*rig).clicks, "reads": (*rig).reads, "upload": (*rig).upload,
+		"pictures": (*rig).pictures,
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"compare", "snapshot", "floor", "startup", "suite", "clicks", "reads", "upload", "read-back"}
+		names = []string{"compare", "snapshot", "floor", "startup", "suite", "clicks", "reads", "upload", "read-back", "pictures"}
 	}
 	for _, name := range names {
 		if parts[name] == nil {
@@ -127,6 +128,12 @@ func (r *rig) copies(count int) (names []string) {
 		check(os.WriteFile(filepath.Join(folder, names[i]+".json"), content, 0o644))
 	}
 	return names
+}
+
+func (r *rig) pictures() {
+	inTurns("A replay with --pictures, to one without", func() time.Duration {
+		return r.placing(1, func() { run(r.command("replay", "checkout", "--pictures")) })
+	}, r.replay("checkout"))
 }
 
 func (r *rig) startup() {

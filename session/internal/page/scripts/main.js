@@ -14,15 +14,6 @@ const api = {
   focused: () => (document.hasFocus() && focusedElement() !== document.body && focusedElement() ? idOf(/** @type {Element} */ (focusedElement())) : 0),
   texts: (styled) => (document.body ? visibleText(document.body, styled) : ''),
   about: () => ({ title: document.title, scrollX, scrollY, width: innerWidth, height: innerHeight }),
-  /** Runs the work of a step on a blank page, which then is blank again. */
-  warmUp: () => {
-    document.body.innerHTML = `<ul>${'<li><h2>A</h2><button>B</button>'.repeat(2)}</ul><label>C <input></label><select></select>`;
-    for (const el of document.querySelectorAll('li:first-child button, input')) {
-      el.scrollIntoView();
-      void [survey(survey(null, el).found[0].facts, null), stateOf(el), freePoint(el)];
-    }
-    document.body.replaceChildren();
-  },
   stamp: () => ({
     additions: additionCount, changes: changeCount, scrolls: scrollCount, scrollX, scrollY, width: innerWidth, height: innerHeight,
   }),
