@@ -51,6 +51,8 @@ type Effects struct {
 type Page struct {
 	URL, Title string
 	Lines      []string
+	// Detailed are the same lines, with a ref also for each row of a long list.
+	Detailed []string
 }
 
 // Act performs actions and records them, up to the first that fails. Effects is valid in either case.

@@ -62,19 +62,45 @@ func (w *Workbench) Snapshot(ctx context.Context, target string) (page *Page, er
 }
 
 func (w *Workbench) snapshot(ctx context.Context, scope session.Node) (*Page, error) {
-	lines, err := w.live.Snapshot(ctx, scope)
+	outline, err := w.live.Outline(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	// Before any cut, which could leave half a secret.
-	if text := strings.Join(lines, "\n"); w.vault.Holds(text) {
-		lines = strings.Split(w.vault.Redact(text), "\n")
+	detailed := make([]string, len(outline))
+	for i, line := range outline {
+		detailed[i] = line.String()
 	}
+	// Before any cut, which could leave half a secret.
+	if text := strings.Join(detailed, "\n"); w.vault.Holds(text) {
+		detailed = strings.Split(w.vault.Redact(text), "\n")
+	}
+	lines := withoutSpareRefs(detailed, outline)
 	if scope == (session.Node{}) {
 		w.page = append([]string{}, lines...)
 	}
 	title, _ := w.live.Title(ctx) // the page has just left: its lines are still what it showed
-	return &Page{URL: w.vault.Redact(w.live.Current().URL()), Title: w.vault.Redact(title), Lines: lines}, nil
+	return &Page{URL: w.vault.Redact(w.live.Current().URL()), Title: w.vault.Redact(title), Lines: lines, Detailed: detailed}, nil
+}
+
+// manyRows is how many rows that only hold controls a page may have, before their own refs cost more than they serve.
+const manyRows = 30
+
+// withoutSpareRefs leaves out the refs of such rows. lines are those of the outline.
+func withoutSpareRefs(lines []string, outline []session.Line) []string {
+	var spare []int
+	for i, line := range outline[:max(len(outline)-1, 0)] {
+		if next := outline[i+1]; line.Passive && next.Depth > line.Depth && next.Ref != "" {
+			spare = append(spare, i)
+		}
+	}
+	if len(spare) <= manyRows || len(lines) != len(outline) {
+		return lines
+	}
+	lines = slices.Clone(lines)
+	for _, i := range spare {
+		lines[i] = strings.TrimSuffix(lines[i], " [ref="+outline[i].Ref+"]")
+	}
+	return lines
 }
 
 // Screenshot returns a PNG of the viewport, the full page or a target, with secrets painted over.

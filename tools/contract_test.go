@@ -126,6 +126,8 @@ func TestShoppingByRefsTakesFewTokens(t *testing.T) {
 	}
 	replies += s.must(t, "click", args{"target": ref(`button "Place order"`)}, "Thank you")
 	app.did(t, "22; order")
+	s.must(t, "navigate", args{"url": app.URL})
+	s.must(t, "snapshot", args{"find": "Pine Stool"}, `$32.00" [ref=`)
 	tokens := countTokens(t, replies)
 	if t.Logf("the replies take %d tokens", tokens); tokens >= 1900 {
 		t.Errorf("the replies take %d tokens, and must stay under 1,900", tokens)

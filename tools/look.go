@@ -29,7 +29,7 @@ func snapshot(ctx context.Context, c call, args snapshotArgs) (reply, error) {
 	}
 	shown := page.Lines
 	if args.Find != "" {
-		if shown = find(shown, args.Find); len(shown) == 0 {
+		if shown = find(page.Detailed, args.Find); len(shown) == 0 {
 			return reply{text: fmt.Sprintf("%s\nNone of its %d lines has %q.", heading(page), len(page.Lines), args.Find)}, nil
 		}
 	}

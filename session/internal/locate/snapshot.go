@@ -19,6 +19,8 @@ type Line struct {
 	States []string
 	Secret bool
 	Ref    string
+	// Passive is set for a row that takes no click itself.
+	Passive bool
 }
 
 // reported is a Line as the page gives it.

@@ -126,7 +126,7 @@ function snapshot(scope) {
     const scrollable = scrollsInside(el);
     if (!clickable && !scrollable && !role && !el.hasAttribute('aria-label')) return false;
     if (role === 'listitem' || role === 'row') {
-      nest(el, open(depth, 'row', '', isShown(el) ? el : null), true, !clickable || !isShown(el));
+      nest(el, Object.assign(open(depth, 'row', '', isShown(el) ? el : null), { passive: !clickable }), true, !clickable || !isShown(el));
     } else if (role === 'paragraph' && !clickable || role === 'cell' && !clickable || !isShown(el)) {
       return false;
     } else if (role === 'img' || role === 'progressbar' || role === 'meter') {
