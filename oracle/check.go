@@ -181,7 +181,8 @@ func (m *matching) strayWrites() (findings []Finding) {
 
 // isBackgroundRepeat reports whether a further call of an asserted operation is one that the page makes by itself.
 func (m *matching) isBackgroundRepeat(c *call.Call) bool {
-	return c.Timer == Interval || (m.ignored(c) && m.Unprompted(c))
+	isOpaque := c.Frame != nil && c.Frame.Format == codec.Binary && !m.CarriesTyped(c) // nothing tells it from those that are background
+	return c.Timer == Interval || (m.ignored(c) && (m.Unprompted(c) || isOpaque))
 }
 
 // CheckShown holds the page's text against the values that it must show at a step.

@@ -341,9 +341,13 @@ func TestOnlyAPageThatTheFlowWasOnIsAskedForAgain(t *testing.T) {
 func TestWhatAPageMakesUpOrSavesByItselfIsNotPinned(t *testing.T) {
 	for name, tell := range map[string]func(s *story, v variant){
 		"a long poll tells of the page's own id afterwards": func(s *story, v variant) {
-			poll := s.call("GET /events", "", 200, v.fill(`[{"type":"saved","data":{"id":"kw-$ID"}}]`))
-			s.call("PUT /config", v.fill(`{"id":"kw-$ID"}`), 200, `{}`)
+			poll := s.call("GET /events", "", 200, v.fill(`[{"type":"saved","data":{"id":"kw8f3a2c$ID"}}]`))
+			s.call("PUT /config", v.fill(`{"id":"kw8f3a2c$ID"}`), 200, `{}`)
 			poll.EndSeq = s.tick()
+		},
+		"an id is made of a random text that the backend gave": func(s *story, v variant) {
+			s.call("GET /random", "", 200, v.or(`{"random":"FkxquxtWqg"}`, `{"random":"WjafeQduma"}`))
+			s.call("PUT /config", v.or(`{"id":"fkxqu-xtwqg"}`, `{"id":"wjafe-qduma"}`), 200, `{}`)
 		},
 		"a key is drawn at random": func(s *story, v variant) {
 			s.call("PUT /layout", v.fill(`{"tab:5fd13fb2-8c7a-47d9-b0fc-e9225888$ID":{"open":true}}`), 200, `{}`)
@@ -358,7 +362,7 @@ func TestWhatAPageMakesUpOrSavesByItselfIsNotPinned(t *testing.T) {
 			tell(s, v)
 			return s
 		}
-		if findings := run(variant{5102, true}).check(run(variant{id: 5101}).infer()); len(findings) > 0 {
+		if findings := run(variant{5102, true}).strictly(run(variant{id: 5101}).infer()); len(findings) > 0 {
 			t.Errorf("%s: %v", name, findings)
 		}
 	}

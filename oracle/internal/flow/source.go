@@ -52,6 +52,16 @@ func (t *Trace) FirstOffer(c *call.Call, text string) *call.Call {
 	return nil
 }
 
+// IsReworked reports whether a page has made a value of one that it had just read, by changing its case and punctuation.
+func (t *Trace) IsReworked(c *call.Call, text string) bool {
+	const minLength = 8
+	bare := strings.ToLower(strings.Join(wordsOf(text), ""))
+	return len(bare) >= minLength && slices.ContainsFunc(t.Calls, func(earlier *call.Call) bool {
+		isShort := earlier.Kind == call.Fetch && len(earlier.Response) < 4*len(text)
+		return isShort && earlier.EndedBefore(c) && strings.Contains(strings.ToLower(earlier.ResponseText()), bare)
+	})
+}
+
 // Repeats reports whether a call's own request had the value, so that its answer only repeats it.
 func Repeats(c *call.Call, text string) bool { return !value.Weak(text) && c.Mentions(text) }
 

@@ -314,7 +314,7 @@ func (s *sent) otherID() []Field {
 	if maker := s.makerShownBy(offer); maker != "" {
 		return []Field{{Path: s.Path, Rule: Created, Of: maker}}
 	}
-	if offer == nil && (value.LooksRandom(s.text) || value.TellsTime(s.text)) {
+	if offer == nil && (value.LooksRandom(s.text) || value.TellsTime(s.text) || s.IsReworked(s.Call, s.text)) {
 		return none
 	}
 	for maker := range s.WritesBefore(s.Call) {

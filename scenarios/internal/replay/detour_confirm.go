@@ -46,6 +46,9 @@ func (r *Run) confirm(ctx context.Context, e *detour.Explorer, cause format.Step
 	} else if cause.Target != nil {
 		began = r.targetOf(&cause)
 	}
+	if cause.Target == nil && cause.Action == format.Press {
+		began.Text = cause.Key
+	}
 	affirming, says, ok := e.Confirm(ctx, began)
 	wasTaken := slices.Contains(r.search.added, cause.ID) && cause.Target != nil
 	if !ok || (wasTaken && affirming.Target != nil && affirming.Target.Path == cause.Target.Path) {

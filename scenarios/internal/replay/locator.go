@@ -86,6 +86,7 @@ func (l *locator) Target(ctx context.Context) (node session.Node, err error) {
 	}
 	if l.step.Check == nil && !l.prepared {
 		l.prepared = true
+		l.r.letViewStart(ctx, l.step)
 		l.r.noteNamesakes(ctx, l.step)
 		l.r.noteBeforeWrite(l.step)
 		l.r.noteAmounts(ctx, l.step)

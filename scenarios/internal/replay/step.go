@@ -171,3 +171,18 @@ func (r *Run) checkFilled(step *format.Step, l *locator, filled session.Filled) 
 	}
 	return nil
 }
+
+// startLimit is how long a view's short timers may hold up the first action in it.
+const startLimit = 400 * time.Millisecond
+
+// letViewStart waits for the timers of a view that has just opened: no person acts before they have run, so pages rely on that.
+func (r *Run) letViewStart(ctx context.Context, step *format.Step) {
+	for _, earlier := range slices.Backward(r.part().Steps[:r.order[step.ID]]) {
+		if earlier.Outcome.Page != nil && step.Deed() != oracle.Loads && r.session.Dialog() == nil {
+			_ = r.session.Settle(ctx, 0, startLimit, true) // a page that has gone is found out by the action
+		}
+		if earlier.Outcome.Page != nil || earlier.Check == nil {
+			return
+		}
+	}
+}
