@@ -85,7 +85,7 @@ func TestNewMarkupAloneIsNoHeal(t *testing.T) {
 }
 
 func TestGeneratedNamesAreToldFromChosenOnes(t *testing.T) {
-	for name, want := range map[string]bool{"checkout-submit": true, "firstName": true, ":r4:": false, "mui-48213": false, "ember482": false, "a8f3k2x9": false, "field-2": false} {
+	for name, want := range map[string]bool{"checkout-submit": true, "firstName": true, ":r4:": false, "mui-48213": false, "ember482": false, "a8f3k2x9": false, "eavczisqxwypwqkwadkylw": false, "field-2": false} {
 		if dependable(name) != want {
 			t.Errorf("dependable(%q) is %v", name, !want)
 		}

@@ -146,7 +146,7 @@ func textSimilarity(a, b string) float64 {
 
 var (
 	toolMade  = regexp.MustCompile(`^(?:css|sc|jsx|jss|svelte|ng|ember|mui|radix|headlessui|react-aria|rc|el-id|emotion|makeStyles)[-_:\d]|^[:«_]r[\w]*[:»_]$`)
-	mixed     = regexp.MustCompile(`\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|\d{5,}|(?:[a-z]{1,2}[A-Z]){3}`)
+	mixed     = regexp.MustCompile(`\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|\d{5,}|[a-z]{22}|(?:[a-z]{1,2}[A-Z]){3}`)
 	numbered  = regexp.MustCompile(`(?:^|\D)\d{1,2}(?:\D|$)`)
 	camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
 )
@@ -215,7 +215,8 @@ func addressWords(href string) []string {
 	})
 }
 
-var recordID = regexp.MustCompile(`[\w-]*\d[\w-]*`)
+// recordID is a word with a digit, or one too long to be a word: a random id may by chance have none.
+var recordID = regexp.MustCompile(`[\w-]*\d[\w-]*|[A-Za-z]{22,}`)
 
 // route is an address with its ids masked: a link to this run's new record is still the same link.
 func route(href string) string {

@@ -146,3 +146,16 @@ func TestAnEndlessStreamKeepsItsStartAndItsLatestEvents(t *testing.T) {
 		t.Fatalf("%d bytes, in whole events: %v", len(got), whole)
 	}
 }
+
+func TestALongPollIsAnsweredByItsBodyAndNotItsHeaders(t *testing.T) {
+	b := newBench(t, map[string]string{"poll": "[]"})
+	poll := b.send("poll", "GET", "/events")
+	b.answer("poll", 200, "application/json")
+	b.Acted()
+	acted := wait.Mark()
+	b.Received(b.from, &Event{ID: "poll", Length: 2})
+	b.Finished(b.from, poll)
+	if ended := b.ended()[0].EndSeq; ended < acted {
+		t.Errorf("it ended at %d, before the action at %d", ended, acted)
+	}
+}

@@ -129,7 +129,14 @@ func (l *Log) Answered(from Source, e *Event) {
 
 // Received takes a piece of an answer's body.
 func (l *Log) Received(from Source, e *Event) {
-	l.update(from, e, func(r *request) { r.received += e.Length })
+	l.update(from, e, func(r *request) {
+		// A long poll may send its headers at once, and is answered only by its body.
+		actedSince := len(l.actions) > 0 && l.actions[len(l.actions)-1] > r.answerSeq
+		if r.received == 0 && actedSince && r.Kind == oracle.Fetch && r.Method == http.MethodGet {
+			r.answerSeq = wait.Mark()
+		}
+		r.received += e.Length
+	})
 	if e.Data != "" {
 		l.piece(e.ID, chromeBody{Body: text(e.Data), Base64: true}.bytes(), false)
 	}
