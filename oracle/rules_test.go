@@ -349,6 +349,7 @@ func TestWhatAPageMakesUpOrSavesByItselfIsNotPinned(t *testing.T) {
 			s.call("GET /random", "", 200, v.or(`{"random":"FkxquxtWqg"}`, `{"random":"WjafeQduma"}`))
 			s.call("PUT /config", v.or(`{"id":"fkxqu-xtwqg"}`, `{"id":"wjafe-qduma"}`), 200, `{}`)
 		},
+		"a framework marks its own objects": func(s *story, v variant) { s.call("PUT /config", v.fill(`{"$$hashKey":"object:$ID"}`), 200, `{}`) },
 		"a key is drawn at random": func(s *story, v variant) {
 			s.call("PUT /layout", v.fill(`{"tab:5fd13fb2-8c7a-47d9-b0fc-e9225888$ID":{"open":true}}`), 200, `{}`)
 		},

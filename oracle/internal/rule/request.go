@@ -114,7 +114,7 @@ var flightReference = regexp.MustCompile(`^\$[A-Z@]\w{1,4}$`)
 
 // plumbing is what says nothing, and what a framework adds to a form for itself, differently in each build.
 func (s *sent) plumbing() []Field {
-	isFramework := strings.Contains(s.Path, "$ACTION_") || flightReference.MatchString(value.Head(s.text))
+	isFramework := strings.Contains(s.Path, "$ACTION_") || strings.HasPrefix(s.Key, "$$") || flightReference.MatchString(value.Head(s.text))
 	if value.IsEmpty(s.Value) || s.IsSecret(s.Path) || isFramework {
 		return none
 	}
