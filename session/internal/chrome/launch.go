@@ -17,6 +17,8 @@ import (
 const (
 	profilePattern = "edgepilot-profile-*"
 	startLimit     = 30 * time.Second
+	// longestTempDir leaves room for the socket that Chrome makes there, whose path has a limit.
+	longestTempDir = 55
 )
 
 // quiet are the flags of a browser that does nothing on its own account. Site isolation stays on, so
@@ -85,6 +87,9 @@ func (p *Process) start(ctx context.Context, executable string, options Options)
 	}
 	cmd := exec.Command(executable, args...)
 	cmd.Stderr, cmd.Env = stderrEnd, append(environment(), "BREAKPAD_DUMP_LOCATION="+filepath.Join(p.Profile, "crashes")) // a dump may hold secrets
+	if len(p.Profile) <= longestTempDir { // being killed, Chrome may leave a temporary file, which then goes with the profile
+		cmd.Env = append(cmd.Env, "TMPDIR="+p.Profile)
+	}
 	p.leash, err = startLeashed(cmd)
 	_ = stderrEnd.Close() // the child has its own copy
 	if err != nil {
