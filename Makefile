@@ -13,8 +13,8 @@ demo: build
 	./edgepilot-mcp demo
 
 test:
-	@.ci/install chrome display >/dev/null
-	go test $(TESTFLAGS) -timeout 20m -parallel 3 ./...
+	@.ci/install chrome shell display >/dev/null
+	go test $(TESTFLAGS) -timeout 20m -parallel 4 ./...
 
 # The packages that have locks, under the race detector.
 test-race:

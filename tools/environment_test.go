@@ -124,7 +124,7 @@ func TestAReplayHasTheRecordedLocaleAndTimeZone(t *testing.T) {
 
 func TestABodyOf33MegabytesIsChecked(t *testing.T) {
 	t.Parallel()
-	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{
+	s, app := own(t, light(scenarios.Config{})), serve(t, map[string]string{
 		"/":            `<button onclick="post('/report').then(() => textContent = 'Done')">Build</button>`,
 		"POST /report": "200\n" + `{"rows":"` + strings.Repeat("x", 33<<20) + `","success":[[true||false]]}`,
 	})
@@ -142,7 +142,7 @@ func TestABodyOf33MegabytesIsChecked(t *testing.T) {
 func TestAFailureLeavesEvidenceThatAPersonCanOpen(t *testing.T) {
 	t.Parallel()
 	const hostile = `&lt;img src=x onerror=&quot;did('ran')&quot;&gt;`
-	s, app := shared(t), serve(t, map[string]string{"/": `<button>[[Save||Delete ` + hostile + `]]</button><script>console.error('</pre><script>did(1)<' + '/script>')</script>`})
+	s, app := borrow(t, true), serve(t, map[string]string{"/": `<button>[[Save||Delete ` + hostile + `]]</button><script>console.error('</pre><script>did(1)<' + '/script>')</script>`})
 	s.must(t, "navigate", args{"url": app.URL})
 	s.must(t, "click", args{"target": "text=Save"})
 	s.must(t, "save_scenario", args{"name": "save", "verify": false})

@@ -85,7 +85,7 @@ func TestAPageInAnEndlessLoopIsStopped(t *testing.T) {
 
 func TestAHugePageThatFloodsTheConsoleAndTheNetwork(t *testing.T) {
 	t.Parallel()
-	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<div id="l"></div><script>
+	s, app := own(t, light(scenarios.Config{})), serve(t, map[string]string{"/": `<div id="l"></div><script>
 		l.innerHTML = times(12500, (n) => '<div><b>Lot ' + n + '</b><i>new</i><button onclick="did(' + n + ')">Bid</button></div>');
 		let n = 0; const flood = setInterval(() => { for (let i = 0; i < 40; i++) { console.log('noise', n++); if (i < 8) fetch('/noise?' + n) } if (n > 8000) clearInterval(flood) }, 5)</script>`})
 	s.must(t, "navigate", args{"url": app.URL})
@@ -139,8 +139,8 @@ func TestCancelledAndSimultaneousCalls(t *testing.T) {
 
 func TestTwoServersShareAFolder(t *testing.T) {
 	t.Parallel()
-	first, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<input type="password" aria-label="Key">`})
-	second := own(t, scenarios.Config{Dir: first.dir})
+	first, app := own(t, light(scenarios.Config{})), serve(t, map[string]string{"/": `<input type="password" aria-label="Key">`})
+	second := own(t, light(scenarios.Config{Dir: first.dir}))
 	var both sync.WaitGroup
 	refused := make(chan bool, 2)
 	for _, s := range []*server{first, second} {

@@ -58,7 +58,8 @@ func TestFlows(t *testing.T) {
 		for _, f := range flows {
 			t.Run(group+"/"+f.name, func(t *testing.T) {
 				t.Parallel()
-				(&script{t: t, server: shared(t), app: serve(t, f.routes)}).run(f.script)
+				needsWindows := group == "reach" || group == "guard" // tabs, popups, downloads and permissions are the browser's own
+				(&script{t: t, server: borrow(t, !needsWindows), app: serve(t, f.routes)}).run(f.script)
 			})
 		}
 	}

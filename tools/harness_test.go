@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -27,8 +28,17 @@ var source string
 // patience is a step's wait where it should succeed. It is long, as the machine may be busy.
 const patience = 10 * time.Second
 
-// idle holds servers whose Chrome is already running. Each test still gets a fresh context.
-var idle = make(chan *server, 8)
+// idle holds servers whose Chrome is already running, by whether that is the light one. Each test still gets a fresh context.
+var idle = map[bool]chan *server{false: make(chan *server, 4), true: make(chan *server, 8)}
+
+// light has a server use Chrome's headless shell, where that is installed and no browser is named. It is the same engine
+// without the browser's own windows, so a context costs a quarter as much.
+func light(config scenarios.Config) scenarios.Config {
+	if path, err := exec.LookPath("chromium-headless-shell"); err == nil && os.Getenv("EDGEPILOT_EXECUTABLE_PATH") == "" {
+		config.Browser.ExecutablePath = path
+	}
+	return config
+}
 
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -46,8 +56,10 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	code := m.Run()
-	for len(idle) > 0 {
-		(<-idle).close()
+	for _, servers := range idle {
+		for len(servers) > 0 {
+			(<-servers).close()
+		}
 	}
 	profiles, _ := filepath.Glob("tmp/edgepilot-profile-*")
 	if err := goleak.Find(); code == 0 && (err != nil || len(profiles) > 0) {
@@ -118,15 +130,21 @@ func own(t testing.TB, config scenarios.Config) *server {
 // shared borrows a server with the default configuration, on an empty draft and an empty store.
 func shared(t testing.TB) *server {
 	t.Helper()
+	return borrow(t, false)
+}
+
+// borrow is shared, in the light browser or the full one.
+func borrow(t testing.TB, isLight bool) *server {
+	t.Helper()
 	var s *server
 	select {
-	case s = <-idle:
+	case s = <-idle[isLight]:
 	default:
-		s = start(t, scenarios.Config{})
+		s = start(t, map[bool]scenarios.Config{true: light(scenarios.Config{})}[isLight])
 	}
 	t.Cleanup(func() {
 		select {
-		case idle <- s:
+		case idle[isLight] <- s:
 		default:
 			s.close()
 		}

@@ -82,7 +82,7 @@ func TestSecretsStayInTheSecretsFile(t *testing.T) {
 
 func TestNamesAndPathsStayInsideTheProject(t *testing.T) {
 	t.Parallel()
-	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<input type="file" aria-label="File" onchange="did(files[0].name)">`})
+	s, app := own(t, light(scenarios.Config{})), serve(t, map[string]string{"/": `<input type="file" aria-label="File" onchange="did(files[0].name)">`})
 	outside := filepath.Join(source, "server.go")
 	for link, target := range map[string]string{"link.txt": outside, "linked": source} {
 		if err := os.Symlink(target, link); err != nil {
@@ -146,7 +146,7 @@ func TestThereIsNoDebuggingPortAndAPageCannotSeeOurWorld(t *testing.T) {
 
 func TestACorrectedSecretIsUsedAtOnce(t *testing.T) {
 	t.Parallel()
-	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<input aria-label="Key" oninput="did(value)">`})
+	s, app := own(t, light(scenarios.Config{})), serve(t, map[string]string{"/": `<input aria-label="Key" oninput="did(value)">`})
 	s.must(t, "navigate", args{"url": app.URL})
 	for _, value := range []string{"wrong-one", "right-one"} {
 		write(t, filepath.Join(s.dir, "secrets.env"), "KEY="+value)

@@ -69,7 +69,7 @@ func TestHeadersAreSecretsThatOnlyTheAppGets(t *testing.T) {
 
 func TestAOneTimeCodeIsWorkedOutAtEachRun(t *testing.T) {
 	t.Parallel()
-	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<input aria-label="Code" autocomplete="one-time-code"><script>
+	s, app := own(t, light(scenarios.Config{})), serve(t, map[string]string{"/": `<input aria-label="Code" autocomplete="one-time-code"><script>
 		async function codeAt(time) {
 			const key = await crypto.subtle.importKey('raw', new TextEncoder().encode('12345678901234567890'),
 				{ name: 'HMAC', hash: 'SHA-1' }, false, ['sign']);

@@ -30,7 +30,7 @@ func serveAsApp(address string) {
 
 func TestTheAppIsStartedResetAndEnded(t *testing.T) {
 	t.Parallel()
-	p, free := newProject(t), must(net.Listen("tcp", "127.0.0.1:0"))
+	p, free := newProject(t).light(), must(net.Listen("tcp", "127.0.0.1:0"))
 	address := free.Addr().String()
 	_ = free.Close()
 	// The app is a grandchild, and its command line names the project, so that it shows if it is left.

@@ -34,7 +34,7 @@ func must[T any](value T, err error) T {
 
 func TestASuiteRunsInShardsAgainstAnotherPort(t *testing.T) {
 	t.Parallel()
-	p, recorded, staging := newProject(t), openShop(t), openShop(t)
+	p, recorded, staging := newProject(t).light(), openShop(t), openShop(t)
 	p.recordCheckout(t, recorded, "a", "b", "c")
 	junit := func() (suite struct {
 		Failures int `xml:"failures,attr"`
@@ -180,7 +180,7 @@ func TestAReplayStopsWhenItsClientOrUserDoes(t *testing.T) {
 
 func TestCallsThatAreSentTogetherRunInOrder(t *testing.T) {
 	t.Parallel()
-	server := startPeer(t, newProject(t).command()).initialize(t)
+	server := startPeer(t, newProject(t).light().command()).initialize(t)
 	call := func(tool string, arguments map[string]any) {
 		server.send("tools/call", map[string]any{"name": tool, "arguments": arguments})
 	}

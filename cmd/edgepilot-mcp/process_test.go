@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 }
 
 // project is a working directory, with a temporary folder of its own in which a leak shows.
-type project struct{ dir, temp string }
+type project struct{ dir, temp, browser string }
 
 func newProject(t testing.TB) project {
 	t.Helper()
@@ -41,13 +41,22 @@ func newProject(t testing.TB) project {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(temp) })
-	return project{t.TempDir(), temp}
+	return project{dir: t.TempDir(), temp: temp, browser: os.Getenv("EDGEPILOT_EXECUTABLE_PATH")}
+}
+
+// light has the project use Chrome's headless shell, where that is installed and no browser is named. It starts far sooner.
+func (p project) light() project {
+	if path, err := exec.LookPath("chromium-headless-shell"); err == nil && p.browser == "" {
+		p.browser = path
+	}
+	return p
 }
 
 func (p project) command(args ...string) *exec.Cmd {
 	self, _ := os.Executable()
 	cmd := exec.Command(self, args...)
 	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "RUN_AS_EDGEPILOT=1", "EDGEPILOT_HEADLESS=true", "EDGEPILOT_TIMEOUT=10s", "TMPDIR="+p.temp)
+	cmd.Env = append(cmd.Env, "EDGEPILOT_EXECUTABLE_PATH="+p.browser)
 	return cmd
 }
 
