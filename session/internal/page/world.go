@@ -14,6 +14,8 @@ import (
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/runtime"
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/wait"
@@ -38,10 +40,23 @@ var bundle = sync.OnceValue(func() string {
 	var source strings.Builder
 	for _, name := range append(first, slices.DeleteFunc(rest, func(name string) bool { return slices.Contains(first, name) })...) {
 		script, _ := pageScripts.ReadFile(name) // embedded, so it is there
-		source.Write(script)
+		for line := range strings.Lines(string(script)) { // each document has to read all that is left
+			line = strings.TrimLeft(line, " ")
+			if !isComment(strings.TrimSpace(line)) {
+				source.WriteString(line)
+			}
+		}
 	}
 	return source.String()
 })
+
+// isComment reports whether a line of our scripts holds no code. None of their lines of code starts with a star.
+func isComment(line string) bool {
+	if end := strings.Index(line, "*/"); strings.HasPrefix(line, "/**") {
+		return end < 0 || end == len(line)-len("*/")
+	}
+	return strings.HasPrefix(line, "//") || strings.HasPrefix(line, "*")
+}
 
 func worldSource(testIDAttribute string) string {
 	configure := ""
@@ -185,6 +200,9 @@ func (w *World) evaluation(expression string) runtime.EvaluateParams {
 	}
 }
 
+// asScriptsWrite reads the scripts' names into Go's, and a page's half emoji.
+var asScriptsWrite = jsonv2.JoinOptions(jsonv2.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true))
+
 // Call runs a function of scripts/main.js and decodes its result, if result is not nil.
 func (w *World) Call(ctx context.Context, result any, name string, args ...any) error {
 	evaluated, err := Ask(ctx, w, runtime.Evaluate, w.evaluation(Invocation(name, args...)))
@@ -200,7 +218,7 @@ func (w *World) Call(ctx context.Context, result any, name string, args ...any) 
 		Gone  bool
 		Error string
 	}{Value: result}
-	if err := json.Unmarshal([]byte(text), &reply); err != nil {
+	if err := jsonv2.Unmarshal([]byte(text), &reply, asScriptsWrite); err != nil {
 		return fmt.Errorf("reading the page's answer to %s: %w", name, err)
 	}
 	if reply.Gone {

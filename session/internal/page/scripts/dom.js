@@ -207,8 +207,10 @@ function isShown(el) {
     if (!el.checkVisibility({ visibilityProperty: true })) {
       if (styleOf(el).display !== 'contents' || styleOf(el).visibility !== 'visible') return false;
     }
+    const { width, height } = el.getBoundingClientRect(); // far cheaper than its rectangles, and most often enough
+    const paints = (width > 0 && height > 0) || rectsOf(el).length > 0;
     // An editor's own text area is a speck, and still takes the keys.
-    return rectsOf(el).length > 0 && !isConcealed(el.localName === 'textarea' || el.localName === 'input' ? parentOf(el) : el);
+    return paints && !isConcealed(el.localName === 'textarea' || el.localName === 'input' ? parentOf(el) : el);
   });
 }
 
