@@ -87,7 +87,7 @@ func (p *Process) start(ctx context.Context, executable string, options Options)
 	}
 	cmd := exec.Command(executable, args...)
 	cmd.Stderr, cmd.Env = stderrEnd, append(environment(), "BREAKPAD_DUMP_LOCATION="+filepath.Join(p.Profile, "crashes")) // a dump may hold secrets
-	if len(p.Profile) <= longestTempDir { // being killed, Chrome may leave a temporary file, which then goes with the profile
+	if len(p.Profile) <= longestTempDir {                                                                                 // being killed, Chrome may leave a temporary file, which then goes with the profile
 		cmd.Env = append(cmd.Env, "TMPDIR="+p.Profile)
 	}
 	p.leash, err = startLeashed(cmd)

@@ -39,7 +39,7 @@ var bundle = sync.OnceValue(func() string {
 	rest, _ := fs.Glob(pageScripts, "scripts/*.js") // the pattern is valid
 	var source strings.Builder
 	for _, name := range append(first, slices.DeleteFunc(rest, func(name string) bool { return slices.Contains(first, name) })...) {
-		script, _ := pageScripts.ReadFile(name) // embedded, so it is there
+		script, _ := pageScripts.ReadFile(name)           // embedded, so it is there
 		for line := range strings.Lines(string(script)) { // each document has to read all that is left
 			line = strings.TrimLeft(line, " ")
 			if !isComment(strings.TrimSpace(line)) {
