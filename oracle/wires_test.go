@@ -159,3 +159,23 @@ func TestAPollOfSeveralPacketsIsText(t *testing.T) {
 		t.Errorf("%v; %s\n%s", alone.check(expected), findings, descriptions(expected))
 	}
 }
+
+func TestADevelopmentServersMessagesAreNoWrites(t *testing.T) {
+	run := func(builds int, kind string) *story {
+		s := newStory()
+		say := func(method, sent, received string) { s.call(method+" /hmr", sent, 0, received).Kind = Message }
+		say(Sent, `{"event":"client-success"}`, "")
+		s.step(Acts).call("POST /login", `{}`, 200, `{"ok":true}`)
+		for range builds {
+			say(Received, "", `{"type":"built"}`)
+			say(Sent, `{"event":"`+kind+`"}`, "")
+		}
+		s.step(Acts)
+		say(Sent, `{"event":"like"}`, "")
+		return s
+	}
+	expected := run(2, "client-success").infer()
+	if findings := append(run(0, "").check(expected), run(3, "client-warning").check(expected)...); len(findings) > 0 || len(expected.Assertions) != 2 {
+		t.Errorf("%v\n%s", findings, descriptions(expected))
+	}
+}

@@ -88,10 +88,37 @@ func (t *Trace) Unprompted(c *call.Call) bool {
 		return cause.Deed != model.Acts || !t.CarriesTyped(c)
 	case t.CarriesTyped(c) || c.Method == http.MethodDelete:
 		return false
+	case c.Frame != nil && t.tagsAlong(c):
+		return true
 	default:
 		late := (c.Timer == call.Timeout || c.Frame != nil) && c.At.Sub(cause.At) > idleAfter
 		return cause.Deed == model.Loads || (late && !c.NamesRecord())
 	}
+}
+
+// tagsAlong reports whether a message only follows the action's real call, as a development server's do: it names nothing,
+// and is of a kind that the page also sends on load, or answers the server on a socket that speaks then.
+func (t *Trace) tagsAlong(c *call.Call) bool {
+	if c.NamesRecord() {
+		return false
+	}
+	cause := t.CauseAt(c.Seq)
+	var followsCall, kindOnLoad, speaksOnLoad, answers bool
+	for _, earlier := range t.Calls {
+		if earlier.Seq >= c.Seq {
+			break
+		}
+		at := t.CauseAt(earlier.Seq)
+		switch {
+		case earlier.Frame == nil:
+			followsCall = followsCall || (at == cause && earlier.Kind != call.Beacon && earlier.Timer != call.Interval)
+		case earlier.Method == call.Received && earlier.URL == c.URL:
+			answers = at == cause && !earlier.IsChatter()
+		case slices.Equal(earlier.Segments, c.Segments) && t.Steps[max(at, 0)].Deed == model.Loads:
+			speaksOnLoad, kindOnLoad = true, kindOnLoad || earlier.Name == c.Name
+		}
+	}
+	return followsCall && c.Frame.Format != codec.Binary && (kindOnLoad || (speaksOnLoad && answers))
 }
 
 // Autosaves reports whether typing sent the write. Whether and how often then depends on the typist's pace.
