@@ -50,6 +50,9 @@ func loadFlows(t testing.TB) map[string][]flow {
 	return flows
 }
 
+// needsWindows matches the flows about what the full browser does in its own way.
+var needsWindows = regexp.MustCompile(`\btabs?\b|popup|download|clipboard|copied|permission|leaving|worker`)
+
 func TestFlows(t *testing.T) {
 	t.Parallel()
 	write(t, "files/letter.txt", "Dear team")
@@ -58,8 +61,7 @@ func TestFlows(t *testing.T) {
 		for _, f := range flows {
 			t.Run(group+"/"+f.name, func(t *testing.T) {
 				t.Parallel()
-				needsWindows := group == "reach" || group == "guard" // tabs, popups, downloads and permissions are the browser's own
-				(&script{t: t, server: borrow(t, !needsWindows), app: serve(t, f.routes)}).run(f.script)
+				(&script{t: t, server: borrow(t, !needsWindows.MatchString(f.name)), app: serve(t, f.routes)}).run(f.script)
 			})
 		}
 	}
