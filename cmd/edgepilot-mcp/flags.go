@@ -45,15 +45,19 @@ func (o *options) flagSet() *flag.FlagSet {
 	c, set := &o.config, flag.NewFlagSet("edgepilot-mcp", flag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	set.StringVar(&c.Dir, "dir", ".edgepilot", "the `DIR` of scenarios, secrets and runs (default .edgepilot)")
-	set.BoolFunc("headless", "show no window. Without it the agent's browser has one where there is\na display; replays have one only with --headless=false", func(text string) error {
+	headlessUsage := "show no window. Without it the agent's browser has one where there is\n" +
+		"a display; replays have one only with --headless=false"
+	set.BoolFunc("headless", headlessUsage, func(text string) error {
 		headless, err := strconv.ParseBool(text)
 		c.Headless = &headless
 		return err
 	})
 	set.StringVar(&c.Browser.ExecutablePath, "executable-path", "", "the `FILE` of Chrome, Chromium or Edge, if it is not found by itself")
-	set.StringVar(&c.Browser.Endpoint, "cdp-endpoint", "", "use the running browser at this http or ws `URL`; its own tabs stay as they are")
+	set.StringVar(&c.Browser.Endpoint, "cdp-endpoint", "",
+		"use the running browser at this http or ws `URL`; its own tabs stay as they are")
 	set.DurationVar(&c.Timeout, "timeout", 5*time.Second, "a step's wait, as a `DURATION` (default 5s); a page load gets at least 30s")
-	set.Func("viewport-size", "the `WxH` of new recordings (default 1280x720); a replay uses its scenario's", func(text string) (err error) {
+	viewportUsage := "the `WxH` of new recordings (default 1280x720); a replay uses its scenario's"
+	set.Func("viewport-size", viewportUsage, func(text string) (err error) {
 		c.Width, c.Height, err = scenarios.ParseViewport(text)
 		return err
 	})

@@ -87,7 +87,8 @@ func (b *rawBrowser) until(expression string) gjson.Result {
 		look(500);
 	})`, expression)
 	for start := time.Now(); time.Since(start) < limit; {
-		found := b.try("Runtime.evaluate", args{"expression": script, "awaitPromise": true, "returnByValue": true}).Get("result.result.value")
+		params := args{"expression": script, "awaitPromise": true, "returnByValue": true}
+		found := b.try("Runtime.evaluate", params).Get("result.result.value")
 		if found.IsObject() || found.Bool() {
 			return found
 		}
@@ -97,7 +98,8 @@ func (b *rawBrowser) until(expression string) gjson.Result {
 }
 
 func (b *rawBrowser) click(selector string) {
-	box := b.until(fmt.Sprintf("document.readyState === 'complete' && document.querySelector(%q)?.getBoundingClientRect().toJSON()", selector))
+	const bounds = "document.readyState === 'complete' && document.querySelector(%q)?.getBoundingClientRect().toJSON()"
+	box := b.until(fmt.Sprintf(bounds, selector))
 	x, y := box.Get("x").Float()+box.Get("width").Float()/2, box.Get("y").Float()+box.Get("height").Float()/2
 	for _, event := range []string{"mousePressed", "mouseReleased"} {
 		b.send("Input.dispatchMouseEvent", args{"type": event, "x": x, "y": y, "button": "left", "clickCount": 1})
@@ -113,7 +115,8 @@ func (b *rawBrowser) insert(selector, text string) {
 func (b *rawBrowser) checkout(address string) time.Duration {
 	context := b.send("Target.createBrowserContext", args{}).Get("browserContextId").String()
 	target := b.send("Target.createTarget", args{"url": address, "browserContextId": context, "width": 1280, "height": 860})
-	b.session = b.send("Target.attachToTarget", args{"targetId": target.Get("targetId").String(), "flatten": true}).Get("sessionId").String()
+	attached := b.send("Target.attachToTarget", args{"targetId": target.Get("targetId").String(), "flatten": true})
+	b.session = attached.Get("sessionId").String()
 	b.until("document.readyState === 'complete' && !!document.querySelector('li')")
 	start := time.Now()
 	b.click("li:nth-child(2) button")

@@ -56,7 +56,8 @@ var pages = map[string]string{
 func rows(count int) string {
 	var all strings.Builder
 	for i := range count {
-		fmt.Fprintf(&all, `<li><b>Part %d</b> <span>%d in stock</span> <a href="/parts/%[1]d">Details</a> <button>Order</button></li>`, i, i%40)
+		const row = `<li><b>Part %d</b> <span>%d in stock</span> <a href="/parts/%[1]d">Details</a> <button>Order</button></li>`
+		fmt.Fprintf(&all, row, i, i%40)
 	}
 	return all.String()
 }

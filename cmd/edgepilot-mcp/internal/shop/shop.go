@@ -117,7 +117,8 @@ func (s *Shop) show(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_ = s.page.Execute(w, map[string]any{ // the browser may have left
-		"New": redesigned, "Asks": asks, "Counts": s.CountsOrders, "Checkout": r.URL.Path == "/checkout", "Treatments": offered, "Chosen": chosen(r),
+		"New": redesigned, "Asks": asks, "Counts": s.CountsOrders,
+		"Checkout": r.URL.Path == "/checkout", "Treatments": offered, "Chosen": chosen(r),
 	})
 }
 
@@ -146,7 +147,9 @@ func (s *Shop) addToBasket(w http.ResponseWriter, r *http.Request) {
 func (s *Shop) order(w http.ResponseWriter, r *http.Request) {
 	var order struct{ Guest, Therapist, Date, Time, Card string }
 	item := chosen(r)
-	if json.NewDecoder(r.Body).Decode(&order) != nil || item.ID == 0 || slices.Contains([]string{order.Guest, order.Therapist, order.Date, order.Time, order.Card}, "") {
+	err := json.NewDecoder(r.Body).Decode(&order)
+	incomplete := slices.Contains([]string{order.Guest, order.Therapist, order.Date, order.Time, order.Card}, "")
+	if err != nil || item.ID == 0 || incomplete {
 		answer(w, http.StatusUnprocessableEntity, map[string]any{"error": "a treatment and every field are needed"})
 		return
 	}
