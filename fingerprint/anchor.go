@@ -132,24 +132,28 @@ func chooseAnchors(target *Element, alikes []*Element, made Made) ([]Anchor, []*
 	self := Anchor{inSelf, target.Says()}
 	row, sections := anchorsIn(inRow, target.Row), anchorsIn(inSection, target.Sections)
 	// Where each row has one such control and a title of its own, a small number on the control is a count.
-	counts := target.InList && len(row) > 0 && !hasDigit(row[0].Text) && ruledOut(row[0], left) == len(left) && smallCount.MatchString(self.Text)
+	ownTitle := target.InList && len(row) > 0 && !hasDigit(row[0].Text) && ruledOut(row[0], left) == len(left)
+	counts := ownTitle && smallCount.MatchString(self.Text)
 	if hasDigit(withoutAmounts(self.Text)) && ruledOut(self, left) > 0 && !counts {
 		take(self)
 	}
 	// A row that the flow made is known by what was typed: its ids differ at each run.
-	if at := slices.IndexFunc(row, func(a Anchor) bool { return made.typed(a.Text) }); at >= 0 && target.InList && ruledOut(row[at], left) == len(left) {
+	at := slices.IndexFunc(row, func(a Anchor) bool { return made.typed(a.Text) })
+	if at >= 0 && target.InList && ruledOut(row[at], left) == len(left) {
 		take(row[at])
 		return anchors, left
 	}
 	if target.InList && len(anchors) == 0 && len(row) > 0 {
 		// A number or address that names the record says more than any other column.
 		for _, anchor := range row {
-			if len(identifiers(anchor.Text)) > 0 && len(anchor.Text) <= 40 && ruledOut(anchor, alikes) == len(alikes) && (len(alikes) > 0 || !made.Wrote) {
+			namesRecord := len(identifiers(anchor.Text)) > 0 && len(anchor.Text) <= 40
+			if namesRecord && ruledOut(anchor, alikes) == len(alikes) && (len(alikes) > 0 || !made.Wrote) {
 				take(anchor)
 			}
 		}
 		// Its title must hold even where it is the only row. Beside such a number, only a title that is the row's alone.
-		if named := len(anchors) > 0; len(alikes) == 0 || (!named && ruledOut(row[0], left) > 0) || ruledOut(row[0], alikes) == len(alikes) {
+		named := len(anchors) > 0
+		if len(alikes) == 0 || (!named && ruledOut(row[0], left) > 0) || ruledOut(row[0], alikes) == len(alikes) {
 			take(row[0])
 		}
 	}

@@ -140,7 +140,10 @@ func (f Fingerprint) String() string {
 
 // MapText returns a copy with change applied to every text that came from the page.
 func (f Fingerprint) MapText(change func(string) string) Fingerprint {
-	for _, text := range []*string{&f.Name, &f.Text, &f.Label, &f.Placeholder, &f.Value, &f.Href, &f.Near, &f.Before, &f.After, &f.TestID, &f.ID, &f.Icon} {
+	texts := []*string{
+		&f.Name, &f.Text, &f.Label, &f.Placeholder, &f.Value, &f.Href, &f.Near, &f.Before, &f.After, &f.TestID, &f.ID, &f.Icon,
+	}
+	for _, text := range texts {
 		*text = change(*text)
 	}
 	for _, list := range []*[]string{&f.Row, &f.Cells, &f.Sections, &f.Keys, &f.Others} {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"path"
 	"slices"
-	"strings"
 )
 
 // The thresholds, in log-odds against "none of these".
@@ -145,13 +144,20 @@ func (s *search) judge(index int) Candidate {
 	}
 	c.values = compare(c.old, c.profile)
 	// A row may move. Its anchors then stand for its place in the list.
-	samePlace := c.values[sigSamePath] == 1 ||
-		(s.old.InList && len(s.print.Anchors) > 0 && unindexed(s.old.Path) == unindexed(c.profile.Path) && path.Base(s.old.Path) == path.Base(c.profile.Path))
-	c.values.set(sigTranslated, s.reworded && samePlace && s.old.Classes == c.profile.Classes && s.old.Type == c.profile.Type && (!s.echoed || c.values[sigSimilarWords] >= 0.5))
+	samePlace := c.values[sigSamePath] == 1 || s.hasPlaceInRow(&c)
+	sameLook := s.old.Classes == c.profile.Classes && s.old.Type == c.profile.Type
+	placeMayDecide := !s.echoed || c.values[sigSimilarWords] >= 0.5
+	c.values.set(sigTranslated, s.reworded && samePlace && sameLook && placeMayDecide)
 	c.Veto = s.veto(&c)
 	c.odds = c.values.odds()
 	c.Score = 1 / (1 + math.Exp(-c.odds))
 	return c
+}
+
+// hasPlaceInRow reports whether a candidate has the recorded element's place in some row of the same list.
+func (s *search) hasPlaceInRow(c *Candidate) bool {
+	old, now := s.old.Path, c.profile.Path
+	return s.old.InList && len(s.print.Anchors) > 0 && unindexed(old) == unindexed(now) && path.Base(old) == path.Base(now)
 }
 
 func (s *search) decide(standing []Candidate) (*Candidate, *refusal) {
@@ -223,11 +229,17 @@ func (s *search) contests(rival, best *Candidate, exact bool) bool {
 		return false
 	case s.print.Newest != "" && arePeers(a, b):
 		return true // a namesake that is still standing may as well be this run's
-	case looksAlike(a, b), rival.values[sigExtended] == 1 && best.values[sigExtended] == 1 && rival.values[sigSimilarWords] > best.values[sigSimilarWords]-0.2:
+	case looksAlike(a, b), bothExtend(rival, best):
 		// The latter is one control that has become two.
 		return best.values.oddsWithoutPosition()-rival.values.oddsWithoutPosition() < minLead/2
 	}
 	return best.odds-rival.odds < minLead
+}
+
+// bothExtend reports whether both candidates add to the recorded words, and the rival is about as close to them.
+func bothExtend(rival, best *Candidate) bool {
+	return rival.values[sigExtended] == 1 && best.values[sigExtended] == 1 &&
+		rival.values[sigSimilarWords] > best.values[sigSimilarWords]-0.2
 }
 
 // decideTwins goes by position, which holds only while the group is as it was.
@@ -261,98 +273,4 @@ func (s *search) saysSomethingElse(c *Candidate) bool {
 // commitsMore reports whether a candidate says that it pays, publishes or destroys, where the recorded element did not.
 func (s *search) commitsMore(c *Candidate) bool {
 	return s.old.says != "" && mentions(c.profile.says, commits) && !mentions(s.old.says, commits)
-}
-
-// changes lists how the candidate differs in what it says or is.
-func (s *search) changes(c *Candidate) []string {
-	old, now := c.old, c.profile
-	changes := slices.Clone(c.tolerated)
-	differs := func(what, before, after string) {
-		if before != after {
-			before, after = contrast(before, after)
-			changes = append(changes, fmt.Sprintf("%s %q is now %q", what, before, after))
-		}
-	}
-	if s.use != Reading || (shape(old.Text) != shape(now.Text) && !s.namedForReading(c)) {
-		differs("text", old.Text, now.Text)
-		if old.Name != "" && now.Name != "" && old.Text == now.Text && old.Label == now.Label {
-			differs("name", old.Name, now.Name)
-		}
-	}
-	differs("label", old.Label, now.Label)
-	if old.Label == "" {
-		differs("placeholder", old.Placeholder, now.Placeholder)
-	}
-	if old.says == "" && now.says == "" && iconSimilarity(old.Icon, now.Icon) < 1 {
-		differs("icon", old.Icon, now.Icon)
-	}
-	differs("tag", old.Tag, now.Tag)
-	if old.Tag == now.Tag {
-		differs("type", old.Type, now.Type)
-		if s.print.NewIDs || len(s.print.Anchors) > 0 || generated(old.address) || old.Before == "" {
-			differs("address", route(old.Href), route(now.Href))
-		} else {
-			differs("address", old.address, now.address)
-		}
-		guessed := old.Role == "clickable" || now.Role == "clickable" // from the cursor, which may depend on hover
-		if !guessed && (old.kind() != now.kind() || (old.Name != "" && now.Name != "")) {
-			differs("role", old.Role, now.Role)
-		}
-	}
-	return changes
-}
-
-func (s *search) displaced(c *Candidate) bool {
-	old, now := c.old, c.profile
-	return !slices.Equal(old.Sections, now.Sections) || (old.InList && !slices.Equal(old.Row, now.Row)) ||
-		lasting(firstTitle(old.Row)) != lasting(firstTitle(now.Row))
-}
-
-func firstTitle(titles []string) string {
-	if len(titles) == 0 {
-		return ""
-	}
-	return titles[0]
-}
-
-// Signals returns the evidence about the candidate, in a fixed order.
-func (c Candidate) Signals() []Signal {
-	signals := make([]Signal, signalCount)
-	for id, value := range c.values {
-		signals[id] = Signal{weights[id].name, value, weights[id].weight}
-	}
-	return signals
-}
-
-// String gives the candidate, its score, and the strongest signals for and against it.
-func (c Candidate) String() string {
-	signals := c.Signals()[sigPrior+1:]
-	slices.SortStableFunc(signals, func(a, b Signal) int {
-		return cmp.Compare(math.Abs(b.Value*b.Weight), math.Abs(a.Value*a.Weight))
-	})
-	var pro, contra []string
-	if c.Veto != "" {
-		contra = append(contra, c.Veto)
-	}
-	for _, signal := range signals {
-		if share := signal.Value * signal.Weight; share > 0.4 && len(pro) < 2 {
-			pro = append(pro, signal.Name)
-		} else if share < -0.2 && len(contra) < 2 {
-			contra = append(contra, signal.Name)
-		}
-	}
-	text := c.profile.String()
-	if c.profile.InList && len(c.profile.Row) > 0 {
-		text += fmt.Sprintf(" in %q", clip(c.profile.Row[0], 40))
-	}
-	if c.Veto != "" {
-		text += fmt.Sprintf(" score %.2f, vetoed", c.Score)
-	} else {
-		text += fmt.Sprintf(" score %.2f", c.Score)
-	}
-	return text + fmt.Sprintf(" (for: %s; against: %s)", listOrNothing(pro), listOrNothing(contra))
-}
-
-func listOrNothing(items []string) string {
-	return cmp.Or(strings.Join(items, ", "), "nothing")
 }

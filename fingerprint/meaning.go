@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// These small word lists, English but for the commonest commands, are only ever evidence: in other languages the other signals and the write guard decide.
+// These small word lists, English but for the commonest commands, are only ever evidence: in other languages
+// the other signals and the write guard decide.
 
 // synonyms are phrases that a rewording may swap for one another.
 var synonyms = phraseSets(
@@ -43,10 +44,12 @@ var synonyms = phraseSets(
 
 // opposites pair meanings of which one is never a rewording of the other.
 var opposites = phraseSets(
-	"save|update|apply|submit|send|confirm|keep|add|create|edit|copy|duplicate|archive|restore|buy|pay|book|renew|download|view|open|speichern|bearbeiten|enregistrer|modifier|guardar|editar",
+	"save|update|apply|submit|send|confirm|keep|add|create|edit|copy|duplicate|archive|restore|buy|pay|book|renew|download|view|open|"+
+		"speichern|bearbeiten|enregistrer|modifier|guardar|editar",
 	"delete|remove|erase|discard|destroy|trash|purge|wipe|revoke|terminate|löschen|entfernen|supprimer|eliminar|borrar",
 
-	"save|apply|submit|send|confirm|ok|continue|next|buy|pay|place|book|renew|keep|create|speichern|senden|bestätigen|weiter|enregistrer|envoyer|confirmer|guardar|enviar|confirmar",
+	"save|apply|submit|send|confirm|ok|continue|next|buy|pay|place|book|renew|keep|create|"+
+		"speichern|senden|bestätigen|weiter|enregistrer|envoyer|confirmer|guardar|enviar|confirmar",
 	"cancel|reset|clear|back|abort|undo|skip|abbrechen|stornieren|zurück|annuler|retour|cancelar|volver",
 
 	"accept|approve|allow|agree|yes|grant|annehmen|akzeptieren|genehmigen|accepter|approuver|aceptar|aprobar",
@@ -110,7 +113,8 @@ func short(a, b string) bool {
 	return a != "" && b != "" && a != b && len(a) <= 48 && len(b) <= 48
 }
 
-var states = strings.Split("new|open|closed|paid|unpaid|pending|draft|active|inactive|shipped|sent|done|failed|overdue|sale|in stock|sold out", "|")
+var states = strings.Split("new|open|closed|paid|unpaid|pending|draft|active|inactive|"+
+	"shipped|sent|done|failed|overdue|sale|in stock|sold out", "|")
 
 // isState reports whether a text is a record's state, which changes, rather than its name.
 func isState(text string) bool { return slices.Contains(states, fold(text)) }
@@ -129,10 +133,15 @@ func opposite(a, b string) bool {
 			return true
 		}
 	}
-	if textSimilarity(a, b) > 0 && (mentions(a, negations) != mentions(b, negations) || (mentions(a, scopes) != mentions(b, scopes) && mentions(a, destructive))) {
+	if textSimilarity(a, b) > 0 && differInReach(a, b) {
 		return true
 	}
 	return undoes(a, b) || undoes(b, a)
+}
+
+// differInReach reports whether only one of two texts is negated, or only one gives the scope of a destructive command.
+func differInReach(a, b string) bool {
+	return mentions(a, negations) != mentions(b, negations) || (mentions(a, scopes) != mentions(b, scopes) && mentions(a, destructive))
 }
 
 // undoes reports whether b has a word of a with a reversing prefix, as in follow and unfollow.

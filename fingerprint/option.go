@@ -35,7 +35,8 @@ func (o Option) Match(options []Option) int {
 					(ownValue && fold(withoutAmounts(now.Label)) == fold(withoutAmounts(o.Label))))
 		},
 		func(now Option) bool {
-			return ownValue && now.Value == o.Value && hasLetter(o.Value) && !hasDigit(o.Value) && len(o.Value) > 1 && !opposite(fold(o.Label), fold(now.Label))
+			isWord := hasLetter(o.Value) && !hasDigit(o.Value) && len(o.Value) > 1
+			return ownValue && now.Value == o.Value && isWord && !opposite(fold(o.Label), fold(now.Label))
 		},
 	} {
 		if at := slices.IndexFunc(options, fits); at >= 0 {

@@ -37,7 +37,8 @@ func naming(e *Element, name string) string {
 	texts, want := recordTexts(e), fold(name)
 	for _, text := range texts {
 		start, cut := strings.CutSuffix(text, "…")
-		if mentions(fold(text), []string{want}) || (cut && len(start) >= 40 && strings.HasPrefix(want, fold(start)) && !hasDigit(want[len(fold(start)):])) {
+		isItsStart := cut && len(start) >= 40 && strings.HasPrefix(want, fold(start)) && !hasDigit(want[len(fold(start)):])
+		if mentions(fold(text), []string{want}) || isItsStart {
 			return text
 		}
 	}
@@ -95,7 +96,8 @@ func (f *Fingerprint) own(page []Element, target int, alikes []*Element, record 
 	}
 	unnumbered := *self
 	unnumbered.InList, unnumbered.Keys = false, nil
-	unnumbered.Row = slices.DeleteFunc(slices.Clone(self.Row), func(text string) bool { return hasDigit(text) && text != naming(self, name.Text) })
+	isOtherNumber := func(text string) bool { return hasDigit(text) && text != naming(self, name.Text) }
+	unnumbered.Row = slices.DeleteFunc(slices.Clone(self.Row), isOtherNumber)
 	anchors, twins := chooseAnchors(&unnumbered, inRecord, Made{})
 	f.Made, f.Anchors = record.Step, append([]Anchor{name}, anchors...)
 	return twins, true

@@ -99,7 +99,8 @@ func (f Fingerprint) Weakness() string {
 	case f.Twins > 0:
 		return fmt.Sprintf("only its position tells it from %d identical elements; %s", f.Twins-1, fix)
 	case f.Newest != "":
-		return fmt.Sprintf("each run makes another %q; put {{unique}} into that value, so that the run's own is known for sure", f.Anchors[0].Text)
+		return fmt.Sprintf("each run makes another %q; put {{unique}} into that value, so that the run's own is known for sure",
+			f.Anchors[0].Text)
 	case dependable(f.TestID) || f.Made != "":
 		return ""
 	case f.SharedID:
@@ -139,7 +140,8 @@ func (f Fingerprint) sameGroup(e *Element) bool {
 	if f.Type == "radio" && f.Field != "" {
 		return e.Field == f.Field
 	}
-	if len(f.Sections) > 0 && !slices.ContainsFunc(e.Sections, func(title string) bool { return lasting(title) == lasting(f.Sections[0]) }) {
+	sameTitle := func(title string) bool { return lasting(title) == lasting(f.Sections[0]) }
+	if len(f.Sections) > 0 && !slices.ContainsFunc(e.Sections, sameTitle) {
 		return false
 	}
 	if looksAlike(&f.Element, e) {

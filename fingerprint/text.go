@@ -46,9 +46,11 @@ const months = `(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
 var (
 	number = regexp.MustCompile(`\d+(?:[.,:]\d+)*`)
 	// amounts change while the thing that they describe stays the same.
-	amounts = regexp.MustCompile(`(?i)\p{Sc}\s?\d[\d.,]*|\d[\d.,]*\s?(?:\p{Sc}|%|(?:usd|eur|gbp|chf|kr|[kmg]i?b)\b)|\(\d+\+?\)|\b\d+[.,]\d\d\b` +
+	amounts = regexp.MustCompile(`(?i)\p{Sc}\s?\d[\d.,]*|\d[\d.,]*\s?(?:\p{Sc}|%|(?:usd|eur|gbp|chf|kr|[kmg]i?b)\b)` +
+		`|\(\d+\+?\)|\b\d+[.,]\d\d\b` +
 		`|\b(?:\d+|an?)\s?[a-z]+ ago\b|\bjust now\b|\b\d[\d,]* (?:left|in stock|available|new|unread|open|remaining|item|[a-z]{3,}s)\b`)
-	moments = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\b\d{1,2}[/.]\d{1,2}[/.]\d{2,4}\b|\b\d{1,2}:\d\d(?::\d\d)?(?:\s?[ap]m)?` +
+	moments = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\b\d{1,2}[/.]\d{1,2}[/.]\d{2,4}\b` +
+		`|\b\d{1,2}:\d\d(?::\d\d)?(?:\s?[ap]m)?` +
 		`|\b\d{1,2} ` + months + `(?: \d{4})?|\b` + months + ` \d{1,2}\b(?:,? \d{4})?`)
 	separators = regexp.MustCompile(`\s[-–—·•|/]\s|[:,;]\s|\x00`)
 	identifier = regexp.MustCompile(`[\w.+-]+@[\w.-]+|\b[\w-]*\d{3,}[\w-]*`)
@@ -145,7 +147,8 @@ func textSimilarity(a, b string) float64 {
 }
 
 var (
-	toolMade  = regexp.MustCompile(`^(?:css|sc|jsx|jss|svelte|ng|ember|mui|radix|headlessui|react-aria|rc|el-id|emotion|makeStyles)[-_:\d]|^[:«_]r[\w]*[:»_]$`)
+	toolMade = regexp.MustCompile(`^(?:css|sc|jsx|jss|svelte|ng|ember|mui|radix|headlessui|react-aria|rc|el-id|emotion|makeStyles)[-_:\d]` +
+		`|^[:«_]r[\w]*[:»_]$`)
 	mixed     = regexp.MustCompile(`\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|\d{5,}|[a-z]{22}|(?:[a-z]{1,2}[A-Z]){3}`)
 	numbered  = regexp.MustCompile(`(?:^|\D)\d{1,2}(?:\D|$)`)
 	camelHump = regexp.MustCompile(`([a-z])([A-Z])`)

@@ -30,7 +30,8 @@ func (s *search) veto(c *Candidate) string {
 	if shape(known(old.Element)) == shape(known(now.Element)) {
 		return ""
 	}
-	if slices.Contains(s.others, shape(known(now.Element))) || (old.says == "" && now.Icon != old.Icon && slices.Contains(s.others, shape(now.Icon))) {
+	hasNewIcon := old.says == "" && now.Icon != old.Icon
+	if slices.Contains(s.others, shape(known(now.Element))) || (hasNewIcon && slices.Contains(s.others, shape(now.Icon))) {
 		return "it is another element of the recorded page"
 	}
 	if now.Tag == "summary" && old.Tag != "summary" && old.Before != "" && hasOwnWord(now.says, old.says) && !s.reworded {
@@ -130,7 +131,8 @@ func (s *search) namedApart(c *Candidate, anchor Anchor) bool {
 
 // menuLeftItsRow reports whether the page's one open menu is now drawn outside any row. The step that opened it chose the row.
 func (s *search) menuLeftItsRow(c *Candidate) bool {
-	return s.old.InList && s.print.LookAlikes == 0 && strings.HasPrefix(c.profile.Role, "menuitem") && !c.profile.InList && c.values[sigSameWords] == 1
+	isLooseItem := strings.HasPrefix(c.profile.Role, "menuitem") && !c.profile.InList
+	return s.old.InList && s.print.LookAlikes == 0 && isLooseItem && c.values[sigSameWords] == 1
 }
 
 func (c *Candidate) hasSameName() bool {

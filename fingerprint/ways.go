@@ -30,10 +30,13 @@ const (
 const affirms, isLeft = 0.5, 0.1
 
 var (
-	closing   = strings.Split("×|✕|✖|✗|⨯|╳|x|close|dismiss|no thanks|no thank you|not now|maybe later|later|remind me later|skip|schließen|fermer|cerrar", "|")
-	affirming = strings.Split("yes|ok|okay|confirm|continue|proceed|sure|submit|finish|anyway|do it|go ahead|ja|oui|sí|bestätigen|confirmer|confirmar", "|")
-	declining = slices.Concat(closing, negations, strings.Split("cancel|no|back|keep|edit|change|stay|undo|return|abbrechen|annuler|cancelar", "|"))
-	agreeing  = strings.Split("agree|accept|allow|consent|subscribe|upgrade|again|retry", "|")
+	closing = strings.Split("×|✕|✖|✗|⨯|╳|x|close|dismiss|no thanks|no thank you|not now|maybe later|later|remind me later|skip|"+
+		"schließen|fermer|cerrar", "|")
+	affirming = strings.Split("yes|ok|okay|confirm|continue|proceed|sure|submit|finish|anyway|do it|go ahead|"+
+		"ja|oui|sí|bestätigen|confirmer|confirmar", "|")
+	declining = slices.Concat(closing, negations,
+		strings.Split("cancel|no|back|keep|edit|change|stay|undo|return|abbrechen|annuler|cancelar", "|"))
+	agreeing = strings.Split("agree|accept|allow|consent|subscribe|upgrade|again|retry", "|")
 )
 
 // Openers returns the indexes of the ways behind which the element may now be, the likeliest first.
@@ -83,7 +86,8 @@ func (f Fingerprint) OutOfRow() Fingerprint {
 
 // WithinRowOf is the fingerprint for looking in the row of the element that used to open it.
 func (f Fingerprint) WithinRowOf(opener Fingerprint) Fingerprint {
-	f.Anchors = slices.Concat(f.Anchors, slices.DeleteFunc(slices.Clone(opener.Anchors), func(a Anchor) bool { return a.In == inSelf && len(f.Anchors) > 0 }))
+	isOpenersOwn := func(a Anchor) bool { return a.In == inSelf && len(f.Anchors) > 0 }
+	f.Anchors = slices.Concat(f.Anchors, slices.DeleteFunc(slices.Clone(opener.Anchors), isOpenersOwn))
 	f.InList, f.Row, f.LookAlikes, f.Made, f.Newest = opener.InList, opener.Row, max(opener.LookAlikes, 1), opener.Made, opener.Newest
 	return f
 }
@@ -127,7 +131,8 @@ func Closer(ways []Way) int {
 func (f Fingerprint) Affirmer(ways []Way, floats bool) int {
 	began := fold(cmp.Or(f.Says(), f.Name))
 	adds := func(says string, words []string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return mentions(says, []string{word}) && !mentions(began, []string{word}) })
+		isNew := func(word string) bool { return mentions(says, []string{word}) && !mentions(began, []string{word}) }
+		return slices.ContainsFunc(words, isNew)
 	}
 	var pressable []int
 	declines := false
