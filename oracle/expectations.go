@@ -48,7 +48,8 @@ func (e Expectations) Confirms(step string, words []string, later func(step stri
 		}
 		carries := slices.ContainsFunc(a.Request, func(f Field) bool {
 			chose := func(word string) bool { return word != "" && value.Slug(word) == value.Slug(string(f.Value)) }
-			return f.Step == step || slices.Contains(f.Or, step) || (f.Value != nil && f.Rule != Candidate && slices.ContainsFunc(words, chose))
+			isPinned := f.Value != nil && f.Rule != Candidate
+			return f.Step == step || slices.Contains(f.Or, step) || (isPinned && slices.ContainsFunc(words, chose))
 		})
 		if a.Earliest == step || a.Deadline == step || carries {
 			return *a, true

@@ -66,7 +66,8 @@ func (l *Ledger) infer(f *Flow, names *Names) *inference {
 		in.expected.Assertions = append(in.expected.Assertions, p.Assertion)
 	}
 	for _, pinned := range in.Pinned {
-		in.expected.uncheck("where the id in " + pinned + " came from, so it is pinned: if it is new in each run, type {{unique}} into the record's name")
+		in.expected.uncheck("where the id in " + pinned + " came from, so it is pinned: " +
+			"if it is new in each run, type {{unique}} into the record's name")
 	}
 	return in
 }
@@ -146,7 +147,7 @@ func (in *inference) complete(p *rule.Plan) {
 		in.expected.uncheck("the body sent by " + op + ", which Chrome did not give")
 	case p.Write && len(c.Request) > 0 && !c.Body.Exists() && c.Name == "":
 		in.expected.uncheck("the body sent by " + op + ", which no codec reads")
-	case p.Write && c.Body.Get(codec.BinaryText).Exists() && !slices.ContainsFunc(p.Request, func(f Field) bool { return f.Rule == Quotes }):
+	case p.Write && c.Body.Get(codec.BinaryText).Exists() && !quotesAny(p.Request):
 		in.expected.uncheck("the binary body sent by " + op + ", which holds nothing that was typed")
 	}
 	switch {
@@ -174,12 +175,17 @@ func (in *inference) complete(p *rule.Plan) {
 	in.InferAnswer(p)
 }
 
+func quotesAny(fields []Field) bool {
+	return slices.ContainsFunc(fields, func(f Field) bool { return f.Rule == Quotes })
+}
+
 // operation masks the segments that name a record: by their look, or by where they came from.
 func (in *inference) operation(c *call.Call) Operation {
 	op := c.Operation()
 	parts := call.TemplateSegments(op.Path)
 	for i, segment := range c.Segments {
-		if parts[i] != call.AnyID && (in.IsSecret(segment) || (i > 0 && (in.TypedSegmentOf(c, segment) != nil || in.MadeEarlier(segment, c)))) {
+		isOwn := func() bool { return in.TypedSegmentOf(c, segment) != nil || in.MadeEarlier(segment, c) }
+		if parts[i] != call.AnyID && (in.IsSecret(segment) || (i > 0 && isOwn())) {
 			parts[i] = call.AnyID
 		}
 	}
@@ -195,7 +201,10 @@ func (l *Ledger) MayHaveWritten(f *Flow) bool {
 	noise := t.Background()
 	return slices.ContainsFunc(t.Calls, func(c *call.Call) bool {
 		isLate := c.Timer == Timeout || c.Frame != nil
-		return c.Write && !c.Mocked && (!noise[c] || (isLate && !c.IsChatter() && !t.Foreign(c) && t.Cause(c).Deed != Loads && c.NamesRecord()))
+		mayMatter := func() bool {
+			return isLate && !c.IsChatter() && !t.Foreign(c) && t.Cause(c).Deed != Loads && c.NamesRecord()
+		}
+		return c.Write && !c.Mocked && (!noise[c] || mayMatter())
 	})
 }
 

@@ -23,7 +23,8 @@ func (l *Ledger) Learn(expected Expectations, f *Flow, lessons []Finding) (learn
 		for _, lesson := range lessons {
 			if lesson.Assertion == a.ID {
 				a.Loosen(lesson)
-				changes = append(changes, fmt.Sprintf("Relaxed %s, %s: it was %s, and then %s.", a.ID, lesson.Path, lesson.Expected, lesson.Seen))
+				change := fmt.Sprintf("Relaxed %s, %s: it was %s, and then %s.", a.ID, lesson.Path, lesson.Expected, lesson.Seen)
+				changes = append(changes, change)
 			}
 		}
 		c := m.Matched[a.ID]
@@ -74,7 +75,8 @@ func (t *tally) weigh(fields, fresh []Field, side string, now func(path string) 
 	}
 	for _, f := range fresh {
 		if f.Rule == Candidate && !slices.ContainsFunc(fields, func(old Field) bool { return old.Path == f.Path && old.Value != nil }) {
-			kept, t.waiting = append(kept, f), append(t.waiting, t.assertion.ID+", "+side+value.Plain(strings.TrimPrefix(f.Path, call.InBody+".")))
+			kept = append(kept, f)
+			t.waiting = append(t.waiting, t.assertion.ID+", "+side+value.Plain(strings.TrimPrefix(f.Path, call.InBody+".")))
 		}
 	}
 	return kept
@@ -82,7 +84,8 @@ func (t *tally) weigh(fields, fresh []Field, side string, now func(path string) 
 
 func isCandidate(f Field) bool {
 	key := f.Path[strings.LastIndex(f.Path, ".")+1:]
-	return f.Rule == Candidate || (f.Rule == Guarded && strings.HasPrefix(f.Path, call.InBody) && rule.IsAmount(key, gjson.ParseBytes(f.Value)))
+	guardsBody := f.Rule == Guarded && strings.HasPrefix(f.Path, call.InBody)
+	return f.Rule == Candidate || (guardsBody && rule.IsAmount(key, gjson.ParseBytes(f.Value)))
 }
 
 // Learnable names the amounts that a second run would make checks of, if they hold still.

@@ -216,7 +216,8 @@ func isCredential(key, text string) bool {
 		return false
 	}
 	isAddress := strings.Contains(text, "://")
-	isPlain := isAddress || value.PlainWords.MatchString(value.Head(text)) || value.DateValue.MatchString(text) || strings.HasPrefix(text, "/")
+	isPlain := isAddress || value.PlainWords.MatchString(value.Head(text)) ||
+		value.DateValue.MatchString(text) || strings.HasPrefix(text, "/")
 	longToken := len(text) >= 16 && strings.Contains(strings.ToLower(key), "token") && !isAddress
 	return strings.HasPrefix(text, "eyJ") || longToken || (value.SecretKey.MatchString(key) && !isPlain)
 }

@@ -216,7 +216,9 @@ func (m *matching) isWrite(c *call.Call) bool {
 
 // writesTo reports whether the recording wrote to a call's origin.
 func (m *matching) writesTo(c *call.Call) bool {
-	return slices.ContainsFunc(m.expected.Assertions, func(a Assertion) bool { return a.Operation.Origin == c.Origin && (a.Write || a.Required) })
+	return slices.ContainsFunc(m.expected.Assertions, func(a Assertion) bool {
+		return a.Operation.Origin == c.Origin && (a.Write || a.Required)
+	})
 }
 
 // harmless reports, from the request alone, whether a write that no assertion expects is none of the flow's business.

@@ -131,7 +131,8 @@ func (in *inference) planResults() {
 
 // isOwnStream reports whether an event stream answers the flow, and is not one that the page always listens to.
 func (in *inference) isOwnStream(c *call.Call) bool {
-	return in.Cause(c).Deed != Loads && (in.CarriesTyped(c) || in.asksForMade(c) || (c.StreamEnd != 0 && in.CauseAt(c.StreamEnd) == in.CauseAt(c.Seq)))
+	endsInItsStep := func() bool { return c.StreamEnd != 0 && in.CauseAt(c.StreamEnd) == in.CauseAt(c.Seq) }
+	return in.Cause(c).Deed != Loads && (in.CarriesTyped(c) || in.asksForMade(c) || endsInItsStep())
 }
 
 // maxPlainReads keeps a page that loads a thousand things from making a scenario that nobody can review.
@@ -171,7 +172,8 @@ func (in *inference) planRead(c *call.Call) {
 // isUsed reports whether a write sent on an id that a read gave.
 func (in *inference) isUsed(c *call.Call) bool {
 	return value.Any(c.Answer, func(l value.Leaf) bool {
-		return value.IsIDKey(l.Key) && slices.ContainsFunc(in.Calls, func(later *call.Call) bool { return later.Write && later.Mentions(l.Text()) })
+		sendsIt := func(later *call.Call) bool { return later.Write && later.Mentions(l.Text()) }
+		return value.IsIDKey(l.Key) && slices.ContainsFunc(in.Calls, sendsIt)
 	})
 }
 
@@ -202,14 +204,17 @@ func (in *inference) pollsJob(c *call.Call) bool {
 	}
 	for write := range in.WritesBefore(first) {
 		return in.CauseAt(write.Call.Seq) == in.CauseAt(first.Seq) &&
-			value.Any(first.Answer, func(l value.Leaf) bool { return !l.InList() && value.StatesOutcome(l) && value.IsPassing(l.Value.Str) })
+			value.Any(first.Answer, func(l value.Leaf) bool {
+				return !l.InList() && value.StatesOutcome(l) && value.IsPassing(l.Value.Str)
+			})
 	}
 	return false
 }
 
 func (in *inference) writesTo(origin string) bool {
 	return slices.ContainsFunc(in.Calls, func(c *call.Call) bool {
-		return c.Origin == origin && c.Write && c.Kind == Fetch && !flow.SaysNothing(c) && (in.CarriesTyped(c) || c.NamesRecord() || in.DependsOn(c))
+		writesThere := c.Origin == origin && c.Write && c.Kind == Fetch
+		return writesThere && !flow.SaysNothing(c) && (in.CarriesTyped(c) || c.NamesRecord() || in.DependsOn(c))
 	})
 }
 

@@ -76,7 +76,8 @@ func sameRead(a, b *call.Call) bool { return a.AsksAs(b) && a.Body.Raw == b.Body
 // one that was opened only to be left, as a reset is: loading any of them may have done something.
 func (m *matching) isReloadable(page *call.Call) bool {
 	address, err := url.Parse(page.URL)
-	if err != nil || !strings.HasPrefix(address.Scheme, "http") || m.IsSecret(page.URL) || page.Sends(func(l value.Leaf) bool { return IsCredentialName(l.Key) }) {
+	isCredential := func(l value.Leaf) bool { return IsCredentialName(l.Key) }
+	if err != nil || !strings.HasPrefix(address.Scheme, "http") || m.IsSecret(page.URL) || page.Sends(isCredential) {
 		return false
 	}
 	if at := m.StepAt(page.Seq); at >= 0 && at+1 < len(m.Steps) && m.Steps[at].Deed == Loads && m.Steps[at+1].Deed == Loads {
@@ -92,7 +93,8 @@ func (m *matching) isReloadable(page *call.Call) bool {
 func (m *matching) earlier(read, write *call.Call) (before *call.Call) {
 	for _, c := range m.Calls {
 		landed := read.Kind == Document && c.Kind == Document && c.Landing() == read.URL
-		if c.EndedBefore(write) && c.Status == http.StatusOK && len(c.Response) > 0 && (landed || (sameRead(c, read) && c.Landing() == "")) {
+		answeredBefore := c.EndedBefore(write) && c.Status == http.StatusOK && len(c.Response) > 0
+		if answeredBefore && (landed || (sameRead(c, read) && c.Landing() == "")) {
 			before = c
 		}
 	}
@@ -126,7 +128,9 @@ func (m *matching) onlyReads(r Reread) bool {
 // InferStored asks a recording's reads again, and makes an assertion of each that shows what a write stored.
 // unproven are the writes that sent something typed, of which no read shows anything. With related, some
 // read is of the same collection as one of them, and may yet come to show it.
-func (l *Ledger) InferStored(expected Expectations, f *Flow, visits []Visit, ask Asker, names *Names) (stored []Assertion, unproven []string, related bool) {
+func (l *Ledger) InferStored(
+	expected Expectations, f *Flow, visits []Visit, ask Asker, names *Names,
+) (stored []Assertion, unproven []string, related bool) {
 	l.mu.Lock()
 	m := l.match(expected, f)
 	l.mu.Unlock()
@@ -190,7 +194,8 @@ func (l *Ledger) CheckStored(expected Expectations, f *Flow, visits []Visit, ask
 			continue
 		}
 		for _, finding := range m.checkStored(&a, reads, ask) {
-			finding.Assertion, finding.Step, finding.Call, finding.Basis, finding.Open = a.ID, a.Deadline, a.Operation.String()+", read back", Measured, true
+			finding.Assertion, finding.Step, finding.Call = a.ID, a.Deadline, a.Operation.String()+", read back"
+			finding.Basis, finding.Open = Measured, true
 			if finding.Minor {
 				note(finding)
 			} else {

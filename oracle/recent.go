@@ -41,7 +41,8 @@ func (e Expectations) Recent(f *Flow) (Expectations, *Flow, bool) {
 	isApart := func(field Field) bool { return !within[field.Of] || !within[field.Step] || rule.LooksBack(field) }
 	for i := range e.Assertions {
 		a := &e.Assertions[i]
-		if a.Deadline == last && (!within[a.Earliest] || !within[a.After] || slices.ContainsFunc(slices.Concat(a.Request, a.Response), isApart)) {
+		beginsOutside := !within[a.Earliest] || !within[a.After]
+		if a.Deadline == last && (beginsOutside || slices.ContainsFunc(slices.Concat(a.Request, a.Response), isApart)) {
 			return e, f, false
 		}
 		if within[a.Earliest] {

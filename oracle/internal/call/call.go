@@ -94,7 +94,8 @@ func (e *Exchange) ResponseText() string {
 
 // Answered is the response, for a codec.
 func (e *Exchange) Answered() codec.Body {
-	return codec.Body{ContentType: e.ResponseType, Content: e.ResponseText(), Open: e.Streamed && e.StreamEnd == 0, GRPCStatus: e.GRPCStatus}
+	isOpen := e.Streamed && e.StreamEnd == 0
+	return codec.Body{ContentType: e.ResponseType, Content: e.ResponseText(), Open: isOpen, GRPCStatus: e.GRPCStatus}
 }
 
 // Pending reports whether its answer has yet to come.

@@ -28,7 +28,9 @@ func messagesOf(base Call, query url.Values) (calls []*Call) {
 			continue
 		}
 		c := base
-		c.Exchange = &Exchange{ID: e.ID, Seq: e.Seq, EndSeq: e.Seq, At: e.At, Kind: Message, Timer: e.Timer, Method: Socket, URL: e.URL, Blocked: e.Blocked}
+		c.Exchange = &Exchange{
+			ID: e.ID, Seq: e.Seq, EndSeq: e.Seq, At: e.At, Kind: Message, Timer: e.Timer, Method: Socket, URL: e.URL, Blocked: e.Blocked,
+		}
 		c.Key.Part, c.Name, c.Frame = i, frame.Kind, &frame
 		if sent {
 			c.Request, c.Body = []byte(frame.Data.Raw), frame.Data
@@ -139,6 +141,8 @@ func ResultsOf(calls []*Call, write *Call) *Call {
 	if len(events) == 0 {
 		return nil
 	}
-	return &Call{Exchange: exchange, Key: Key{write.ID, -1 - write.Key.Part}, Origin: write.Origin, Segments: write.Segments, Name: write.Name,
-		Answer: codec.Summary(events, true), Format: codec.Events}
+	return &Call{
+		Exchange: exchange, Key: Key{write.ID, -1 - write.Key.Part}, Origin: write.Origin, Segments: write.Segments, Name: write.Name,
+		Answer: codec.Summary(events, true), Format: codec.Events,
+	}
 }

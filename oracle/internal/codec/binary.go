@@ -28,12 +28,15 @@ var (
 	base64Run   = regexp.MustCompile(`[A-Za-z0-9+/]+=*`)
 )
 
+// controlBytes are in no text.
+const controlBytes = "\x00\x01\x02\x03\x04\x05\x06\x07\x08\x10\x12\x1a"
+
 func decodeBinary(body Body) gjson.Result {
 	content := body.Content
 	if len(content) > maxBinary || content+body.GRPCStatus == "" {
 		return gjson.Result{}
 	}
-	if isText(body) && body.GRPCStatus == "" && !strings.ContainsAny(value.Head(content), "\x00\x01\x02\x03\x04\x05\x06\x07\x08\x10\x12\x1a") &&
+	if isText(body) && body.GRPCStatus == "" && !strings.ContainsAny(value.Head(content), controlBytes) &&
 		(body.mediaType != "" || utf8.ValidString(content)) {
 		return gjson.Result{}
 	}

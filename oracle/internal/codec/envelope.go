@@ -103,7 +103,10 @@ func openTRPC(r Request) []Part {
 		numbered = numbered && err == nil && index < len(names)
 		return numbered
 	})
-	if !numbered || (value.IsEmpty(inputs) && !strings.Contains(strings.Join(r.Segments, "/"), "trpc") && !strings.Contains(names[0], ".")) {
+	looksUnrelated := func() bool {
+		return !strings.Contains(strings.Join(r.Segments, "/"), "trpc") && !strings.Contains(names[0], ".")
+	}
+	if !numbered || (value.IsEmpty(inputs) && looksUnrelated()) {
 		return nil
 	}
 	parts := make([]Part, len(names))

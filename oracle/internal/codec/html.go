@@ -118,7 +118,8 @@ const maxCells = 60
 // alert notes a message once, however many rows repeat it.
 func (p *page) alert(text, class string, byRole bool) {
 	isBadge := !byRole && len(value.Words(strings.Trim(text, "0123456789.,-$€£ "))) < 2 && !value.TellsFailure(text)
-	if isBadge || len(p.alerts) >= maxCells || slices.ContainsFunc(p.alerts, func(known string) bool { return value.SameWording(known, text) }) {
+	saysTheSame := func(known string) bool { return value.SameWording(known, text) }
+	if isBadge || len(p.alerts) >= maxCells || slices.ContainsFunc(p.alerts, saysTheSame) {
 		return
 	}
 	if value.ErrorClass.MatchString(class) || value.TellsFailure(text) {

@@ -143,7 +143,8 @@ func (t *Trace) SpotOf(maker *call.Call, use Use) (spot Spot, namer string, foun
 	namers := t.Carried(maker)
 	// Signing in makes nothing. Signing up does, under a name of the run's own.
 	signsIn := SignsIn(namers)
-	if namers = slices.DeleteFunc(namers, func(step *model.Step) bool { return step.Secret || (signsIn && !step.Unique) }); signsIn && len(namers) == 0 {
+	namers = slices.DeleteFunc(namers, func(step *model.Step) bool { return step.Secret || (signsIn && !step.Unique) })
+	if signsIn && len(namers) == 0 {
 		return spot, "", false
 	}
 	best := 0

@@ -166,7 +166,8 @@ func (in *Inference) inferEvents(p *Plan) {
 func (in *Inference) quotedIn(p *Plan, path string) (fields []Field) {
 	text := seenAt(p.Call.Answer, path).Str
 	for _, step := range in.Carried(p.Call) {
-		if !step.Secret && p.Write && slices.ContainsFunc(step.Typed, func(typed string) bool { return flow.Telling(typed) && flow.Contains(path, text, typed) }) {
+		isQuoted := func(typed string) bool { return flow.Telling(typed) && flow.Contains(path, text, typed) }
+		if !step.Secret && p.Write && slices.ContainsFunc(step.Typed, isQuoted) {
 			fields = append(fields, Field{Path: path, Rule: Quotes, Step: step.ID})
 		}
 	}
@@ -185,10 +186,11 @@ func isProtocolID(c *call.Call, l value.Leaf) bool {
 func ownField(p *Plan, l value.Leaf, own bool) []Field {
 	text, isText := l.Text(), l.Value.Type == gjson.String
 	present := []Field{{Path: l.Path, Rule: Present}}
-	rowsAffected := l.Value.Raw == "1" && value.Participle.MatchString(l.Key) && !value.CountKey.MatchString(l.Key) && !value.Incidental.MatchString(l.Key)
+	rowsAffected := l.Value.Raw == "1" && value.Participle.MatchString(l.Key) &&
+		!value.CountKey.MatchString(l.Key) && !value.Incidental.MatchString(l.Key)
 	switch {
 	case own && value.StatesOutcome(l) && value.IsPassing(text): // on its way: any state but a failure will do
-	case own && value.StatesOutcome(l), !own && l.Path == l.Key && value.OutcomeKey.MatchString(l.Key) && (text == "ok" || text == "success"):
+	case own && value.StatesOutcome(l), !own && saysOK(l, text):
 		return []Field{outcomeAt(l.Path, l.Value)}
 	case l.Value.IsBool() || isProtocolID(p.Call, l):
 	case own && (value.IsIDKey(l.Key) || (l.Key == "code" && isText)), p.Write && rowsAffected:
@@ -199,6 +201,11 @@ func ownField(p *Plan, l value.Leaf, own bool) []Field {
 		return present
 	}
 	return nil
+}
+
+// saysOK reports whether a field at the top of an answer states success.
+func saysOK(l value.Leaf, text string) bool {
+	return l.Path == l.Key && value.OutcomeKey.MatchString(l.Key) && (text == "ok" || text == "success")
 }
 
 // noteFresh remembers the ids that a write's answer brought into the flow.

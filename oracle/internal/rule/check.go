@@ -105,7 +105,8 @@ func (r Run) CheckAnswer(a *Assertion, c *call.Call) (findings []model.Finding) 
 	if slices.ContainsFunc(a.Response, func(f Field) bool { return f.Rule == NoFailure }) {
 		if path, stated := failureIn(c, a.Write || len(a.Request) > 0 || c.Frame != nil); stated.Exists() {
 			seen := value.Brief(stated)
-			if stated.Type != gjson.JSON && !strings.Contains(stated.Str, " ") && c.Format == codec.Data { // the reason stands beside a bare word
+			isBareWord := stated.Type != gjson.JSON && !strings.Contains(stated.Str, " ")
+			if isBareWord && c.Format == codec.Data { // the reason stands beside a bare word
 				seen += " in " + value.Brief(c.Answer)
 			}
 			findings = append(findings, model.Finding{Path: path, Field: path, Expected: "no failure", Seen: seen})
@@ -273,7 +274,8 @@ func (r Run) CheckShown(a *Assertion, step string, page func() string) (findings
 // timesShown counts a value on the page, if all that had it when recorded still do. Otherwise there is nothing to count.
 func (r Run) timesShown(c *call.Call, field Field, values []gjson.Result, page func() string) int {
 	differs := func(v gjson.Result) bool { return v.Raw != values[0].Raw }
-	if field.Times == 0 || len(values) == 0 || slices.ContainsFunc(values, differs) || timesBefore(r.Trace, c, values[0], field.Scale) != field.Did {
+	if field.Times == 0 || len(values) == 0 || slices.ContainsFunc(values, differs) ||
+		timesBefore(r.Trace, c, values[0], field.Scale) != field.Did {
 		return field.Times
 	}
 	return value.Times(page(), values[0], field.Scale, true)
@@ -288,7 +290,9 @@ func (r Run) Additions(a *Assertion, c *call.Call) (findings []model.Finding) {
 		isKnown := slices.ContainsFunc(a.Request, func(known Field) bool { return known.Path == f.Path })
 		isOff := slices.Contains([]string{"false", "0", `"0"`, `"false"`}, string(f.Value))
 		if f.Value != nil && f.Rule != Candidate && !isKnown && !isOff && !value.ConfirmKey.MatchString(lastKey(f.Path)) {
-			findings = append(findings, model.Finding{Path: inRequest + f.name(), Expected: "no such field", Seen: string(f.Value), InRequest: true})
+			findings = append(findings, model.Finding{
+				Path: inRequest + f.name(), Expected: "no such field", Seen: string(f.Value), InRequest: true,
+			})
 		}
 	}
 	return findings

@@ -29,7 +29,8 @@ const maxCarried = 60
 func (in *Inference) carriedValues(p *Plan) (values []carried) {
 	for _, fresh := range slices.Backward(in.Fresh) {
 		if fresh.Assertion != p.ID && fresh.Seq < p.Call.Seq && len(values) < maxCarried {
-			values = append(values, carried{fresh.Value, lastKey(fresh.Path), false, Field{Rule: From, Of: fresh.Assertion, Source: fresh.Path}})
+			origin := Field{Rule: From, Of: fresh.Assertion, Source: fresh.Path}
+			values = append(values, carried{fresh.Value, lastKey(fresh.Path), false, origin})
 		}
 	}
 	for _, write := range slices.Backward(in.Plans) {

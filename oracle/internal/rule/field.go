@@ -128,7 +128,8 @@ func checkGone(s *subject) string {
 
 func checkEcho(s *subject) string {
 	want := s.call.Sent(s.Field.Source)
-	return unless(!want.Exists() || s.anyIs(func(text string) bool { return value.Same(text, value.Text(want)) }), "%s, as sent", value.Brief(want))
+	isEcho := func(text string) bool { return value.Same(text, value.Text(want)) }
+	return unless(!want.Exists() || s.anyIs(isEcho), "%s, as sent", value.Brief(want))
 }
 
 func checkPresent(s *subject) string {

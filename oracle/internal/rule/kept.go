@@ -79,7 +79,10 @@ func (s *subject) offeredInstead(want, now string) bool {
 
 func says(words []string, text string) bool {
 	return slices.ContainsFunc(words, func(word string) bool {
-		return word != "" && (value.Same(word, text) || value.Slug(word) == value.Slug(text) || (len(word) >= 4 && strings.Contains(text, word)))
+		if word == "" {
+			return false
+		}
+		return value.Same(word, text) || value.Slug(word) == value.Slug(text) || (len(word) >= 4 && strings.Contains(text, word))
 	})
 }
 

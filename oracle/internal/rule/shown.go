@@ -25,7 +25,8 @@ func distinctive(l value.Leaf, write bool) bool {
 	if l.Value.Type == gjson.Number {
 		return len(value.Digits(text)) >= 3 || (write && l.Value.Num != 0 && value.CountKey.MatchString(l.Key))
 	}
-	return l.Value.Type == gjson.String && len(text) >= 4 && !value.StatesOutcome(l) && (value.HasDigit(text) || text != strings.ToLower(text))
+	isLongText := l.Value.Type == gjson.String && len(text) >= 4
+	return isLongText && !value.StatesOutcome(l) && (value.HasDigit(text) || text != strings.ToLower(text))
 }
 
 // maxShown bounds the fields of one response that are looked for on the page.
@@ -130,7 +131,8 @@ func (in *Inference) amountsShown(p *Plan) (fields []Field) {
 			return
 		}
 		checked := slices.ContainsFunc(p.Response, func(f Field) bool { return f.Path == l.Path && f.Rule != Shown })
-		if !checked && (value.Shows(page, l.Value, 0, false) || (l.Value.Num >= flow.Cents && value.Shows(page, l.Value, flow.Cents, false))) {
+		showsAsCents := func() bool { return l.Value.Num >= flow.Cents && value.Shows(page, l.Value, flow.Cents, false) }
+		if !checked && (value.Shows(page, l.Value, 0, false) || showsAsCents()) {
 			fields = append(fields, Field{Path: l.Path, Rule: Candidate, Value: json.RawMessage(l.Value.Raw), Given: Given(in.Trace, c)})
 		}
 	})
@@ -166,7 +168,8 @@ func inEveryItem(doc gjson.Result, each string) bool {
 	if inList && !strings.Contains(field, "#") {
 		seenAt(doc, list+"#").ForEach(func(_, item gjson.Result) bool {
 			// Items that name their kind, as events do, differ in what they carry.
-			isPayload := strings.Contains(field, ".") && slices.ContainsFunc(value.KindKeys, func(key string) bool { return item.Get(key).Exists() })
+			hasKey := func(key string) bool { return item.Get(key).Exists() }
+			isPayload := strings.Contains(field, ".") && slices.ContainsFunc(value.KindKeys, hasKey)
 			always = item.Get(field).Exists() && !isPayload
 			return always
 		})

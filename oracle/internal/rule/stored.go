@@ -42,7 +42,11 @@ const sentPath = "sent:"
 func describeEffects(effects []Effect) string {
 	var parts []string
 	for _, e := range effects {
-		what := map[string]string{Adds: "the record that " + e.Of + " made", Sets: "what " + e.Of + " set", Removes: "no record that " + e.Of + " deleted"}
+		what := map[string]string{
+			Adds:    "the record that " + e.Of + " made",
+			Sets:    "what " + e.Of + " set",
+			Removes: "no record that " + e.Of + " deleted",
+		}
 		with := slices.Concat(e.Steps, e.Now)
 		if len(with) == 0 || e.Does == Removes {
 			parts = append(parts, what[e.Does])
@@ -72,7 +76,9 @@ func entriesOf(c *call.Call) (entries []entry) {
 		for _, row := range tree.Get(codec.PageRows).Array() {
 			var e entry
 			for _, cell := range row.Array() {
-				if e.texts = append(e.texts, cell.Str); value.PlainWords.MatchString(cell.Str) && !strings.HasSuffix(cell.Str, "ago") && !strings.HasSuffix(cell.Str, "now") {
+				e.texts = append(e.texts, cell.Str)
+				tellsAge := strings.HasSuffix(cell.Str, "ago") || strings.HasSuffix(cell.Str, "now")
+				if value.PlainWords.MatchString(cell.Str) && !tellsAge {
 					e.states = append(e.states, cell.Str)
 				}
 			}
@@ -146,7 +152,8 @@ func (r Run) find(e Effect, entries []entry) (found []entry) {
 	id := r.id(e)
 	for _, entry := range entries {
 		lacks := func(step string) bool { return len(r.Typed(step)) > 0 && !entry.has(r.Typed(step)) }
-		if (e.ID != "" && !slices.Contains(entry.ids, id)) || slices.ContainsFunc(e.Steps, lacks) || (e.Name != "" && !entry.has([]string{e.Name})) {
+		hasOtherID := e.ID != "" && !slices.Contains(entry.ids, id)
+		if hasOtherID || slices.ContainsFunc(e.Steps, lacks) || (e.Name != "" && !entry.has([]string{e.Name})) {
 			continue
 		}
 		named := e.ID != "" || e.Name != "" || len(e.Steps) > 0
@@ -190,19 +197,23 @@ func (r Run) CheckStored(e Effect, again, before *call.Call) *model.Finding {
 		// A state that is merely reworded is neither the new one nor the old.
 		return !hasAll && slices.ContainsFunc(e.Was, func(state string) bool { return slices.Contains(one.states, state) })
 	}
+	isFresh := func(one entry) bool { return !stale(one) }
 	switch {
 	case e.Does == Removes && len(found) > 0:
 		return &model.Finding{Expected: want, Seen: fmt.Sprintf("it still there: %q", found[0])}
 	case e.Does == Removes:
 	case len(found) == 0:
 		return &model.Finding{Expected: want, Seen: "no such record: the write was acknowledged, and not stored"}
-	case slices.ContainsFunc(found, stale) && (r.isOwn(e) || len(e.Steps) == 0 || !slices.ContainsFunc(found, func(one entry) bool { return !stale(one) })):
-		return &model.Finding{Expected: want, Seen: fmt.Sprintf("%q: the write was acknowledged, and not stored", found[slices.IndexFunc(found, stale)])}
+	case slices.ContainsFunc(found, stale) && (r.isOwn(e) || len(e.Steps) == 0 || !slices.ContainsFunc(found, isFresh)):
+		first := found[slices.IndexFunc(found, stale)]
+		return &model.Finding{Expected: want, Seen: fmt.Sprintf("%q: the write was acknowledged, and not stored", first)}
 	case before == nil:
 	case e.Does == Adds && !r.isOwn(e) && !r.grew(e, found, before):
 		return &model.Finding{Expected: want, Seen: "only those of earlier runs: the write was acknowledged, and not stored"}
 	case e.Does == Sets && len(e.Now) == 0 && len(r.find(e, entriesOf(before))) > 0:
-		return &model.Finding{Expected: want, Seen: "it before the write too, so this proves nothing: type {{unique}} into the value", Minor: true}
+		return &model.Finding{
+			Expected: want, Seen: "it before the write too, so this proves nothing: type {{unique}} into the value", Minor: true,
+		}
 	}
 	return nil
 }

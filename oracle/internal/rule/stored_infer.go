@@ -24,7 +24,9 @@ type rereading struct {
 func (r Run) InferStored(write *Plan, again, before *call.Call) (Effect, bool) {
 	in := &rereading{Run: r, write: write, now: entriesOf(again), before: before, typed: r.TypedBy(&write.Assertion)}
 	for _, infer := range []func() Effect{in.removed, in.added, in.typedIn, in.changed, in.toggled} {
-		if e := infer(); e.Does != "" && r.CheckStored(e, again, before) == nil && !r.IsSecret(e.Name+" "+strings.Join(slices.Concat(e.Now, e.Was), " ")) {
+		e := infer()
+		isSecret := func() bool { return r.IsSecret(e.Name + " " + strings.Join(slices.Concat(e.Now, e.Was), " ")) }
+		if e.Does != "" && r.CheckStored(e, again, before) == nil && !isSecret() {
 			return e, true
 		}
 	}
@@ -34,7 +36,8 @@ func (r Run) InferStored(write *Plan, again, before *call.Call) (Effect, bool) {
 // TypedBy lists the steps whose values a write carried, secrets aside.
 func (r Run) TypedBy(write *Assertion) (steps []string) {
 	for _, f := range write.Request {
-		if step := r.Step(f.Step); traitsOf(f.Rule).typing && f.Scale == 0 && !step.Secret && len(step.Typed) > 0 && !slices.Contains(steps, f.Step) {
+		step := r.Step(f.Step)
+		if traitsOf(f.Rule).typing && f.Scale == 0 && !step.Secret && len(step.Typed) > 0 && !slices.Contains(steps, f.Step) {
 			steps = append(steps, f.Step)
 		}
 	}
@@ -236,7 +239,8 @@ func (in *rereading) changed() Effect {
 func (in *rereading) changedLater() bool {
 	id := value.Text(in.write.Call.Sent(NamedBy(in.write)))
 	return slices.ContainsFunc(in.Calls, func(c *call.Call) bool {
-		return c.Write && c.Seq > in.write.Call.Seq && NamedBy(in.write) != "" && c.Mentions(id) && in.CauseAt(c.Seq) != in.CauseAt(in.write.Call.Seq)
+		isLaterWrite := c.Write && c.Seq > in.write.Call.Seq
+		return isLaterWrite && NamedBy(in.write) != "" && c.Mentions(id) && in.CauseAt(c.Seq) != in.CauseAt(in.write.Call.Seq)
 	})
 }
 
@@ -272,7 +276,8 @@ func (in *rereading) toggled() Effect {
 		key := lastKey(f.Path) + "="
 		sameKey := func(state string) bool { return strings.HasPrefix(state, key) }
 		now, was := holding(in.now, sameKey), holding(earlier, sameKey)
-		if f.Rule == Constant && len(now) == 1 && len(was) == 1 && now[0] != was[0] && now[0] == key+value.Text(in.write.Call.Sent(f.Path)) {
+		changed := len(now) == 1 && len(was) == 1 && now[0] != was[0]
+		if f.Rule == Constant && changed && now[0] == key+value.Text(in.write.Call.Sent(f.Path)) {
 			e.Now, e.Was = append(e.Now, now[0]), append(e.Was, was[0])
 		}
 	}

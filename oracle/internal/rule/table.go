@@ -85,8 +85,8 @@ func init() { // not an initializer, as the checks refer to the table
 		Quotes:    {check: checkTyped, describe: func(f Field) string { return f.name() + " with " + f.Step }, typing: true},
 		From:      {check: checkFrom, describe: describeFrom, drawn: true},
 		Wraps:     {check: checkFrom, describe: describeFrom, drawn: true},
-		Follows:   {check: checkFollows, describe: func(f Field) string { return f.name() + " as in " + f.Of + "." + f.Source }, drawn: true},
-		Record:    {check: checkRecord, describe: func(f Field) string { return f.is("the id of " + f.Of + "'s record") }, made: true, since: 2},
+		Follows:   {check: checkFollows, describe: describeFollows, drawn: true},
+		Record:    {check: checkRecord, describe: describeRecord, made: true, since: 2},
 		Created:   {check: checkCreated, describe: says(" of the new record"), made: true},
 		Constant:  {check: checkKept, describe: pinned, varies: true},
 		Guarded:   {check: checkKept, guardOnly: true, varies: true},
@@ -102,6 +102,10 @@ func init() { // not an initializer, as the checks refer to the table
 		Shown:     {describe: describeShown, lenient: true},
 	}
 }
+
+func describeFollows(f Field) string { return f.name() + " as in " + f.Of + "." + f.Source }
+
+func describeRecord(f Field) string { return f.is("the id of " + f.Of + "'s record") }
 
 // traitsOf makes a rule that this release does not know a failure, never a pass.
 func traitsOf(rule Rule) traits {

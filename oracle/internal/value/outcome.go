@@ -44,7 +44,8 @@ func FailureIn(doc gjson.Result, depth int) (path string, found gjson.Result) {
 	}
 	doc.ForEach(func(key, field gjson.Result) bool {
 		name := strings.ToLower(key.Str)
-		holdsError := name == "error" || name == "fault" || name == "errormessage" || name == "error_message" || strings.HasSuffix(name, "errors")
+		namesError := name == "error" || name == "fault" || name == "errormessage" || name == "error_message"
+		holdsError := namesError || strings.HasSuffix(name, "errors")
 		switch off := field.Type == gjson.False || field.Raw == "0" || field.Str == "false"; {
 		case diagnostic.MatchString(name):
 		case holdsError && !IsEmpty(field) && !off,

@@ -53,17 +53,20 @@ var (
 	DeleteVerb = regexp.MustCompile(`(?i)delete|remove|destroy`)
 	UpdateVerb = regexp.MustCompile(`(?i)edit|update|rename|patch|put\b|settings|profile`)
 	// Chatter names the messages and events that keep a connection alive, or say who is there.
-	Chatter = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:ping|pong|heartbeat|keep.?alive|presence|typing|cursor)(?:$|[^a-z])|^(?:un)?subscribe$`)
+	Chatter = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:ping|pong|heartbeat|keep.?alive|presence|typing|cursor)(?:$|[^a-z])` +
+		`|^(?:un)?subscribe$`)
 )
 
 // What an answer says.
 var (
 	goodWords = wordSet("ok success successful succeeded paid confirmed approved accepted completed complete done created saved sent " +
 		"issued booked captured authorized authorised settled submitted updated deleted")
-	failureWords = wordSet("error fail failed failure declined rejected denied refused invalid unauthorized forbidden aborted expired timeout")
+	failureWords = wordSet("error fail failed failure declined rejected denied refused invalid unauthorized " +
+		"forbidden aborted expired timeout")
 	passingWords = wordSet("queued pending running processing progressing working started waiting scheduled in_progress in-progress " +
 		"building preparing")
-	trouble = regexp.MustCompile(`(?i)\b(?:exception|went wrong|could ?n[o'’]t|can ?not|can['’]t|unable to|not (?:allowed|possible|saved))\b`)
+	trouble = regexp.MustCompile(`(?i)\b(?:exception|went wrong|could ?n[o'’]t|can ?not|can['’]t` +
+		`|unable to|not (?:allowed|possible|saved))\b`)
 	// ErrorClass and GoodClass are how style sheets mark a message.
 	ErrorClass = regexp.MustCompile(`(?i)(?:^|[\s_-])(?:errors?|errorlist|danger|invalid|negative)(?:$|[\s_-])`)
 	GoodClass  = regexp.MustCompile(`(?i)success|positive|info|notice`)
