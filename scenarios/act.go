@@ -129,7 +129,8 @@ func (w *Workbench) happenings(events []session.Event) []string {
 		isWrite := e.Method != "GET"
 		if e.Seq > w.reported && e.Timer != oracle.Interval && isWorthTelling(e) {
 			if line := w.callLine(e, 60); isWrite {
-				calls = slices.Insert(calls, len(slices.DeleteFunc(slices.Clone(calls), func(c string) bool { return strings.HasPrefix(c, "GET") })), line)
+				isRead := func(c string) bool { return strings.HasPrefix(c, "GET") }
+				calls = slices.Insert(calls, len(slices.DeleteFunc(slices.Clone(calls), isRead)), line)
 			} else if !slices.Contains(calls, line) {
 				calls = append(calls, line)
 			}

@@ -40,7 +40,8 @@ func (w *Workbench) Export(name, tool, dir string, overwrite bool) ([]string, er
 		}
 		// A file that would stay the same, such as a helper that exports share, is not overwritten.
 		if old, err := os.ReadFile(real[i]); !overwrite && !os.IsNotExist(err) && string(old) != file.Content {
-			return nil, fmt.Errorf("%s already exists: pass overwrite: true to replace it, or choose another dir. Nothing was written", shown)
+			return nil, fmt.Errorf("%s already exists: pass overwrite: true to replace it, or choose another dir. "+
+				"Nothing was written", shown)
 		}
 	}
 	var lines []string
@@ -87,7 +88,8 @@ func (w *Workbench) Import(ctx context.Context, path, baseURL string, save Save)
 	main := w.live.Current()
 	for i, step := range imported.Steps {
 		if err := w.importStep(ctx, &effects, step, imported.Steps[i+1:], main); err != nil {
-			return "", fmt.Errorf("step %d of %s: %w\nNothing was saved. The page is live and the draft has the steps before: go on by hand, then save_scenario", step.Number, path, err)
+			return "", fmt.Errorf("step %d of %s: %w\nNothing was saved. "+
+				"The page is live and the draft has the steps before: go on by hand, then save_scenario", step.Number, path, err)
 		}
 	}
 	save.Description, save.Verify = recording.Title, new(false)
@@ -99,7 +101,9 @@ func (w *Workbench) Import(ctx context.Context, path, baseURL string, save Save)
 	return strings.Join(lines, "\n"), err
 }
 
-func (w *Workbench) importStep(ctx context.Context, effects *Effects, step convert.Imported, later []convert.Imported, main *session.Tab) error {
+func (w *Workbench) importStep(
+	ctx context.Context, effects *Effects, step convert.Imported, later []convert.Imported, main *session.Tab,
+) error {
 	var at int
 	var frame []int
 	err := w.recorder.Wait(ctx, w.recorder.TimeoutOf(&step.Step), func() (err error) {
@@ -112,7 +116,8 @@ func (w *Workbench) importStep(ctx context.Context, effects *Effects, step conve
 		return err
 	}
 	if tabs := w.live.Tabs(); at >= len(tabs) || tabs[at] != w.live.Current() {
-		if err := w.record(ctx, effects, record.Action{Step: format.Step{Action: format.Tabs, TabAction: "select"}, TabIndex: &at}, true); err != nil {
+		selectTab := record.Action{Step: format.Step{Action: format.Tabs, TabAction: "select"}, TabIndex: &at}
+		if err := w.record(ctx, effects, selectTab, true); err != nil {
 			return err
 		}
 	}
@@ -137,7 +142,8 @@ func (w *Workbench) importStep(ctx context.Context, effects *Effects, step conve
 func (w *Workbench) placeOf(ctx context.Context, page string, main *session.Tab) (tab int, frame []int, err error) {
 	tabs, place := w.live.Tabs(), oracle.PlaceOf(&oracle.Flow{}, page)
 	isThere := func(address string) bool { return place.Matches(&oracle.Flow{}, address) }
-	if tab = slices.IndexFunc(tabs, func(t *session.Tab) bool { return (page == "") == (t == main) && (page == "" || isThere(t.URL())) }); tab >= 0 {
+	isWanted := func(t *session.Tab) bool { return (page == "") == (t == main) && (page == "" || isThere(t.URL())) }
+	if tab = slices.IndexFunc(tabs, isWanted); tab >= 0 {
 		return tab, nil, nil
 	}
 	if frame, found := w.live.FrameAt(ctx, isThere); found && page != "" {

@@ -58,7 +58,10 @@ func (w *Workbench) Edit(ctx context.Context, name string, edits []Edit) ([]stri
 	e := &editing{w: w, name: name}
 	change := func() error {
 		// A file that cannot be read can still be deleted.
-		if e.Scenario, err = w.load(name); err != nil && (len(edits) > 1 || edits[0].Op != "delete" || format.CheckName(name) != nil || w.store.Vacant(name) == nil) {
+		needsFile := func() bool {
+			return len(edits) > 1 || edits[0].Op != "delete" || format.CheckName(name) != nil || w.store.Vacant(name) == nil
+		}
+		if e.Scenario, err = w.load(name); err != nil && needsFile() {
 			return err
 		}
 		for i, edit := range edits {

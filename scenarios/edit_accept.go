@@ -20,7 +20,8 @@ func (e *editing) accept(id string) error {
 	}
 	failure := cmp.Or(last.Failure, &report.Failure{})
 	if failure.Aborted && id == "" {
-		return fmt.Errorf("the write guard stopped the last run, and accepting would let that write through: to mean that, give the id %s", failure.Step)
+		return fmt.Errorf("the write guard stopped the last run, and accepting would let that write through: "+
+			"to mean that, give the id %s", failure.Step)
 	}
 	failed := func(a *amend.Amendment) bool { return a.Setup == "" && a.For == failure.Step }
 	if id == "" && slices.ContainsFunc(last.Amendments, failed) {
@@ -38,7 +39,9 @@ func (e *editing) accept(id string) error {
 		}
 	}
 	for _, shown := range last.Steps {
-		if at := e.StepIndex(shown.ID); shown.Heal != nil && shown.Setup == "" && at >= 0 && (id == "" || id == shown.ID) && e.isStill(at, shown) {
+		at := e.StepIndex(shown.ID)
+		isAsked := id == "" || id == shown.ID
+		if shown.Heal != nil && shown.Setup == "" && at >= 0 && isAsked && e.isStill(at, shown) {
 			e.acceptHeal(at, shown.Heal)
 		}
 	}

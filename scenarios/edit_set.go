@@ -16,7 +16,10 @@ import (
 
 // The fields that set can change, by the names that the tools give them.
 var (
-	stepFields      = []string{"value", "url", "key", "keys", "any", "optional", "timeout_ms", "button", "count", "modifiers", "dx", "dy", "files", "accept", "text", "query", "at", "description"}
+	stepFields = []string{
+		"value", "url", "key", "keys", "any", "optional", "timeout_ms", "button", "count",
+		"modifiers", "dx", "dy", "files", "accept", "text", "query", "at", "description",
+	}
 	checkFields     = []string{"kind", "match", "not", "when", "attribute", "request", "path", "status", "as"}
 	assertionFields = []string{"status", "required", "repeats", "earliest", "deadline", "description"}
 	scenarioFields  = []string{"description", "tags", "setup"}
@@ -31,7 +34,8 @@ func assign(into any, field string, value json.RawMessage) error {
 	asString, _ := json.Marshal(given.String()) // a string always encodes
 	var err error
 	for _, form := range []string{given.Raw, string(asString), given.String(), "[" + given.Raw + "]"} {
-		if err = json.NewDecoder(bytes.NewReader(fmt.Appendf(nil, "{%q:%s}", field, form))).Decode(into); err == nil || given.IsObject() || given.IsArray() {
+		object := fmt.Appendf(nil, "{%q:%s}", field, form)
+		if err = json.NewDecoder(bytes.NewReader(object)).Decode(into); err == nil || given.IsObject() || given.IsArray() {
 			break
 		}
 	}
@@ -74,7 +78,8 @@ func (e *editing) set(edit Edit) error {
 func (e *editing) setOwn(edit Edit) error {
 	name, isOrigin := strings.CutPrefix(edit.Field, "origin.")
 	var err error
-	if at := slices.IndexFunc(e.Origins, func(o oracle.Origin) bool { return o.Name == name }); isOrigin && at >= 0 && e.name != format.Draft {
+	at := slices.IndexFunc(e.Origins, func(o oracle.Origin) bool { return o.Name == name })
+	if isOrigin && at >= 0 && e.name != format.Draft {
 		err = e.setOrigin(&e.Origins[at], edit.Value)
 	} else if slices.Contains(scenarioFields, edit.Field) {
 		err = assign(e.Scenario, edit.Field, edit.Value)
@@ -119,7 +124,8 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 	case slices.Contains(stepFields, field):
 		err = assign(step, strings.Replace(field, "_ms", "Ms", 1), edit.Value)
 	default:
-		err = fmt.Errorf("the field of a step is one of %s; of an expect step also %s. For its element, use retarget", strings.Join(stepFields, ", "), strings.Join(checkFields, ", "))
+		err = fmt.Errorf("the field of a step is one of %s; of an expect step also %s. For its element, use retarget",
+			strings.Join(stepFields, ", "), strings.Join(checkFields, ", "))
 	}
 	if err != nil {
 		return err

@@ -139,5 +139,6 @@ func permissionNote(name string) string {
 	if name == "geolocation" {
 		how = "geolocation: [latitude, longitude]"
 	}
-	return fmt.Sprintf("the page asked for the permission %q, and did not get it: to grant it, record after new_scenario with %s", name, how)
+	return fmt.Sprintf("the page asked for the permission %q, and did not get it: "+
+		"to grant it, record after new_scenario with %s", name, how)
 }

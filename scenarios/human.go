@@ -40,7 +40,8 @@ func (w *Workbench) StartHuman(ctx context.Context) (string, error) {
 	pumping, stop := context.WithCancel(context.Background())
 	w.human = &following{w.recorder.Follow(), stop, make(chan []*session.Gesture, 1)}
 	go w.pump(pumping, w.live, w.human)
-	return "Recording. Ask the person to use the browser window, and to tell you when they are done; then call record_human with action stop.", nil
+	return "Recording. Ask the person to use the browser window, and to tell you when they are done; " +
+		"then call record_human with action stop.", nil
 }
 
 // pump records gestures as they come, so that the journal has them.
@@ -97,7 +98,8 @@ func (w *Workbench) StopHuman(ctx context.Context) (Effects, error) {
 	for _, step := range w.recorder.Scenario().Steps[f.From:] {
 		effects.Steps = append(effects.Steps, step.ID+" "+step.Description)
 	}
-	effects.Notes = []string{fmt.Sprintf("Stopped after %s. Add an expect for the result, then save_scenario.", report.Count(len(effects.Steps), "step"))}
+	count := report.Count(len(effects.Steps), "step")
+	effects.Notes = []string{fmt.Sprintf("Stopped after %s. Add an expect for the result, then save_scenario.", count)}
 	for _, lost := range f.Lost {
 		effects.Notes = append(effects.Notes, "NOT recorded, "+lost)
 	}

@@ -50,7 +50,8 @@ func (w *Workbench) keep(ctx context.Context, run *replay.Run, result *report.Re
 	for name, value := range run.Scope().Vars { // the page shows that run's values
 		w.recorder.Scope.Set(name, value)
 	}
-	result.Notes = append(result.Notes, "Its page is now the live one. Mend the scenario with edit_scenario, then replay with resume: true; "+
+	result.Notes = append(result.Notes, "Its page is now the live one. "+
+		"Mend the scenario with edit_scenario, then replay with resume: true; "+
 		`or act on the page as when recording, then replay with resume: true and from: the step to go on from, or "end", and accept.`)
 	if failure := result.Failure; len(failure.Candidates) > 0 {
 		failure.Advice = fmt.Sprintf("To repair: edit_scenario retarget %s to the right element's ref.", failure.Step)

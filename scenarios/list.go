@@ -44,7 +44,8 @@ func (w *Workbench) List(ctx context.Context) ([]string, error) {
 	}
 	for _, name := range w.store.LeftDrafts() {
 		if draft, err := w.store.Load(name); err == nil && len(draft.Steps) > 0 {
-			lines = append(lines, fmt.Sprintf("%s: left unsaved, %s from %q; edit_scenario rename rescues it", name, report.Count(len(draft.Steps), "step"), draft.Steps[0].Description))
+			lines = append(lines, fmt.Sprintf("%s: left unsaved, %s from %q; edit_scenario rename rescues it",
+				name, report.Count(len(draft.Steps), "step"), draft.Steps[0].Description))
 		}
 	}
 	return lines, nil
@@ -132,7 +133,8 @@ func (w *Workbench) Audit(ctx context.Context, name string) (string, error) {
 	}
 	seen, err := audit.Load(w.store, name)
 	if err != nil {
-		return "Its pages have not been seen on this machine, so only its steps are audited: replay it once.\n" + audit.Report(nil, own, nil), nil
+		return "Its pages have not been seen on this machine, so only its steps are audited: replay it once.\n" +
+			audit.Report(nil, own, nil), nil
 	}
 	return audit.Report(seen, own, all), nil
 }

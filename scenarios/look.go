@@ -155,7 +155,8 @@ func (w *Workbench) Network(ctx context.Context, id int) ([]string, error) {
 		call := report.CallOf(exchanges[at], maxBodyTold, w.vault.Redact)
 		// Each line of a body is marked, so that none can pass for a line of ours.
 		marked := func(body string) string { return strings.TrimSuffix("> "+strings.ReplaceAll(body, "\n", "\n> "), "> ") }
-		return slices.DeleteFunc([]string{call.Request, marked(call.RequestBody), call.Response, marked(call.ResponseBody)}, func(s string) bool { return s == "" }), nil
+		parts := []string{call.Request, marked(call.RequestBody), call.Response, marked(call.ResponseBody)}
+		return slices.DeleteFunc(parts, func(s string) bool { return s == "" }), nil
 	}
 	var lines []string
 	listed := worthListing(exchanges)

@@ -106,7 +106,8 @@ func (w *Workbench) restart(ctx context.Context, setup string, browser format.Br
 	}
 	steps := w.recorder.Len()
 	if left := w.leaveDraft(); left != "" {
-		effects.Notes = append(effects.Notes, fmt.Sprintf("The last draft (%s) was not saved; edit_scenario rename rescues it as %s.", report.Count(steps, "step"), left))
+		note := fmt.Sprintf("The last draft (%s) was not saved; edit_scenario rename rescues it as %s.", report.Count(steps, "step"), left)
+		effects.Notes = append(effects.Notes, note)
 	}
 	w.startDraft(setup, scope)
 	w.recorder.SetEnvironment(environment)

@@ -48,7 +48,8 @@ func (w *Workbench) Save(ctx context.Context, save Save) (string, error) {
 			err = w.record(ctx, &effects, action.forRecorder(), true)
 		}
 		if err != nil {
-			return "", fmt.Errorf("steps[%d] failed, so nothing was saved; the draft has %s: %w", i, report.Count(w.recorder.Len(), "step"), err)
+			count := report.Count(w.recorder.Len(), "step")
+			return "", fmt.Errorf("steps[%d] failed, so nothing was saved; the draft has %s: %w", i, count, err)
 		}
 	}
 	text, err := w.saveDraft(ctx, save)
@@ -191,7 +192,8 @@ func describeAssertions(scenario *format.Scenario) []string {
 	}
 	var plainReads []string
 	for _, a := range scenario.Assertions {
-		if !a.Required && a.Status == http.StatusOK && !slices.ContainsFunc(a.Response, func(f oracle.Field) bool { return f.Rule != oracle.NoFailure && f.Rule != oracle.Present }) {
+		checksValue := func(f oracle.Field) bool { return f.Rule != oracle.NoFailure && f.Rule != oracle.Present }
+		if !a.Required && a.Status == http.StatusOK && !slices.ContainsFunc(a.Response, checksValue) {
 			plainReads = append(plainReads, a.ID+" "+a.Operation.String())
 		} else {
 			lines = append(lines, fmt.Sprintf("%s (at %s) %s", a.ID, a.Deadline, a.Description))

@@ -56,7 +56,9 @@ var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|>{7})( |\r?$)`)
 func unmarshal(data []byte, into any) error {
 	place := func(offset int) string {
 		before := data[:min(max(offset, 0), len(data))]
-		return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, max(len(before)-bytes.LastIndexByte(before, '\n')-1, 1))
+		line := bytes.Count(before, []byte("\n")) + 1
+		column := max(len(before)-bytes.LastIndexByte(before, '\n')-1, 1)
+		return fmt.Sprintf("line %d, column %d", line, column)
 	}
 	if marker := conflictMarker.FindIndex(data); marker != nil {
 		return fmt.Errorf("%s: a merge conflict is unresolved", place(marker[0]+1))

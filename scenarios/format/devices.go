@@ -60,5 +60,6 @@ func (d Device) UserAgent(chrome string) string {
 	if strings.HasPrefix(d.Name, "iPad") {
 		system = "iPad; CPU OS"
 	}
-	return "Mozilla/5.0 (" + system + " 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1"
+	return "Mozilla/5.0 (" + system + " 17_5 like Mac OS X) " +
+		"AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1"
 }

@@ -91,7 +91,8 @@ func (j *Journal) WriteRest(rest Scenario) error {
 		return slices.Concat([]byte("["), bytes.TrimSuffix(items, []byte(",")), []byte("]"))
 	}
 	before, after, _ := bytes.Cut(head, []byte(`"steps":null`))
-	return WriteFile(j.store.File(j.Name), slices.Concat(before, []byte(`"steps":`), list(steps), []byte(`,"assertions":`), list(assertions), after), 0o644)
+	whole := slices.Concat(before, []byte(`"steps":`), list(steps), []byte(`,"assertions":`), list(assertions), after)
+	return WriteFile(j.store.File(j.Name), whole, 0o644)
 }
 
 // Leave gives the draft up for rescue. It reports whether there is a file.

@@ -54,7 +54,8 @@ func Parse(text string) ([]Piece, error) {
 		name, fallback, hasDefault := strings.Cut(inner, "=")
 		piece := Piece{Name: strings.TrimSpace(name)}
 		if !closed || (!referenceForm.MatchString(piece.Name) && !dateForm.MatchString(piece.Name)) {
-			return nil, fmt.Errorf(`"{{%.40s" is not a variable such as {{name}}, {{name=default}}, {{unique}}, {{today+3d}} or {{secret.NAME}}: for a literal {{ write \{{`, after)
+			return nil, fmt.Errorf(`"{{%.40s" is not a variable such as {{name}}, {{name=default}}, {{unique}}, `+
+				`{{today+3d}} or {{secret.NAME}}: for a literal {{ write \{{`, after)
 		}
 		if hasDefault {
 			piece.Default = &fallback
@@ -131,7 +132,8 @@ func (s *Scope) value(piece Piece) (string, error) {
 	} else if !known && piece.Default != nil {
 		s.Set(piece.Name, *piece.Default)
 	} else if !known {
-		return "", fmt.Errorf("the variable %s has no value: write {{%[1]s=default}}, set it with expect's as, or pass it in replay's vars", piece.Name)
+		return "", fmt.Errorf("the variable %s has no value: write {{%[1]s=default}}, "+
+			"set it with expect's as, or pass it in replay's vars", piece.Name)
 	}
 	return s.remember(piece.Name, s.Vars[piece.Name]), nil
 }
@@ -190,7 +192,8 @@ func (s *Scope) Template(text string, fresh []oracle.Fresh) string {
 // BindFresh makes the ids that the flow made follow each run, in a text that may already hold variables.
 func BindFresh(text string, fresh []oracle.Fresh) string {
 	for _, id := range fresh {
-		if name := id.Assertion + "." + id.Path; len(id.Value) >= minBound && referenceForm.MatchString(name) && !strings.ContainsAny(id.Value, "{}") {
+		name := id.Assertion + "." + id.Path
+		if len(id.Value) >= minBound && referenceForm.MatchString(name) && !strings.ContainsAny(id.Value, "{}") {
 			text = Bind(text, id.Value, "{{"+name+"="+id.Value+"}}", true)
 		}
 	}

@@ -81,7 +81,8 @@ func Report(seen Seen, own *format.Scenario, all []*format.Scenario) string {
 			}
 		}
 	}
-	return strings.Join(slices.Concat(coverage(seen, all).lines(2*maxExamples), testability.lines(maxExamples), accessibility.lines(maxExamples)), "\n")
+	lines := slices.Concat(coverage(seen, all).lines(2*maxExamples), testability.lines(maxExamples), accessibility.lines(maxExamples))
+	return strings.Join(lines, "\n")
 }
 
 func auditPage(controls []session.Control, testability, accessibility *section) {
@@ -121,7 +122,8 @@ func coverage(seen Seen, scenarios []*format.Scenario) *section {
 		for _, step := range scenario.Steps {
 			for _, print := range step.Fingerprints() {
 				for _, known := range []string{(*print).Says(), (*print).Name, "#" + (*print).TestID} {
-					touched[[2]string{path, known}] = touched[[2]string{path, known}] || (step.Action != format.Expect && known != "" && known != "#")
+					isActedOn := step.Action != format.Expect && known != "" && known != "#"
+					touched[[2]string{path, known}] = touched[[2]string{path, known}] || isActedOn
 				}
 			}
 			if step.Outcome.Page != nil {
@@ -135,7 +137,8 @@ func coverage(seen Seen, scenarios []*format.Scenario) *section {
 	for _, path := range seen.paths() {
 		counted := map[string]bool{}
 		// Fields and buttons change data; links only lead on.
-		for _, c := range slices.SortedStableFunc(slices.Values(seen[path]), func(a, b session.Control) int { return linksLast(a) - linksLast(b) }) {
+		fieldsFirst := func(a, b session.Control) int { return linksLast(a) - linksLast(b) }
+		for _, c := range slices.SortedStableFunc(slices.Values(seen[path]), fieldsFirst) {
 			if c.Role == "img" || counted[nameOf(c)] {
 				continue
 			}

@@ -127,13 +127,15 @@ func (c *code) field(a *oracle.Assertion, document string, field oracle.Field) {
 		} else if values != "" {
 			c.do(either(field.Rule == oracle.Typed, "expectField", "expectQuoted"), document, at, values)
 		} else {
-			c.cannot(a.ID, fmt.Sprintf("%s is not compared with the choice made in %s, whose value only the page knows", field.Path, field.Step))
+			c.cannot(a.ID, fmt.Sprintf("%s is not compared with the choice made in %s, whose value only the page knows",
+				field.Path, field.Step))
 		}
 	case oracle.From, oracle.Wraps:
 		if source := c.part.AssertionIndex(field.Of); strings.HasPrefix(field.Source, "redirect:") {
 			c.cannot(a.ID, fmt.Sprintf("%s is not compared with the address that %s led to", field.Path, field.Of))
 		} else if source >= 0 && c.part.Assertions[source].Required {
-			c.do(either(field.Rule == oracle.From, "expectField", "expectQuoted"), document, at, c.call("answer", c.quote(c.part.key(field.Of)), c.quote(field.Source)))
+			answer := c.call("answer", c.quote(c.part.key(field.Of)), c.quote(field.Source))
+			c.do(either(field.Rule == oracle.From, "expectField", "expectQuoted"), document, at, answer)
 		}
 	case oracle.Echo:
 		c.do("expectField", document, at, c.call("valueAt", "call.request", c.quote(field.Source)))

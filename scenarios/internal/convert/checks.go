@@ -82,9 +82,11 @@ func (c *code) callCheck(m *move, reader string) {
 		if strings.HasPrefix(strings.ToUpper(address), "GET ") {
 			address = strings.TrimSpace(address[len("GET "):])
 		}
-		c.linef("%s%sexpectStored(%s%s, %t, %s, %s", c.await, c.helper, reader, c.text(m.part.relative(address)), !check.Not, wait, c.lambda)
+		c.linef("%s%sexpectStored(%s%s, %t, %s, %s",
+			c.await, c.helper, reader, c.text(m.part.relative(address)), !check.Not, wait, c.lambda)
 	default:
-		c.linef("%s%sexpectLatest(%s, %s, %t, %s, %s", c.await, c.helper, c.text(check.Request), c.quote(m.lastAction), !check.Not, wait, c.lambda)
+		c.linef("%s%sexpectLatest(%s, %s, %t, %s, %s",
+			c.await, c.helper, c.text(check.Request), c.quote(m.lastAction), !check.Not, wait, c.lambda)
 	}
 	if check.Status != 0 {
 		c.do("expectStatus", "call", strconv.Itoa(check.Status))

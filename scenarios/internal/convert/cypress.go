@@ -38,7 +38,8 @@ func exportCypress(p *plan) Exported {
 	w.linef("")
 	w.originTable(p)
 	w.linef("")
-	w.linef("describe(%s, { viewportWidth: %d, viewportHeight: %d }, () => {", w.quote(p.Name), cmp.Or(p.Browser.Width, 1280), cmp.Or(p.Browser.Height, 720))
+	width, height := cmp.Or(p.Browser.Width, 1280), cmp.Or(p.Browser.Height, 720)
+	w.linef("describe(%s, { viewportWidth: %d, viewportHeight: %d }, () => {", w.quote(p.Name), width, height)
 	w.linef("beforeEach(() => {")
 	w.linef("prepare([%s], %s);", w.texts(environmentOf(p, body.String())), w.quote(p.Browser.TimeZone))
 	w.linef("});")
@@ -204,7 +205,8 @@ func (w *cypress) act(m *move, t *target) {
 			w.linef("%s.then((found) => found[0].scrollBy(%d, %d));", element, m.DX, m.DY)
 		}
 	case format.Drag:
-		w.cannot(m.ID, "Cypress cannot drag: only the HTML drag events are sent"+either(m.At != nil || m.ToAt != nil, ", at no given point", ""))
+		where := either(m.At != nil || m.ToAt != nil, ", at no given point", "")
+		w.cannot(m.ID, "Cypress cannot drag: only the HTML drag events are sent"+where)
 		w.linef("const dataTransfer = new DataTransfer();")
 		w.linef("%s.trigger('dragstart', { dataTransfer });", element)
 		w.linef("%s.trigger('dragover', { dataTransfer }).trigger('drop', { dataTransfer });", w.element(w.destination(m)))
@@ -247,13 +249,16 @@ func (w *cypress) fill(m *move, element string) {
 		w.linef("%s.invoke('val', %s).trigger('input').trigger('change');", element, w.text(m.Text()))
 	default:
 		if w.linef("%s.clear();", element); m.Text() != "" {
-			w.linef("%s.type(%s, { parseSpecialCharSequences: false%s });", element, w.text(m.Text()), either(strings.Contains(m.Text(), "{{secret."), ", log: false", ""))
+			unlogged := either(strings.Contains(m.Text(), "{{secret."), ", log: false", "")
+			w.linef("%s.type(%s, { parseSpecialCharSequences: false%s });", element, w.text(m.Text()), unlogged)
 		}
 	}
 }
 
-var cypressKeys = map[string]string{"Enter": "{enter}", "Escape": "{esc}", "Backspace": "{backspace}", "Delete": "{del}", "Insert": "{insert}",
-	"ArrowUp": "{upArrow}", "ArrowDown": "{downArrow}", "ArrowLeft": "{leftArrow}", "ArrowRight": "{rightArrow}", "Home": "{home}", "End": "{end}",
+var cypressKeys = map[string]string{
+	"Enter": "{enter}", "Escape": "{esc}", "Backspace": "{backspace}", "Delete": "{del}", "Insert": "{insert}",
+	"ArrowUp": "{upArrow}", "ArrowDown": "{downArrow}", "ArrowLeft": "{leftArrow}", "ArrowRight": "{rightArrow}",
+	"Home": "{home}", "End": "{end}",
 	"PageUp": "{pageUp}", "PageDown": "{pageDown}", "Space": " ", "{": "{{}",
 	"Shift": "{shift}", "Control": "{ctrl}", "ControlOrMeta": "{ctrl}", "Alt": "{alt}", "Meta": "{meta}"}
 

@@ -28,7 +28,8 @@ type Exported struct {
 
 // Export writes a scenario, which is the last of chain and follows its setups, for "playwright", "cypress" or "testfly".
 func Export(chain []Source, tool string) (Exported, error) {
-	write, known := map[string]func(*plan) Exported{"playwright": exportPlaywright, "cypress": exportCypress, "testfly": exportTestFly}[tool]
+	writers := map[string]func(*plan) Exported{"playwright": exportPlaywright, "cypress": exportCypress, "testfly": exportTestFly}
+	write, known := writers[tool]
 	if !known {
 		return Exported{}, fmt.Errorf("format %q is not one of playwright, cypress, testfly", tool)
 	}

@@ -82,7 +82,8 @@ func (p *part) moves() []*move {
 	moveOf := map[string]*move{}
 	for i := range p.Steps {
 		step := &p.Steps[i]
-		if state, isCheck := strings.CutPrefix(step.Outcome.State, "checked="); isCheck && state != "mixed" && controlOf(step) == toggleControl {
+		state, isCheck := strings.CutPrefix(step.Outcome.State, "checked=")
+		if isCheck && state != "mixed" && controlOf(step) == toggleControl {
 			step = new(step.Clone()) // the click means that state
 			step.Action, step.Value = format.Fill, &state
 		}

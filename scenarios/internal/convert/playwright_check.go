@@ -60,7 +60,9 @@ func (w *playwright) finder(t *target) string {
 	}
 }
 
-var playwrightComparisons = map[string]string{"": "toBe", ">": "toBeGreaterThan", ">=": "toBeGreaterThanOrEqual", "<": "toBeLessThan", "<=": "toBeLessThanOrEqual"}
+var playwrightComparisons = map[string]string{
+	"": "toBe", ">": "toBeGreaterThan", ">=": "toBeGreaterThanOrEqual", "<": "toBeLessThan", "<=": "toBeLessThanOrEqual",
+}
 
 func (w *playwright) check(m *move, t *target) {
 	if !w.canCheck(m, t) {
@@ -76,7 +78,8 @@ func (w *playwright) check(m *move, t *target) {
 		w.linef("await expect(%s)%s.%s(%s);", subject, not, matcher, strings.Join(append(args, timeout...), ", "))
 	}
 	poll := func(read, matcher, argument string) {
-		w.linef("await expect.poll(%s)%s.%s(%s);", strings.Join(append([]string{"() => " + read}, timeout...), ", "), not, matcher, argument)
+		arguments := strings.Join(append([]string{"() => " + read}, timeout...), ", ")
+		w.linef("await expect.poll(%s)%s.%s(%s);", arguments, not, matcher, argument)
 	}
 	found := w.quote(fmt.Sprint(!m.negated()))
 	switch kind := m.Check.Kind; {

@@ -12,7 +12,8 @@ var (
 	queryPart = regexp.MustCompile(`(?s)((?:"(?:\\.|[^"\\])*"|.)+?)(?: >> |$)`)
 	queryRole = regexp.MustCompile(`(?s)^([a-zA-Z]+)\s*(?:\[\s*name\s*=\s*(.*?)\s*\])?$`)
 	// queryRoles are those that every tool can look for.
-	queryRoles = append(strings.Fields("alert list listitem row article menu tabpanel tablist progressbar main banner contentinfo paragraph status"), namedRoles...)
+	queryRoles = append(strings.Fields("alert list listitem row article menu tabpanel tablist progressbar "+
+		"main banner contentinfo paragraph status"), namedRoles...)
 )
 
 // targetOfQuery reads the selector of an expectation about many elements. It is nil if a part has no equivalent.

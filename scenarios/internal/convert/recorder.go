@@ -66,7 +66,8 @@ type Imported struct {
 
 // Fills reports whether it fills the element of another step.
 func (i Imported) Fills(other Imported) bool {
-	return i.Step.Action == format.Fill && slices.Equal(i.Targets, other.Targets) && i.Page == other.Page && slices.Equal(i.Frame, other.Frame)
+	sameFrame := i.Page == other.Page && slices.Equal(i.Frame, other.Frame)
+	return i.Step.Action == format.Fill && slices.Equal(i.Targets, other.Targets) && sameFrame
 }
 
 // Import is what a recording comes to.
@@ -157,7 +158,8 @@ func (im *Import) add(number int, s recordedStep) error {
 		add(format.Step{Action: format.Hover})
 	case "change":
 		// The Recorder writes a change for each pause in typing. The last has the whole value.
-		if last := len(im.Steps) - 1; last >= 0 && im.Steps[last].Fills(Imported{Targets: targets, Page: strings.TrimPrefix(s.Target, "main"), Frame: s.Frame}) {
+		field := Imported{Targets: targets, Page: strings.TrimPrefix(s.Target, "main"), Frame: s.Frame}
+		if last := len(im.Steps) - 1; last >= 0 && im.Steps[last].Fills(field) {
 			im.Steps = im.Steps[:last]
 		}
 		add(format.Step{Action: format.Fill, Value: new(format.Escape(s.Value))})
@@ -222,7 +224,10 @@ func (s recordedStep) wait(add func(format.Step), skip func(string)) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		value := fmt.Sprint(s.Properties[name])
-		switch kind := map[string]string{"value": "value", "innerText": "text", "textContent": "text", "checked": "checked", "disabled": "enabled"}[name]; {
+		kinds := map[string]string{
+			"value": "value", "innerText": "text", "textContent": "text", "checked": "checked", "disabled": "enabled",
+		}
+		switch kind := kinds[name]; {
 		case kind == "" || count != 1:
 			skip("the property " + name)
 		case kind == "enabled":

@@ -26,13 +26,17 @@ func (w *testFly) pageOf(m *move) *pageObject {
 	word := "home"
 	for segment := range strings.SplitSeq(m.page, "/") {
 		if segment != "{id}" {
-			word = cmp.Or(strings.ToLower(strings.Join(pageWord.FindAllString(strings.TrimSuffix(segment, path.Ext(segment)), 3), "")), word)
+			stem := strings.TrimSuffix(segment, path.Ext(segment))
+			word = cmp.Or(strings.ToLower(strings.Join(pageWord.FindAllString(stem, 3), "")), word)
 		}
 	}
 	if at := slices.IndexFunc(w.pages, func(p *pageObject) bool { return p.field == word+"Page" }); at >= 0 {
 		return w.pages[at]
 	}
-	page := &pageObject{w.class + capitalized(word) + "Page", word + "Page", code{language: java, depth: 1}, namespace{}, map[string]string{}, map[string]bool{}}
+	page := &pageObject{
+		w.class + capitalized(word) + "Page", word + "Page", code{language: java, depth: 1},
+		namespace{}, map[string]string{}, map[string]bool{},
+	}
 	w.pages = append(w.pages, page)
 	return page
 }
@@ -127,7 +131,10 @@ func (page *pageObject) source(p *plan) string {
 	c.heading(p)
 	c.linef("package pages;")
 	c.linef("")
-	for _, imported := range []string{"io.testfly.locator.Role", "io.testfly.test.BasePage", "org.openqa.selenium.By", "org.openqa.selenium.WebDriver", "support.Flow"} {
+	imports := []string{
+		"io.testfly.locator.Role", "io.testfly.test.BasePage", "org.openqa.selenium.By", "org.openqa.selenium.WebDriver", "support.Flow",
+	}
+	for _, imported := range imports {
 		c.linef("import %s;", imported)
 	}
 	c.linef("")

@@ -46,7 +46,8 @@ func (c *code) term(piece format.Piece) string {
 	case piece.Name == "":
 		return c.quote(piece.Text)
 	case date != nil:
-		return c.call("today", c.quote(strings.Join(strings.Fields(date[1]), "")), c.quote(cmp.Or(goLayouts.Replace(date[2]), "YYYY-MM-DD")))
+		layout := cmp.Or(goLayouts.Replace(date[2]), "YYYY-MM-DD")
+		return c.call("today", c.quote(strings.Join(strings.Fields(date[1]), "")), c.quote(layout))
 	case piece.Name == "unique":
 		return c.call("unique")
 	case dotted && (kind == "secret" || kind == "origin"):
@@ -102,8 +103,9 @@ func (c *code) checked(step *format.Step) string {
 var keyNames = func() map[string]string {
 	names := map[string]string{"ctrl": "Control", "cmd": "Meta", "command": "Meta", "option": "Alt", "esc": "Escape", "return": "Enter",
 		"del": "Delete", "up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight"}
-	for name := range strings.FieldsSeq(`Backspace Tab Enter Shift Control ControlOrMeta Alt Meta Pause CapsLock Escape PageUp PageDown End Home Space
-		ArrowLeft ArrowUp ArrowRight ArrowDown Insert Delete ContextMenu F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12`) {
+	const keys = `Backspace Tab Enter Shift Control ControlOrMeta Alt Meta Pause CapsLock Escape PageUp PageDown End Home Space
+		ArrowLeft ArrowUp ArrowRight ArrowDown Insert Delete ContextMenu F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12`
+	for name := range strings.FieldsSeq(keys) {
 		names[strings.ToLower(name)] = name
 	}
 	return names

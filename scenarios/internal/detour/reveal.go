@@ -122,7 +122,10 @@ func (e *Explorer) revealAmong(ctx context.Context, sought Sought, since session
 // tab holds under another title is then about something else.
 func (e *Explorer) standingTitle(ctx context.Context, print fingerprint.Fingerprint, tab session.Way) string {
 	text, _ := e.Session.Text(ctx, false) // a page that cannot be read has no title
-	if len(print.Sections) == 0 || !strings.Contains(e.Redact(text), print.Sections[0]) || strings.Contains(tab.Facts.Says(), print.Sections[0]) {
+	if len(print.Sections) == 0 {
+		return ""
+	}
+	if title := print.Sections[0]; !strings.Contains(e.Redact(text), title) || strings.Contains(tab.Facts.Says(), title) {
 		return ""
 	}
 	return print.Sections[0]
@@ -154,7 +157,8 @@ func (e *Explorer) shows(ctx context.Context, sought Sought, since session.Momen
 			return err
 		}
 		for i := range survey.Elements {
-			survey.Elements[i].Hidden = survey.Elements[i].Hidden || !survey.Nodes[i].IsNew(ctx, since) || survey.Nodes[i].IsIn(ctx, sought.otherRows)
+			element := &survey.Elements[i]
+			element.Hidden = element.Hidden || !survey.Nodes[i].IsNew(ctx, since) || survey.Nodes[i].IsIn(ctx, sought.otherRows)
 		}
 		match := sought.Print.Match(survey.Elements, sought.Use)
 		if match.Index < 0 || !sought.fits(survey.Elements[match.Index]) {

@@ -152,7 +152,9 @@ func (g *Guard) allow(held *oracle.Exchange) bool {
 		g.note("the write guard stopped " + held.Method + " " + rest + ", as it was bound for " + origin + ", which this run has moved")
 		return false
 	case left != nil && left(held.URL):
-		finding := oracle.Finding{Call: held.Method + " " + rest, Expected: "it at the origin's new address", Seen: "it at " + origin, Page: true}
+		finding := oracle.Finding{
+			Call: held.Method + " " + rest, Expected: "it at the origin's new address", Seen: "it at " + origin, Page: true,
+		}
 		g.abort(&Aborted{Finding: finding, Exchange: held, Fenced: true})
 		return false
 	case level == down:

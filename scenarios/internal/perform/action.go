@@ -58,7 +58,8 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 	case format.Navigate:
 		err = s.Navigate(ctx, step.URL, timeout)
 		// An address that did not load has done nothing, unless its page is there in part.
-		done.Reached = err == nil || slices.ContainsFunc(s.Events(began), func(e session.Event) bool { return e.Kind == session.Navigated && e.Text == "" })
+		arrived := func(e session.Event) bool { return e.Kind == session.Navigated && e.Text == "" }
+		done.Reached = err == nil || slices.ContainsFunc(s.Events(began), arrived)
 	case format.Click:
 		done.Reached, err = node.At(step.At).Click(ctx, session.Press{Button: step.Button, Count: step.Count, Modifiers: step.Modifiers})
 	case format.Fill:

@@ -80,5 +80,7 @@ func excerpt(seen, want string) string {
 	for start > 0 && !utf8.RuneStart(seen[start]) {
 		start--
 	}
-	return strconv.Quote(strings.Repeat("…", min(start, 1)) + strings.ToValidUTF8(seen[start:end], "") + strings.Repeat("…", min(len(seen)-end, 1)))
+	cutBefore := strings.Repeat("…", min(start, 1))
+	cutAfter := strings.Repeat("…", min(len(seen)-end, 1))
+	return strconv.Quote(cutBefore + strings.ToValidUTF8(seen[start:end], "") + cutAfter)
 }

@@ -80,7 +80,9 @@ func (d Driven) Renumbered(last int, origins []oracle.Origin) Driven {
 			(*print).Made = renumber((*print).Made)
 		}
 		if place := step.Outcome.Page; place != nil {
-			step.Outcome.Page = &oracle.Place{Origin: cmp.Or(names[place.Origin], place.Origin), Path: renumber(place.Path), Failed: place.Failed}
+			step.Outcome.Page = &oracle.Place{
+				Origin: cmp.Or(names[place.Origin], place.Origin), Path: renumber(place.Path), Failed: place.Failed,
+			}
 		}
 		step.Describe()
 		next.Steps = append(next.Steps, step)
@@ -92,7 +94,9 @@ func (d Driven) Renumbered(last int, origins []oracle.Origin) Driven {
 func Without(flow *oracle.Flow, from, until int64) *oracle.Flow {
 	rest := *flow
 	rest.Steps = slices.DeleteFunc(slices.Clone(flow.Steps), func(s oracle.Step) bool { return s.Seq >= from && s.Seq < until })
-	rest.Exchanges = slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *oracle.Exchange) bool { return e.Seq >= from && e.Seq < until })
+	rest.Exchanges = slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *oracle.Exchange) bool {
+		return e.Seq >= from && e.Seq < until
+	})
 	return &rest
 }
 

@@ -19,7 +19,8 @@ type Thrown struct {
 var (
 	varying = regexp.MustCompile(`https?://\S+|[\w-]*\d[\w-]*`)
 	// interrupted is what the browser throws by itself when a page is left or resized, which depends on timing.
-	interrupted = regexp.MustCompile(`^AbortError|^TypeError: Failed to fetch$|ResizeObserver loop|^AxiosError: (?:Network Error|Request aborted)$`)
+	interrupted = regexp.MustCompile(`^AbortError|^TypeError: Failed to fetch$|ResizeObserver loop` +
+		`|^AxiosError: (?:Network Error|Request aborted)$`)
 )
 
 // Exceptions lists those thrown since the scenario began, one of each kind.

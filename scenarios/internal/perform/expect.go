@@ -122,7 +122,11 @@ func (c *check) states(ctx context.Context) ([]session.State, int, error) {
 		c.node, err = c.locator.Target(ctx)
 		nodes = []session.Node{c.node}
 	}
-	if gone := (*session.NotReady)(nil); SavesQuery(c.step) && c.step.Query == "" && (errors.Is(err, session.ErrStaleRef) && c.step.Target != nil || errors.As(err, &gone) && gone.Gone) {
+	var gone *session.NotReady
+	hasGone := func() bool {
+		return errors.Is(err, session.ErrStaleRef) && c.step.Target != nil || errors.As(err, &gone) && gone.Gone
+	}
+	if SavesQuery(c.step) && c.step.Query == "" && hasGone() {
 		return nil, 0, nil // the element that was pointed at has gone, as expected
 	}
 	if err != nil {

@@ -49,7 +49,11 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 	began := session.Mark()
 	entry := p.entry(step)
 	// A variable or an edit may have given the step another value than the one that chose its option.
-	if healer, heals := locator.(optionHealer); heals && step.Option != nil && (strings.EqualFold(step.Text(), step.Option.Label) || step.Text() == step.Option.Value) {
+	healer, heals := locator.(optionHealer)
+	isAsRecorded := func() bool {
+		return strings.EqualFold(step.Text(), step.Option.Label) || step.Text() == step.Option.Value
+	}
+	if heals && step.Option != nil && isAsRecorded() {
 		entry.Recorded, entry.Healing = step.Option, func(now fingerprint.Option) error { return healer.HealOption(ctx, now) }
 	}
 	filled, err := node.Fill(ctx, entry)
@@ -123,7 +127,8 @@ func (c *check) hintAtField(ctx context.Context, err error) error {
 // Reworked reports whether a field shows something else than the value, punctuation and case aside.
 func Reworked(value, shown string) bool {
 	bare := func(text string) string {
-		return strings.ToLower(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), ""))
+		separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+		return strings.ToLower(strings.Join(strings.FieldsFunc(text, separates), ""))
 	}
 	return shown != "" && !strings.Contains(bare(shown), bare(value))
 }

@@ -94,7 +94,9 @@ func (p *Performer) Use(s *session.Session) {
 func (p *Performer) Flow() *oracle.Flow {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	flow := &oracle.Flow{Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Redact}
+	flow := &oracle.Flow{
+		Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Redact,
+	}
 	if p.Session == nil {
 		return flow
 	}
@@ -103,7 +105,8 @@ func (p *Performer) Flow() *oracle.Flow {
 	}
 	flow.Exchanges = p.Session.Exchanges()
 	if len(p.Earlier) > 0 || (len(flow.Exchanges) > 0 && flow.Exchanges[0].Seq < p.started) {
-		flow.Exchanges = slices.Concat(p.Earlier, slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *oracle.Exchange) bool { return e.Seq < p.started }))
+		isEarlier := func(e *oracle.Exchange) bool { return e.Seq < p.started }
+		flow.Exchanges = slices.Concat(p.Earlier, slices.DeleteFunc(slices.Clone(flow.Exchanges), isEarlier))
 	}
 	for _, span := range p.disregarded {
 		flow = Without(flow, span[0], span[1])

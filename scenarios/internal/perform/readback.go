@@ -44,7 +44,9 @@ func Poll(ctx context.Context, limit time.Duration, done func() bool) {
 const storeLimit = 1500 * time.Millisecond
 
 // InferStored makes an assertion of each read that shows what a write stored. unproven are the writes that none shows.
-func (p *Performer) InferStored(ctx context.Context, expected oracle.Expectations, names *oracle.Names) (stored []oracle.Assertion, unproven []string) {
+func (p *Performer) InferStored(
+	ctx context.Context, expected oracle.Expectations, names *oracle.Names,
+) (stored []oracle.Assertion, unproven []string) {
 	Poll(ctx, min(storeLimit, p.Timeout), func() bool {
 		var related bool
 		stored, unproven, related = p.Ledger.InferStored(expected, p.Flow(), p.Visits(), p.Asker(ctx), names)

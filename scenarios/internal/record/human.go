@@ -77,7 +77,7 @@ func (f *Follower) Flush() {
 		return
 	}
 	// A click that only placed the caret, or an earlier value of the same field, is part of this fill.
-	for last := f.last(); last != nil && f.idle() && (last.Focuses == nodeOf(g) || (last.Action == "fill" && nodeOf(last) == nodeOf(g) && g.Value != "true" && g.Value != "false")); last = f.last() {
+	for last := f.last(); last != nil && f.idle() && isPartOfFill(last, g); last = f.last() {
 		f.retract()
 		g.Seq, g.At = last.Seq, last.At
 	}
@@ -91,6 +91,11 @@ func (f *Follower) Flush() {
 		f.r.keepSecret(&step, g.Secret)
 	}
 	f.add(g, step)
+}
+
+// isPartOfFill reports whether a gesture only led up to the fill g.
+func isPartOfFill(last, g *session.Gesture) bool {
+	return last.Focuses == nodeOf(g) || (last.Action == "fill" && nodeOf(last) == nodeOf(g) && g.Value != "true" && g.Value != "false")
 }
 
 func nodeOf(g *session.Gesture) session.Node {
@@ -131,7 +136,8 @@ func (f *Follower) retract() format.Step {
 	return step
 }
 
-var browserShortcut = regexp.MustCompile(`^(?:Alt\+Arrow(?:Left|Right)|Alt\+d|(?:Control\+)?F[56]|(?:Control|Meta)\+(?:Shift\+)?(?i:[lrtw\[\]])|Browser\w+)$`)
+var browserShortcut = regexp.MustCompile(`^(?:Alt\+Arrow(?:Left|Right)|Alt\+d|(?:Control\+)?F[56]` +
+	`|(?:Control|Meta)\+(?:Shift\+)?(?i:[lrtw\[\]])|Browser\w+)$`)
 
 func (f *Follower) take(g *session.Gesture) {
 	last := f.last()
@@ -238,7 +244,8 @@ func (f *Follower) upload(g *session.Gesture, afterClick bool) {
 func (f *Follower) add(g *session.Gesture, step format.Step) {
 	r := f.r
 	if g.Tab != f.tab && step.Action != format.Tabs {
-		f.begin(nil, format.Step{Action: format.Tabs, TabAction: "select", Tab: r.TabNames()[g.Tab]}, &session.Gesture{Seq: g.Seq, At: g.At, Tab: g.Tab}, nil)
+		selectTab := format.Step{Action: format.Tabs, TabAction: "select", Tab: r.TabNames()[g.Tab]}
+		f.begin(nil, selectTab, &session.Gesture{Seq: g.Seq, At: g.At, Tab: g.Tab}, nil)
 	}
 	if step.TabAction != "close" {
 		f.tab = g.Tab

@@ -256,7 +256,8 @@ func (r *Recorder) Finish(ctx context.Context) error {
 // awaitStreams lets the answer to a write come to its end, since how it ends is what gets checked.
 func (r *Recorder) awaitStreams(ctx context.Context) {
 	_ = r.Session.Retry(ctx, r.Timeout, func() error { // one that goes on is listed as not checked
-		if slices.ContainsFunc(r.Session.Exchanges(), func(e *oracle.Exchange) bool { return e.Streamed && e.StreamEnd == 0 && e.MayWrite() }) {
+		isOpenWrite := func(e *oracle.Exchange) bool { return e.Streamed && e.StreamEnd == 0 && e.MayWrite() }
+		if slices.ContainsFunc(r.Session.Exchanges(), isOpenWrite) {
 			return session.Waiting("an answer is still coming")
 		}
 		return nil

@@ -155,7 +155,8 @@ func (r *Run) readBack(ctx context.Context, limit time.Duration) error {
 	var unproven []oracle.Finding
 	perform.Poll(ctx, limit, func() bool {
 		unproven = nil
-		open = p.Ledger.CheckStored(r.expected, p.Flow(), p.Visits(), p.Asker(ctx), func(f oracle.Finding) { unproven = append(unproven, f) })
+		noteUnproven := func(f oracle.Finding) { unproven = append(unproven, f) }
+		open = p.Ledger.CheckStored(r.expected, p.Flow(), p.Visits(), p.Asker(ctx), noteUnproven)
 		return len(open) == 0
 	})
 	if len(open) > 0 {

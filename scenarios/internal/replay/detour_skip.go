@@ -19,7 +19,8 @@ func (r *Run) onlyLedOn(step *format.Step) bool {
 	_, wrote := r.writeOf(step)
 	outcome, target := step.Outcome, step.Target
 	setsState := outcome.State != "" && outcome.State != "expanded=true"
-	chooses := target.Twins > 0 || slices.Contains([]string{"checkbox", "radio", "switch", "option", "menuitemcheckbox", "menuitemradio"}, target.Role)
+	choiceRoles := []string{"checkbox", "radio", "switch", "option", "menuitemcheckbox", "menuitemradio"}
+	chooses := target.Twins > 0 || slices.Contains(choiceRoles, target.Role)
 	causes := outcome.Dialog != "" || outcome.Download != "" || outcome.Opens+outcome.Closes > 0
 	return outcome.LedOn && !wrote && !setsState && !chooses && !causes
 }
@@ -80,7 +81,8 @@ func (r *Run) isThere(ctx context.Context, step *format.Step, row *fingerprint.F
 		return nil, false
 	}
 	found := survey.Elements[match.Index]
-	sameName := (found.ID != "" && found.ID == print.ID) || (found.Field != "" && found.Field == print.Field) || (found.TestID != "" && found.TestID == print.TestID)
+	sameName := (found.ID != "" && found.ID == print.ID) || (found.Field != "" && found.Field == print.Field) ||
+		(found.TestID != "" && found.TestID == print.TestID)
 	mayBeAnother := match.Elsewhere && step.Action == format.Fill && !sameName && found.ID+found.Field+print.ID+print.Field != ""
 	if found.Disabled || mayBeAnother || !print.SaysTheSame(found) {
 		return nil, false

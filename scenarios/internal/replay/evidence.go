@@ -52,6 +52,12 @@ func (r *Run) gather(ctx context.Context, failure *report.Failure, l *locator) {
 
 func (l *locator) reached() bool { return l.r.sent != nil && l.r.sent.locator == l }
 
+// unscrubbed are the keys of what was made without secrets, and is to be stored as it is.
+var unscrubbed = []string{"revised", "amendments", "target", "to", "page"}
+
+// ownWords are the keys of texts that are ours, and not the page's.
+var ownWords = []string{"scenario", "verdict", "started", "status", "id", "digest", "changed"}
+
 // redact takes the secrets out of every text of the result, whichever field it is in.
 func (r *Run) redact() {
 	data, err := json.Marshal(r.result)
@@ -61,7 +67,7 @@ func (r *Run) redact() {
 	var scrub func(value gjson.Result, key string) any
 	scrub = func(value gjson.Result, key string) any {
 		switch {
-		case slices.Contains([]string{"revised", "amendments", "target", "to", "page"}, key): // made without secrets, and to be stored as they are
+		case slices.Contains(unscrubbed, key):
 		case value.IsObject():
 			object := map[string]any{}
 			value.ForEach(func(key, field gjson.Result) bool { object[key.Str] = scrub(field, key.Str); return true })
@@ -70,7 +76,7 @@ func (r *Run) redact() {
 			var list []any
 			value.ForEach(func(_, item gjson.Result) bool { list = append(list, scrub(item, key)); return true })
 			return list
-		case value.Type == gjson.String && !slices.Contains([]string{"scenario", "verdict", "started", "status", "id", "digest", "changed"}, key):
+		case value.Type == gjson.String && !slices.Contains(ownWords, key):
 			return r.Vault.Redact(value.Str)
 		}
 		return json.RawMessage(value.Raw)

@@ -23,7 +23,8 @@ func (r *Run) checkExceptions() error {
 		if r.part().Exceptions != nil {
 			return &threw{thrown}
 		}
-		r.note("note: the page threw %q. This scenario does not know whether its recording did; replay with learn: true settles that.", thrown.Text)
+		r.note("note: the page threw %q. This scenario does not know whether its recording did; "+
+			"replay with learn: true settles that.", thrown.Text)
 	}
 	return nil
 }

@@ -33,7 +33,8 @@ func (r *Run) fail(ctx context.Context, err error) {
 	case ctx.Err() != nil:
 		r.result.Verdict, failure.Cause = report.Error, "it was cancelled"
 	case !r.session.Alive():
-		r.result.Verdict, failure.Cause, failure.Advice = report.Error, session.ErrBrowserGone.Error(), "Replay again: a new browser will start."
+		r.result.Verdict, failure.Cause = report.Error, session.ErrBrowserGone.Error()
+		failure.Advice = "Replay again: a new browser will start."
 	case broken || !isOfStep:
 		r.result.Verdict = report.Error
 	default:
@@ -87,7 +88,8 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 			failure.Exceptions = append(failure.Exceptions, each.Kind)
 		}
 	case errors.As(err, &differs) && differs.backend:
-		failure.Expected, failure.Seen, failure.Changed, failure.Advice = differs.expected, differs.seen, "backend", "Look at the server's log."
+		failure.Expected, failure.Seen = differs.expected, differs.seen
+		failure.Changed, failure.Advice = "backend", "Look at the server's log."
 	case differs != nil:
 		failure.Expected, failure.Seen, failure.Changed = differs.expected, differs.seen, "page"
 		failure.Advice = "If that is intended: replay with keep: true, act on the page, then replay with resume: true and from."
@@ -123,7 +125,8 @@ func (r *Run) explainMiss(failure *report.Failure, l *locator, timedOut *perform
 		return
 	}
 	failure.Changed = "page"
-	failure.Advice = "To repair: " + fmt.Sprintf(retargetAdvice, failure.Step) + " If the flow has changed, act on the kept page, and resume with from."
+	failure.Advice = "To repair: " + fmt.Sprintf(retargetAdvice, failure.Step) +
+		" If the flow has changed, act on the kept page, and resume with from."
 	if (l.refused || l.element.Disabled) && !step.Any && print.LookAlikes > 0 && print.Alternative(l.survey.Elements) >= 0 {
 		failure.Advice += fmt.Sprintf(" If any of its kind would do, as for a time slot: edit_scenario set %s any true.", step.ID)
 	}
@@ -148,7 +151,8 @@ func (r *Run) explainAbort(failure *report.Failure, aborted *guard.Aborted) {
 		return
 	}
 	failure.Advice += fmt.Sprintf("If the write is intended: edit_scenario accept with the id %s, then replay.", failure.Step)
-	r.result.Revised = new(r.performer.Ledger.Admit(r.part().Expectations, r.Flow(), &held, finding, &oracle.Names{Next: r.part().LastIDs.Assertion}))
+	names := &oracle.Names{Next: r.part().LastIDs.Assertion}
+	r.result.Revised = new(r.performer.Ledger.Admit(r.part().Expectations, r.Flow(), &held, finding, names))
 }
 
 // bases say how a check came about.
@@ -187,10 +191,12 @@ func (r *Run) explainFindings(failure *report.Failure, found findings) {
 			failure.Advice = "Look at the server's log."
 		}
 	case r.sent != nil && r.sent.step.Action == format.Click:
-		failure.Advice = "The click landed, and the page did not make the call: its handler may be missing, or a field invalid. " + failure.Advice
+		failure.Advice = "The click landed, and the page did not make the call: " +
+			"its handler may be missing, or a field invalid. " + failure.Advice
 	}
 	if r.setupName() == "" {
-		r.result.Revised = new(r.performer.Ledger.Revise(r.part().Expectations, flow, found, &oracle.Names{Next: r.part().LastIDs.Assertion}))
+		names := &oracle.Names{Next: r.part().LastIDs.Assertion}
+		r.result.Revised = new(r.performer.Ledger.Revise(r.part().Expectations, flow, found, names))
 	}
 }
 

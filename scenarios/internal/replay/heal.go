@@ -121,7 +121,10 @@ func (r *Run) followChoices(text string) string {
 // followMovedLink accepts a link that says the same and now leads straight to another address, as a heal.
 func (l *locator) followMovedLink(ctx context.Context, address string, place *oracle.Place) bool {
 	heal := l.shown.Heal
-	if heal == nil || place == nil || l.element.Href == "" || l.element.Says() != l.r.targetOf(l.step).Says() || l.element.Href == l.step.Target.Href {
+	if heal == nil || place == nil || l.element.Href == "" {
+		return false
+	}
+	if l.element.Says() != l.r.targetOf(l.step).Says() || l.element.Href == l.step.Target.Href {
 		return false
 	}
 	path, _, _ := strings.Cut(address, "?")

@@ -41,7 +41,8 @@ func (r *Run) learn(ctx context.Context) {
 		changes = append(changes, r.catchUp(ctx, &learned)...)
 	}
 	err := r.Store.Locked("scenarios", func() error {
-		if now, err := r.Store.Load(main.Name); err != nil || !reflect.DeepEqual(now.Steps, main.Steps) || !reflect.DeepEqual(now.Assertions, main.Assertions) {
+		now, err := r.Store.Load(main.Name)
+		if err != nil || !reflect.DeepEqual(now.Steps, main.Steps) || !reflect.DeepEqual(now.Assertions, main.Assertions) {
 			return errors.New("the scenario was changed during the run")
 		} else if len(changes) > 0 {
 			now.Expectations, now.Exceptions, now.LastIDs = learned.Expectations, learned.Exceptions, learned.LastIDs
@@ -62,7 +63,8 @@ func (r *Run) catchUp(ctx context.Context, learned *format.Scenario) (changes []
 	for _, thrown := range r.performer.Exceptions() {
 		learned.Exceptions = append(learned.Exceptions, thrown.Kind)
 	}
-	changes = append(changes, fmt.Sprintf("Noted %s of the page; any other now fails the run.", report.Count(len(learned.Exceptions), "exception")))
+	count := report.Count(len(learned.Exceptions), "exception")
+	changes = append(changes, fmt.Sprintf("Noted %s of the page; any other now fails the run.", count))
 	if r.NoReadBack {
 		return changes
 	}

@@ -196,7 +196,8 @@ func (l *locator) take(ctx context.Context, print fingerprint.Fingerprint, isTar
 	node, element := l.survey.Nodes[match.Index], l.survey.Elements[match.Index]
 	if isTarget {
 		l.element, l.recorded, l.shown.Heal, l.shown.Matched = element, nil, nil, element.String()
-		l.shown.Score = match.Candidates[slices.IndexFunc(match.Candidates, func(c fingerprint.Candidate) bool { return c.Index == match.Index })].Score
+		isMatched := func(c fingerprint.Candidate) bool { return c.Index == match.Index }
+		l.shown.Score = match.Candidates[slices.IndexFunc(match.Candidates, isMatched)].Score
 	}
 	if l.exact() && match.Elsewhere && isTarget && len(element.Sections) > 0 && len(print.Sections) > 0 {
 		l.note(fmt.Sprintf("it now stands under %q, not %q", element.Sections[0], print.Sections[0]))

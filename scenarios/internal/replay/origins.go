@@ -15,7 +15,8 @@ func (o *Options) originsOf(part, main Part) ([]oracle.Origin, error) {
 	origins := slices.Clone(part.Origins)
 	for i, origin := range origins {
 		// A setup's origin moves with the main scenario's origin of the same address.
-		name, isFirst := origin.Name, i == 0 && (len(main.Origins) == 0 || origin.URL == main.Origins[0].URL || len(origins) == 1 && !hasURL(main.Origins, origin.URL))
+		standsAlone := len(origins) == 1 && !hasURL(main.Origins, origin.URL)
+		name, isFirst := origin.Name, i == 0 && (len(main.Origins) == 0 || origin.URL == main.Origins[0].URL || standsAlone)
 		if at := slices.IndexFunc(main.Origins, func(other oracle.Origin) bool { return other.URL == origin.URL }); at >= 0 {
 			name, isFirst = main.Origins[at].Name, at == 0
 		}
@@ -108,7 +109,9 @@ func (r *Run) checkOrigins() error {
 	}
 	for _, e := range r.Flow().Exchanges {
 		if hop := slices.IndexFunc(e.Redirects, func(hop oracle.Redirect) bool { return left(hop.To) }); hop >= 0 && e.MayWrite() {
-			return &mismatch{what: e.Method + " " + e.URL, expected: "to stay there", seen: "a redirect to " + e.Redirects[hop].To, backend: true}
+			return &mismatch{
+				what: e.Method + " " + e.URL, expected: "to stay there", seen: "a redirect to " + e.Redirects[hop].To, backend: true,
+			}
 		}
 		if host, _ := oracle.SplitURL(nil, e.URL); left(e.URL) && !e.Blocked {
 			r.note("warning: the page still reads from %s, where it was recorded", host)

@@ -89,7 +89,8 @@ func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatc
 	case want.Page == nil:
 		return nil
 	case seen.Loaded && seen.Status >= http.StatusBadRequest && seen.Status != want.Status:
-		return &mismatch{what: "loading " + address, expected: fmt.Sprint("status ", max(want.Status, http.StatusOK)), seen: fmt.Sprint(seen.Status), backend: true}
+		status := fmt.Sprint("status ", max(want.Status, http.StatusOK))
+		return &mismatch{what: "loading " + address, expected: status, seen: fmt.Sprint(seen.Status), backend: true}
 	case seen.Loaded && seen.Page == nil:
 		return &mismatch{what: "loading " + address, expected: "a page", seen: "a network error", backend: true}
 	case !want.Page.Matches(p.Flow(), address):

@@ -57,7 +57,8 @@ func (l *locator) proof() string {
 
 // writeOf returns the write that a step causes, or that carries what it chose.
 func (r *Run) writeOf(step *format.Step) (oracle.Assertion, bool) {
-	writes := oracle.Expectations{Assertions: slices.DeleteFunc(slices.Clone(r.expected.Assertions), func(a oracle.Assertion) bool { return !a.Write })}
+	isRead := func(a oracle.Assertion) bool { return !a.Write }
+	writes := oracle.Expectations{Assertions: slices.DeleteFunc(slices.Clone(r.expected.Assertions), isRead)}
 	return writes.Confirms(step.ID, wordsOf(step), r.isFrom(step))
 }
 
@@ -89,7 +90,8 @@ func (l *locator) findDependent(ctx context.Context) bool {
 			break
 		}
 		expanded, err := r.expand(&step)
-		if err == nil && !step.Check.IsOfCall() && step.Check.When != "next" && !r.performer.Holds(ctx, &expanded, peek{r.newLocator(&step)}) {
+		isOfPageNow := err == nil && !step.Check.IsOfCall() && step.Check.When != "next"
+		if isOfPageNow && !r.performer.Holds(ctx, &expanded, peek{r.newLocator(&step)}) {
 			l.dependent = &step
 		}
 	}

@@ -35,7 +35,8 @@ func (r *Run) repair(from string, driven perform.Driven) error {
 	// Input that reached the page is part of the flow, unless it came to nothing and was given again.
 	sent := r.sent
 	stays := sent != nil && (!slices.Contains(passed, sent.step.ID) || !r.wasRedone(sent, driven))
-	if a.Removes = slices.DeleteFunc(slices.Clone(passed), func(id string) bool { return stays && id == sent.step.ID }); stays || r.done[a.Step] {
+	a.Removes = slices.DeleteFunc(slices.Clone(passed), func(id string) bool { return stays && id == sent.step.ID })
+	if stays || r.done[a.Step] {
 		a.After = driven.Steps
 	} else {
 		a.Before = driven.Steps
@@ -128,7 +129,8 @@ func (r *Run) graft(a *amend.Amendment, flow *oracle.Flow, passed []string, driv
 	a.Ignored = grafted.Ignored[len(kept.Ignored):]
 	for _, old := range gone {
 		if old.Write && old.Required && !writes {
-			return fmt.Errorf("%s made the write %s %s, and your actions made none: do that on the page, or remove the step with edit_scenario",
+			return fmt.Errorf("%s made the write %s %s, and your actions made none: "+
+				"do that on the page, or remove the step with edit_scenario",
 				old.Earliest, old.ID, old.Operation)
 		}
 		if grafted.AssertionIndex(old.ID) < 0 {

@@ -36,8 +36,10 @@ func (r *Run) Resume(ctx context.Context, how Resumption) (*report.Result, error
 	r.performer.Ledger = &oracle.Ledger{} // the assertions may have changed
 	r.expect()
 	earlier := r.result
-	r.result = &report.Result{Scenario: earlier.Scenario, Browser: earlier.Browser, Viewport: earlier.Viewport, Assertions: earlier.Assertions,
-		Steps: slices.DeleteFunc(slices.Clone(earlier.Steps), func(s report.Step) bool { return s.Status == report.Failed })}
+	r.result = &report.Result{
+		Scenario: earlier.Scenario, Browser: earlier.Browser, Viewport: earlier.Viewport, Assertions: earlier.Assertions,
+		Steps: slices.DeleteFunc(slices.Clone(earlier.Steps), func(s report.Step) bool { return s.Status == report.Failed }),
+	}
 	if how.From != "" {
 		if err := r.repair(how.From, how.Driven); err != nil {
 			return nil, err

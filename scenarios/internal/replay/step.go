@@ -151,7 +151,8 @@ func (r *Run) skip(l *locator, why string) {
 	before := r.expected.Assertions
 	r.excuse(l.step.ID)
 	for _, a := range before {
-		if a.Write && !slices.ContainsFunc(r.expected.Assertions, func(left oracle.Assertion) bool { return left.ID == a.ID }) && !l.step.Optional {
+		isSame := func(left oracle.Assertion) bool { return left.ID == a.ID }
+		if a.Write && !slices.ContainsFunc(r.expected.Assertions, isSame) && !l.step.Optional {
 			why += fmt.Sprintf(", so %s %s was not checked", a.ID, a.Operation)
 		}
 	}

@@ -68,6 +68,7 @@ func HTML(results []*Result) ([]byte, error) {
 		runs = append(runs, run)
 	}
 	var out bytes.Buffer
-	err := page().Execute(&out, map[string]any{"Verdict": SuiteVerdict(results), "Tally": tally(results), "Runs": runs, "Suite": len(runs) != 1})
+	data := map[string]any{"Verdict": SuiteVerdict(results), "Tally": tally(results), "Runs": runs, "Suite": len(runs) != 1}
+	err := page().Execute(&out, data)
 	return out.Bytes(), err
 }

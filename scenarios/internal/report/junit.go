@@ -40,7 +40,12 @@ type junitProblem struct {
 
 // JUnit writes results for CI. A healed run passes, with its heals as its output.
 func JUnit(results []*Result, started time.Time) ([]byte, error) {
-	suite := junitSuite{Name: "edgepilot", Tests: len(results), Time: fmt.Sprintf("%.3f", time.Since(started).Seconds()), Timestamp: started.UTC().Format("2006-01-02T15:04:05")}
+	suite := junitSuite{
+		Name:      "edgepilot",
+		Tests:     len(results),
+		Time:      fmt.Sprintf("%.3f", time.Since(started).Seconds()),
+		Timestamp: started.UTC().Format("2006-01-02T15:04:05"),
+	}
 	for _, r := range results {
 		c := junitCase{Name: r.Scenario, Class: "edgepilot", Time: fmt.Sprintf("%.3f", float64(r.DurationMS)/1000)}
 		switch text := r.Text(); {

@@ -156,7 +156,9 @@ const maxShownCandidates = 3
 
 // Text is the run as a reply: one line for a pass, and a few for anything else.
 func (r *Result) Text() string {
-	lines := []string{fmt.Sprintf("%s %s: %s, %s, %.1fs", r.Verdict, r.Scenario, Count(len(r.Steps), "step"), Count(r.Assertions, "API check"), float64(r.DurationMS)/1000)}
+	size := Count(len(r.Steps), "step")
+	checks := Count(r.Assertions, "API check")
+	lines := []string{fmt.Sprintf("%s %s: %s, %s, %.1fs", r.Verdict, r.Scenario, size, checks, float64(r.DurationMS)/1000)}
 	f := r.Failure
 	if f != nil {
 		lines = []string{fmt.Sprintf("%s %s: %s", r.Verdict, r.Scenario, f.Cause)}
@@ -182,7 +184,8 @@ func (r *Result) Text() string {
 			if heal.Detour {
 				how = "took a detour"
 			}
-			lines = append(lines, fmt.Sprintf("%s %s, %s: %s; %s", step.Name(), how, heal.Before, strings.Join(heal.Changes, ", "), r.Proof(step)))
+			changes := strings.Join(heal.Changes, ", ")
+			lines = append(lines, fmt.Sprintf("%s %s, %s: %s; %s", step.Name(), how, heal.Before, changes, r.Proof(step)))
 		}
 		for _, note := range step.Notes {
 			lines = append(lines, step.Name()+": "+note)

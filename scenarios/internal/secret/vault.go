@@ -160,7 +160,16 @@ func encodings(value string) []string {
 	}
 	asJSON, _ := json.Marshal(value) // a string always encodes
 	quoted := strconv.Quote(value)
-	forms := []string{value, url.QueryEscape(value), url.QueryEscape(url.QueryEscape(value)), html.EscapeString(value), string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1], strings.ReplaceAll(value, "/", `\/`), strings.Join(strings.Fields(value), " ")}
+	forms := []string{
+		value,
+		url.QueryEscape(value),
+		url.QueryEscape(url.QueryEscape(value)),
+		html.EscapeString(value),
+		string(asJSON[1 : len(asJSON)-1]),
+		quoted[1 : len(quoted)-1],
+		strings.ReplaceAll(value, "/", `\/`),
+		strings.Join(strings.Fields(value), " "),
+	}
 	if plain, err := url.PathUnescape(value); err == nil && len(plain) >= minEncoded {
 		forms = append(forms, plain)
 	}
@@ -222,7 +231,8 @@ func (v *Vault) Bind(text string) string {
 	v.mu.Lock()
 	named := maps.Clone(v.named)
 	v.mu.Unlock()
-	for _, name := range slices.SortedFunc(maps.Keys(named), func(a, b string) int { return cmp.Or(len(named[b])-len(named[a]), strings.Compare(a, b)) }) {
+	longestFirst := func(a, b string) int { return cmp.Or(len(named[b])-len(named[a]), strings.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(named), longestFirst) {
 		value, whole := named[name], len(named[name]) < minEncoded
 		// A short secret, such as a card's code, may be any other field's whole value by chance.
 		if len(value) <= 3 || format.Bind(text, value, "", whole) == format.Bind(text, value, value, whole) {

@@ -55,7 +55,9 @@ func (b *Browsers) browser(ctx context.Context, headless bool) (*session.Browser
 }
 
 // NewSession opens a clean context, whose credentials the vault will hide.
-func (b *Browsers) NewSession(ctx context.Context, headless bool, environment format.Browser, vault *secret.Vault) (*session.Session, error) {
+func (b *Browsers) NewSession(
+	ctx context.Context, headless bool, environment format.Browser, vault *secret.Vault,
+) (*session.Session, error) {
 	var storage *session.StorageState
 	if b.StorageState != "" {
 		storage = &session.StorageState{}

@@ -64,7 +64,8 @@ func (r *Runner) illustrate(ctx context.Context, j *Job, result *report.Result) 
 			continue
 		}
 		detail := &report.Detail{Picture: today[step.ID]}
-		if step.Status == report.Failed || step.Status == report.HealedStep || (result.Failure != nil && result.Failure.Step == step.Name()) {
+		isBlamed := result.Failure != nil && result.Failure.Step == step.Name()
+		if step.Status == report.Failed || step.Status == report.HealedStep || isBlamed {
 			detail.Before = before[step.ID]
 		}
 		result.Details[step.Name()] = detail
