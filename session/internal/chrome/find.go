@@ -38,7 +38,12 @@ func candidates() []string {
 			}
 		}
 	case "windows":
-		for _, app := range []string{`Google\Chrome\Application\chrome.exe`, `Chromium\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`} {
+		windowsApps := []string{
+			`Google\Chrome\Application\chrome.exe`,
+			`Chromium\Application\chrome.exe`,
+			`Microsoft\Edge\Application\msedge.exe`,
+		}
+		for _, app := range windowsApps {
 			for _, root := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
 				paths = append(paths, filepath.Join(os.Getenv(root), app))
 			}

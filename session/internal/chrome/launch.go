@@ -33,7 +33,8 @@ var quiet = []string{
 	"--disable-back-forward-cache", "--disable-smooth-scrolling", "--disable-dev-shm-usage", "--disable-search-engine-choice-screen",
 	"--password-store=basic", "--use-mock-keychain", "--force-color-profile=srgb", "--site-per-process",
 	"--disable-features=Translate,OptimizationHints,MediaRouter,DialMediaRouteProvider,AutofillServerCommunication,HttpsUpgrades," +
-		"SpareRendererForSitePerProcess,RenderDocument,PaintHolding,Prerender2,NetworkTimeServiceQuerying,CertificateTransparencyComponentUpdater,LensOverlay,GlobalMediaControls," +
+		"SpareRendererForSitePerProcess,RenderDocument,PaintHolding,Prerender2,NetworkTimeServiceQuerying," +
+		"CertificateTransparencyComponentUpdater,LensOverlay,GlobalMediaControls," +
 		"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton",
 }
 
@@ -86,8 +87,10 @@ func (p *Process) start(ctx context.Context, executable string, options Options)
 		return err
 	}
 	cmd := exec.Command(executable, args...)
-	cmd.Stderr, cmd.Env = stderrEnd, append(environment(), "BREAKPAD_DUMP_LOCATION="+filepath.Join(p.Profile, "crashes")) // a dump may hold secrets
-	if len(p.Profile) <= longestTempDir {                                                                                 // being killed, Chrome may leave a temporary file, which then goes with the profile
+	cmd.Stderr = stderrEnd
+	cmd.Env = append(environment(), "BREAKPAD_DUMP_LOCATION="+filepath.Join(p.Profile, "crashes")) // a dump may hold secrets
+	// Being killed, Chrome may leave a temporary file, which then goes with the profile.
+	if len(p.Profile) <= longestTempDir {
 		cmd.Env = append(cmd.Env, "TMPDIR="+p.Profile)
 	}
 	p.leash, err = startLeashed(cmd)

@@ -45,7 +45,8 @@ func (f *filling) segments(ctx context.Context, value string) error {
 			if err != nil {
 				return err
 			}
-			reached, err := target.deliver(ctx, true, func() error { return typeKeys(ctx, f.tab(), texts[part.Unit], func() error { return nil }) })
+			typePart := func() error { return typeKeys(ctx, f.tab(), texts[part.Unit], func() error { return nil }) }
+			reached, err := target.deliver(ctx, true, typePart)
 			if f.Reached = f.Reached || reached; err != nil {
 				return err
 			}

@@ -102,7 +102,8 @@ func (t *Target) emulateDevice() {
 		return
 	}
 	if place := setting.Geolocation; len(place) == 2 {
-		t.Wire.Send(emulation.SetGeolocationOverride.Method, map[string]float64{"latitude": place[0], "longitude": place[1], "accuracy": 10})
+		position := map[string]float64{"latitude": place[0], "longitude": place[1], "accuracy": 10}
+		t.Wire.Send(emulation.SetGeolocationOverride.Method, position)
 	}
 	if t.tab.opener == nil || t.pages.Headless {
 		cdp.Send(t.Wire, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{

@@ -174,7 +174,8 @@ func paintOver(shot image.Image, places []image.Rectangle, origin image.Point, s
 	for _, place := range places {
 		at := place.Sub(origin)
 		scaled := func(pixels int, round func(float64) float64) int { return int(round(float64(pixels) * scale)) }
-		at = image.Rect(scaled(at.Min.X, math.Floor), scaled(at.Min.Y, math.Floor), scaled(at.Max.X, math.Ceil), scaled(at.Max.Y, math.Ceil))
+		at = image.Rect(scaled(at.Min.X, math.Floor), scaled(at.Min.Y, math.Floor),
+			scaled(at.Max.X, math.Ceil), scaled(at.Max.Y, math.Ceil))
 		draw.Draw(picture, at, image.NewUniform(color.Gray{Y: 60}), image.Point{}, draw.Src)
 	}
 	return picture

@@ -66,7 +66,8 @@ func credentialHeaders(headers map[string]any) map[string]string {
 	found := map[string]string{}
 	for name, value := range headers {
 		name = strings.ToLower(name)
-		if text, ok := value.(string); ok && (isCredentialHeader(name) || strings.Contains(name, "srf") || strings.HasSuffix(name, "nonce")) {
+		guardsForgery := strings.Contains(name, "srf") || strings.HasSuffix(name, "nonce")
+		if text, ok := value.(string); ok && (isCredentialHeader(name) || guardsForgery) {
 			found[name] = text
 		}
 	}

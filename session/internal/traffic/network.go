@@ -29,7 +29,8 @@ type Source struct {
 func (l *Log) Enable(wire cdp.Session) {
 	params := func(durable any) map[string]any {
 		return map[string]any{
-			"maxTotalBufferSize": bufferSize, "maxResourceBufferSize": maxBody, "maxPostDataSize": maxInEvent, "enableDurableMessages": durable,
+			"maxTotalBufferSize": bufferSize, "maxResourceBufferSize": maxBody,
+			"maxPostDataSize": maxInEvent, "enableDurableMessages": durable,
 		}
 	}
 	probe := wire.Start(network.Enable.Method, params("is this option known?"))
