@@ -41,7 +41,8 @@ func recordingTools() []*tool {
 	return []*tool{
 		recording("navigate", "Open a URL, or go back, forward or reload. Replies with the page.", acts, navigate),
 		recording("click", "Click an element.", acts, click),
-		recording("fill", "Set any control: text, select or combobox (option label or value), checkbox or radio (true/false), date (ISO), slider. Give target and value, or fields for several.", acts, fill),
+		recording("fill", "Set any control: text, select or combobox (option label or value), "+
+			"checkbox or radio (true/false), date (ISO), slider. Give target and value, or fields for several.", acts, fill),
 		recording("press", "Press a key such as Enter or Control+a, in target or where the focus is.", acts, press),
 		recording("hover", "Move the pointer onto an element, as to open a menu.", adds, hover),
 		recording("scroll", "Scroll target or the page by pixels, to load more. Other actions scroll by themselves.", adds, scroll),
@@ -93,14 +94,16 @@ type fillArgs struct {
 }
 
 func fill(args fillArgs) ([]scenarios.Action, error) {
-	if single := args.Target != "" || args.Value != nil; single == (len(args.Fields) > 0) || (single && (args.Target == "" || args.Value == nil)) {
+	single := args.Target != "" || args.Value != nil
+	if single == (len(args.Fields) > 0) || (single && (args.Target == "" || args.Value == nil)) {
 		return nil, errors.New("fill takes target and value, or else fields")
 	} else if single {
 		args.Fields = []field{{args.Target, *args.Value}}
 	}
 	var actions []scenarios.Action
 	for _, f := range args.Fields {
-		actions = append(actions, scenarios.Action{Target: f.Target, Step: format.Step{Action: format.Fill, Value: f.Value.one, Values: f.Value.list, Keys: args.Keys, Any: args.Any}})
+		step := format.Step{Action: format.Fill, Value: f.Value.one, Values: f.Value.list, Keys: args.Keys, Any: args.Any}
+		actions = append(actions, scenarios.Action{Target: f.Target, Step: step})
 	}
 	return actions, nil
 }
@@ -213,6 +216,9 @@ type expectArgs struct {
 }
 
 func expect(args expectArgs) ([]scenarios.Action, error) {
-	return one(args.Target, format.Step{Action: format.Expect, Value: (*string)(args.Value), TimeoutMS: args.TimeoutMS, Check: &format.Check{
-		Kind: args.Kind, Match: args.Match, Not: args.Not, When: args.When, Attribute: args.Attribute, Request: args.Request, Path: args.Path, Status: args.Status, As: args.As}})
+	check := &format.Check{
+		Kind: args.Kind, Match: args.Match, Not: args.Not, When: args.When, Attribute: args.Attribute,
+		Request: args.Request, Path: args.Path, Status: args.Status, As: args.As,
+	}
+	return one(args.Target, format.Step{Action: format.Expect, Value: (*string)(args.Value), TimeoutMS: args.TimeoutMS, Check: check})
 }

@@ -89,7 +89,8 @@ type object struct{ json.RawMessage }
 
 // trim drops what costs every client tokens and tells a model nothing: decode refuses unknown fields itself.
 func trim(schema *jsonschema.Schema, of reflect.Type) {
-	if schema.Types = slices.DeleteFunc(slices.Clone(schema.Types), func(name string) bool { return name == "null" }); len(schema.Types) == 1 {
+	schema.Types = slices.DeleteFunc(slices.Clone(schema.Types), func(name string) bool { return name == "null" })
+	if len(schema.Types) == 1 {
 		schema.Type, schema.Types = schema.Types[0], nil
 	} else if len(schema.Types) == 0 {
 		schema.Types = nil
@@ -132,7 +133,8 @@ func decode[Args any](schema *jsonschema.Schema, raw json.RawMessage) (args Args
 	case errors.As(err, &mismatch):
 		return args, fmt.Errorf("the argument %s must be %s, not %s", mismatch.Field, kindName(mismatch.Type), mismatch.Value)
 	case err != nil:
-		return args, fmt.Errorf("%s. The arguments are: %s", strings.TrimPrefix(err.Error(), "json: "), strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", "))
+		names := slices.Sorted(maps.Keys(schema.Properties))
+		return args, fmt.Errorf("%s. The arguments are: %s", strings.TrimPrefix(err.Error(), "json: "), strings.Join(names, ", "))
 	}
 	return args, checkPresence(schema, gjson.ParseBytes(raw), "")
 }

@@ -75,7 +75,8 @@ func defused(text string) string {
 	if !strings.Contains(text, "[ref=") {
 		return text
 	}
-	return quotedOrAddress.ReplaceAllStringFunc(text, func(quoted string) string { return strings.ReplaceAll(quoted, "[ref=", `[ref\u003d`) })
+	escape := func(quoted string) string { return strings.ReplaceAll(quoted, "[ref=", `[ref\u003d`) }
+	return quotedOrAddress.ReplaceAllStringFunc(text, escape)
 }
 
 func heading(page *scenarios.Page) string {
@@ -152,7 +153,8 @@ func fold(all []string) []string {
 			continue
 		}
 		kept = append(kept, all[i:starts[shown]]...)
-		kept = append(kept, fmt.Sprintf("%s(%d more %ss: use snapshot, with find for one)", strings.Repeat("  ", depthOf(all[i])), len(starts)-shown, role))
+		indent := strings.Repeat("  ", depthOf(all[i]))
+		kept = append(kept, fmt.Sprintf("%s(%d more %ss: use snapshot, with find for one)", indent, len(starts)-shown, role))
 		i = end
 	}
 	return kept
@@ -181,11 +183,14 @@ func changes(before, after []string, told string) (added, gone []string) {
 	}
 	changed := strings.Join(withAncestors(after, slices.Clone(chosen)), "\n")
 	for i, line := range after {
-		if _, value, ok := strings.Cut(line, "]: "); ok && chosen[i] && (value == "(secret)" || strings.Contains(told, "with "+value)) && !strings.Contains(line, "[invalid]") {
+		_, value, ok := strings.Cut(line, "]: ")
+		echoes := ok && chosen[i] && (value == "(secret)" || strings.Contains(told, "with "+value))
+		if echoes && !strings.Contains(line, "[invalid]") {
 			chosen[i] = false
 		}
 	}
-	added = slices.DeleteFunc(withAncestors(after, chosen), func(line string) bool { return strings.Contains(line, "- form [") && slices.Contains(before, line) })
+	isOldForm := func(line string) bool { return strings.Contains(line, "- form [") && slices.Contains(before, line) }
+	added = slices.DeleteFunc(withAncestors(after, chosen), isOldForm)
 	for _, line := range before {
 		line = strings.TrimSpace(line)
 		// A control that only changed its state or value has not gone.
@@ -216,7 +221,8 @@ func renderEffects(effects scenarios.Effects) string {
 		}
 		if len(gone) > len(added) || (len(gone) > 0 && slices.ContainsFunc(gone, refOf.MatchString)) {
 			first := strings.TrimPrefix(strings.TrimSpace(refOf.ReplaceAllString(gone[0], "")), "- ")
-			text = append(text, fmt.Sprintf("Gone: %.80s%s", first, strings.Repeat(fmt.Sprintf(" and %d more", len(gone)-1), min(len(gone)-1, 1))))
+			more := strings.Repeat(fmt.Sprintf(" and %d more", len(gone)-1), min(len(gone)-1, 1))
+			text = append(text, fmt.Sprintf("Gone: %.80s%s", first, more))
 		}
 		if slices.Equal(effects.Before, page.Lines) && !effects.Moved {
 			text = append(text, "The page shows no change.")

@@ -33,8 +33,10 @@ func scenarioTools(steps stepTools) []*tool {
 	return []*tool{
 		define("new_scenario", "Start an empty draft in a clean browser context. Implied at start.", adds, newScenario),
 		define("save_scenario", "Save the draft, with API assertions inferred from its traffic.", acts, steps.save),
-		define("replay", "Run a saved scenario with no model; without name, all or those with tags. It repeats the flow's writes.", acts, replay),
-		define("scenarios", `List scenarios with last verdicts, or one's steps and assertions. The name "draft" is the recording under way.`, reads, list),
+		define("replay", "Run a saved scenario with no model; without name, all or those with tags. It repeats the flow's writes.",
+			acts, replay),
+		define("scenarios", `List scenarios with last verdicts, or one's steps and assertions. `+
+			`The name "draft" is the recording under way.`, reads, list),
 		define("edit_scenario", editDescription, files, steps.edit),
 		define("record_human", "Let a person drive the browser window; their actions fill the draft.", acts, recordHuman),
 		define("audit", "Coverage, testability and accessibility of the live page, or of a scenario's pages.", reads, audit),
@@ -59,7 +61,8 @@ func newScenario(ctx context.Context, c call, args newArgs) (reply, error) {
 	effects, err := c.StartFresh(ctx, scenarios.Fresh{
 		Setup: args.Setup, Viewport: args.Viewport, Locale: args.Locale, TimeZone: args.Timezone,
 		Environment: format.Environment{
-			Device: args.Device, Headers: texts(args.Headers), Permissions: args.Permissions, Geolocation: args.Geolocation, Clock: args.Clock,
+			Device: args.Device, Headers: texts(args.Headers), Permissions: args.Permissions,
+			Geolocation: args.Geolocation, Clock: args.Clock,
 		},
 	})
 	return reply{text: renderEffects(effects)}, err
@@ -110,13 +113,16 @@ func replay(ctx context.Context, c call, args replayArgs) (reply, error) {
 		return reply{}, fmt.Errorf("timeout_ms must be from 0 to %d", longest.Milliseconds())
 	}
 	request := scenarios.Replay{
-		Name: args.Name, Tags: args.Tags, Uses: args.Uses, BaseURL: args.BaseURL, Vars: texts(args.Vars), Heal: args.Heal == nil || *args.Heal,
+		Name: args.Name, Tags: args.Tags, Uses: args.Uses, BaseURL: args.BaseURL, Vars: texts(args.Vars),
+		Heal:    args.Heal == nil || *args.Heal,
 		Timeout: time.Duration(args.TimeoutMS) * time.Millisecond, Keep: args.Keep, Resume: args.Resume, From: args.From, Learn: args.Learn,
 	}
 	if token := c.request.Params.GetProgressToken(); token != nil {
 		request.Progress = func(done, total int, what string) {
 			// A client that has gone will not miss it.
-			_ = c.request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(done), Total: float64(total), Message: what})
+			_ = c.request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+				ProgressToken: token, Progress: float64(done), Total: float64(total), Message: what,
+			})
 		}
 	}
 	replayed := c.Replay(ctx, request)
@@ -142,8 +148,10 @@ func audit(ctx context.Context, c call, args nameArgs) (reply, error) {
 }
 
 const editDescription = `Change a scenario or "draft", all or nothing. id is a step (s2) or assertion (a1). ` +
-	"Ops: remove{id}, move{id,before}, set{id,field,value}, insert{before,tool,arguments}, retarget{id,target} (to an element of the live page), " +
-	"relax{id,field?} (an assertion keeps only its status, or loses that field), accept{id?} (the last run's heals or API changes), rename{to}, delete (the whole scenario)."
+	"Ops: remove{id}, move{id,before}, set{id,field,value}, insert{before,tool,arguments}, " +
+	"retarget{id,target} (to an element of the live page), " +
+	"relax{id,field?} (an assertion keeps only its status, or loses that field), " +
+	"accept{id?} (the last run's heals or API changes), rename{to}, delete (the whole scenario)."
 
 type editArgs struct {
 	Name  string `json:"name"`
@@ -166,7 +174,10 @@ type anyValue struct{ json.RawMessage }
 func (tools stepTools) edit(ctx context.Context, c call, args editArgs) (reply, error) {
 	var edits []scenarios.Edit
 	for i, given := range args.Edits {
-		edit := scenarios.Edit{Op: given.Op, ID: given.ID, Before: given.Before, Field: given.Field, Value: given.Value.RawMessage, Target: given.Target, To: given.To}
+		edit := scenarios.Edit{
+			Op: given.Op, ID: given.ID, Before: given.Before, Field: given.Field,
+			Value: given.Value.RawMessage, Target: given.Target, To: given.To,
+		}
 		if given.Op == "insert" {
 			var err error
 			if edit.Actions, err = tools.actions(given.Tool, given.Arguments); err != nil {

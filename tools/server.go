@@ -102,7 +102,8 @@ func (t *tool) handler(workbench *scenarios.Workbench) mcp.ToolHandler {
 		} else if err != nil {
 			answer = reply{text: strings.TrimSpace(err.Error() + "\n" + answer.text), failed: true}
 		}
-		result := &mcp.CallToolResult{IsError: answer.failed, Content: []mcp.Content{&mcp.TextContent{Text: bounded(defused(workbench.Redact(answer.text)))}}}
+		content := &mcp.TextContent{Text: bounded(defused(workbench.Redact(answer.text)))}
+		result := &mcp.CallToolResult{IsError: answer.failed, Content: []mcp.Content{content}}
 		if answer.image != nil {
 			result.Content = append(result.Content, &mcp.ImageContent{Data: answer.image, MIMEType: "image/png"})
 		}
