@@ -15,12 +15,14 @@ type settled struct {
 	steps   int
 	ledger  oracle.Ledger
 	pending []oracle.Assertion // those of the later steps, as last inferred
+	traffic []*oracle.Exchange // what the whole was last inferred from
 }
 
 // WriteJournal puts the whole draft on disk.
 func (r *Recorder) WriteJournal() error {
+	traffic := r.Flow().Exchanges
 	scenario := r.Scenario()
-	r.settled = &settled{pending: scenario.Assertions}
+	r.settled = &settled{pending: scenario.Assertions, traffic: traffic}
 	return r.journalled(r.Journal.Write(scenario))
 }
 
@@ -35,6 +37,10 @@ func (r *Recorder) journalled(err error) error {
 // journalStep puts the draft on disk after a step.
 func (r *Recorder) journalStep() error {
 	tail, isLong := oracle.Tail(r.Flow())
+	if !isLong && r.settled != nil && slices.Equal(r.settled.traffic, tail.Exchanges) { // a step without calls adds no assertion
+		r.closeStep(math.MaxInt64)
+		return r.journalled(r.Journal.Write(r.asInferred()))
+	}
 	if !isLong || r.settled == nil || r.Vault.Holds(r.Journal.Settled()) {
 		return r.WriteJournal()
 	}

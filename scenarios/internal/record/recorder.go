@@ -137,6 +137,11 @@ func (r *Recorder) nameOrigins() {
 func (r *Recorder) Scenario() *format.Scenario {
 	r.closeStep(math.MaxInt64)
 	r.infer()
+	return r.asInferred()
+}
+
+// asInferred is the draft with its assertions as they were last inferred.
+func (r *Recorder) asInferred() *format.Scenario {
 	scenario := r.draft
 	scenario.Origins, scenario.Tags = slices.Clone(r.Scope.Origins), slices.Clone(scenario.Tags)
 	scenario.Assertions, scenario.Ignored = slices.Clone(scenario.Assertions), slices.Clone(scenario.Ignored)

@@ -54,6 +54,11 @@ func (r *Run) rootCause(at *stepFailure) error {
 	if open := r.session.Dialog(); open != nil && at.step.Outcome.Dialog == "" && at.step.Action != format.Dialog {
 		return open // whatever is missing, the page is waiting for this
 	}
+	if found, is := errors.AsType[findings](at.cause); is && found[0].Page && r.part().Exceptions != nil {
+		if thrown := r.checkExceptions(); thrown != nil {
+			return thrown // a call that is missing, or that reports it, is its effect
+		}
+	}
 	if _, timedOut := errors.AsType[*perform.TimedOut](at.cause); timedOut {
 		all := r.performer.Ledger.Check(r.expected, r.Flow(), oracle.Progress{Due: func(string) bool { return true }})
 		if all = slices.DeleteFunc(all, func(f oracle.Finding) bool { return f.Exchange == 0 || f.Page }); len(all) > 0 {
