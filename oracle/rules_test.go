@@ -347,6 +347,7 @@ func TestWhatAPageMakesUpOrSavesByItselfIsNotPinned(t *testing.T) {
 		},
 		"an id is made of a random text that the backend gave": func(s *story, v variant) {
 			s.call("GET /random", "", 200, v.or(`{"random":"FkxquxtWqg"}`, `{"random":"WjafeQduma"}`))
+			s.call("GET /events", "", 200, v.or(`["fkxqu-xtwqg"]`, `[]`))
 			s.call("PUT /config", v.or(`{"id":"fkxqu-xtwqg"}`, `{"id":"wjafe-qduma"}`), 200, `{}`)
 		},
 		"a framework marks its own objects": func(s *story, v variant) { s.call("PUT /config", v.fill(`{"$$hashKey":"object:$ID"}`), 200, `{}`) },

@@ -56,7 +56,7 @@ func (t *Trace) FirstOffer(c *call.Call, text string) *call.Call {
 func (t *Trace) IsReworked(c *call.Call, text string) bool {
 	const minLength = 8
 	bare := strings.ToLower(strings.Join(wordsOf(text), ""))
-	return len(bare) >= minLength && slices.ContainsFunc(t.Calls, func(earlier *call.Call) bool {
+	return len(bare) >= minLength && bare != strings.ToLower(text) && slices.ContainsFunc(t.Calls, func(earlier *call.Call) bool {
 		isShort := earlier.Kind == call.Fetch && len(earlier.Response) < 4*len(text)
 		return isShort && earlier.EndedBefore(c) && strings.Contains(strings.ToLower(earlier.ResponseText()), bare)
 	})

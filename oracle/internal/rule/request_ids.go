@@ -136,11 +136,14 @@ func (s *sent) otherID() []Field {
 	if s.text == "0" { // a form's way to say none
 		return s.keep(Guarded)
 	}
+	if s.IsReworked(s.Call, s.text) {
+		return none
+	}
 	offer := s.FirstOffer(s.Call, flow.Needle(s.Call, s.Path, s.text))
 	if maker := s.makerShownBy(offer); maker != "" {
 		return []Field{{Path: s.Path, Rule: Created, Of: maker}}
 	}
-	if offer == nil && (value.LooksRandom(s.text) || value.TellsTime(s.text) || s.IsReworked(s.Call, s.text)) {
+	if offer == nil && (value.LooksRandom(s.text) || value.TellsTime(s.text)) {
 		return none
 	}
 	for maker := range s.WritesBefore(s.Call) {
