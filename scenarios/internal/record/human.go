@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
@@ -136,6 +137,9 @@ func (f *Follower) retract() format.Step {
 	return step
 }
 
+// lateKey is how long after a navigation the browser's own key for it may be reported.
+const lateKey = time.Second
+
 var browserShortcut = regexp.MustCompile(`^(?:Alt\+Arrow(?:Left|Right)|Alt\+d|(?:Control\+)?F[56]` +
 	`|(?:Control|Meta)\+(?:Shift\+)?(?i:[lrtw\[\]])|Browser\w+)$`)
 
@@ -145,6 +149,9 @@ func (f *Follower) take(g *session.Gesture) {
 	step := format.Step{Action: format.Action(g.Action)}
 	if lastIs("press") && browserShortcut.MatchString(last.Key) && (g.Action == "navigate" || g.Action == "new" || g.Action == "close") {
 		f.retract() // the key was for the browser, and this is what it did
+	}
+	if g.Action == "press" && browserShortcut.MatchString(g.Key) && lastIs("navigate") && g.At.Sub(last.At) < lateKey {
+		return // a busy page may tell of the key only after what it did
 	}
 	switch g.Action {
 	case "lost":
