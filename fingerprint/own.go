@@ -87,18 +87,18 @@ func (s Stored) isNew(row *Element) bool {
 // own makes a fingerprint that of an element of the flow's own record, and returns its twins there.
 func (f *Fingerprint) own(page []Element, target int, alikes []*Element, record Stored) (twins []*Element, owned bool) {
 	self, name := &page[target], Anchor{inRecord, record.Value}
-	inRecord := slices.DeleteFunc(slices.Clone(alikes), func(e *Element) bool { return name.holdsFor(e) != intact })
+	named := slices.DeleteFunc(slices.Clone(alikes), func(e *Element) bool { return name.holdsFor(e) != intact })
 	if !record.Unique && record.Creates {
 		if f.Newest = newestOf(page, target, name); f.Newest == "" {
 			return nil, false
 		}
-		inRecord = slices.DeleteFunc(inRecord, func(e *Element) bool { return !slices.Equal(e.Row, self.Row) || e.Says() == self.Says() })
+		named = slices.DeleteFunc(named, func(e *Element) bool { return !slices.Equal(e.Row, self.Row) || e.Says() == self.Says() })
 	}
 	unnumbered := *self
 	unnumbered.InList, unnumbered.Keys = false, nil
 	isOtherNumber := func(text string) bool { return hasDigit(text) && text != naming(self, name.Text) }
 	unnumbered.Row = slices.DeleteFunc(slices.Clone(self.Row), isOtherNumber)
-	anchors, twins := chooseAnchors(&unnumbered, inRecord, Made{})
+	anchors, twins := chooseAnchors(&unnumbered, named, Made{})
 	f.Made, f.Anchors = record.Step, append([]Anchor{name}, anchors...)
 	return twins, true
 }

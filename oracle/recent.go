@@ -1,8 +1,9 @@
 package oracle
 
 import (
-	"edgepilot/oracle/internal/rule"
 	"slices"
+
+	"edgepilot/oracle/internal/rule"
 )
 
 // A long flow is looked at through its last steps, so that a step costs no more than those before it.

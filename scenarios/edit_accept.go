@@ -3,13 +3,14 @@ package scenarios
 import (
 	"bytes"
 	"cmp"
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/amend"
-	"edgepilot/scenarios/internal/report"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/amend"
+	"edgepilot/scenarios/internal/report"
 )
 
 // accept adopts what the last run found: all its heals and API changes, or those of one id.

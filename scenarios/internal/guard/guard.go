@@ -67,6 +67,12 @@ func (g *Guard) lock() func() {
 	return g.mu.Unlock
 }
 
+// holds reports whether it has been raised or fenced.
+func (g *Guard) holds() bool {
+	defer g.lock()()
+	return g.level != down || g.left != nil
+}
+
 // Watch says what writes are held against from now on.
 func (g *Guard) Watch(subject Subject) {
 	defer g.lock()()
@@ -80,9 +86,8 @@ func (g *Guard) Watch(subject Subject) {
 func (g *Guard) Arm(ctx context.Context, stop context.CancelCauseFunc) error {
 	unlock := g.lock()
 	g.stop, g.aborted = stop, nil
-	holds := g.level != down || g.left != nil
 	unlock()
-	if !holds {
+	if !g.holds() {
 		return nil
 	}
 	return g.Session.Guard(ctx, g.allow)
@@ -118,10 +123,7 @@ func (g *Guard) Fence(ctx context.Context, left func(address string) bool) error
 
 // Lift lets all writes pass, until Arm.
 func (g *Guard) Lift(ctx context.Context) {
-	unlock := g.lock()
-	holds := g.level != down || g.left != nil
-	unlock()
-	if holds {
+	if g.holds() {
 		_ = g.Session.Guard(ctx, nil) // a session that has gone needs none
 	}
 }

@@ -2,13 +2,14 @@ package perform
 
 import (
 	"cmp"
-	"edgepilot/oracle"
-	"edgepilot/scenarios/format"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
 )
 
 // Driven are steps that one performer has done, for another in the same session to take over.

@@ -1,10 +1,11 @@
 package record
 
 import (
-	"edgepilot/oracle"
 	"fmt"
 	"math"
 	"slices"
+
+	"edgepilot/oracle"
 )
 
 // The journal has the draft after each step. Inferring all of a long one each time would make every step slower than the

@@ -2,14 +2,15 @@ package replay
 
 import (
 	"context"
-	"edgepilot/oracle"
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/perform"
-	"edgepilot/session"
 	"errors"
 	"slices"
 	"sync"
 	"time"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/session"
 )
 
 const (

@@ -2,15 +2,16 @@ package replay
 
 import (
 	"context"
+	"math"
+	"reflect"
+	"slices"
+
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/detour"
 	"edgepilot/scenarios/internal/report"
-	"math"
-	"reflect"
-	"slices"
 )
 
 // noteBeforeWrite takes stock of the page before a step that writes, so that a confirmation can be known as new.

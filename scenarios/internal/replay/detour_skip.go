@@ -2,13 +2,14 @@ package replay
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+
 	"edgepilot/fingerprint"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/detour"
-	"fmt"
-	"slices"
-	"strings"
 )
 
 // onlyLedOn reports whether a step did nothing but lead on or open something.

@@ -3,6 +3,13 @@ package replay
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
@@ -12,12 +19,6 @@ import (
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
-	"errors"
-	"fmt"
-	"net/http"
-	"slices"
-	"strings"
-	"time"
 )
 
 // When a step cannot go on, a run looks for another way. Each that it finds becomes an amendment of its own copy of the
@@ -191,10 +192,10 @@ func (r *Run) showAmendments() {
 // noteUsed keeps the latest elements acted on: what holds one of them is the flow's own, and no detour closes it.
 func (r *Run) noteUsed(l *locator) {
 	const kept = 20
-	revealed := slices.ContainsFunc(r.amendments, func(a *amend.Amendment) bool { return a.Step == l.step.ID && a.Target != nil })
 	if l.step.Check != nil {
 		return
 	}
+	revealed := slices.ContainsFunc(r.amendments, func(a *amend.Amendment) bool { return a.Step == l.step.ID && a.Target != nil })
 	if r.lastUsed = l.node; l.node != (session.Node{}) && !revealed {
 		r.used = append(r.used[max(len(r.used)-kept, 0):], l.node)
 	}

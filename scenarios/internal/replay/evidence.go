@@ -2,15 +2,16 @@ package replay
 
 import (
 	"context"
-	"edgepilot/fingerprint"
-	"edgepilot/scenarios/internal/report"
-	"edgepilot/session"
 	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"edgepilot/fingerprint"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/session"
 )
 
 const (

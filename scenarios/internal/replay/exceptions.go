@@ -1,9 +1,10 @@
 package replay
 
 import (
-	"edgepilot/scenarios/internal/perform"
 	"fmt"
 	"slices"
+
+	"edgepilot/scenarios/internal/perform"
 )
 
 // threw is the failure of a step at which the app threw what it did not in the recording.

@@ -2,15 +2,16 @@ package replay
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
-	"errors"
-	"fmt"
-	"slices"
 )
 
 // unrunnable is a failure that says nothing about the app.

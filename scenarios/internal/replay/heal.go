@@ -3,6 +3,10 @@ package replay
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
@@ -10,9 +14,6 @@ import (
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
-	"fmt"
-	"slices"
-	"strings"
 )
 
 // harden returns the fingerprint of an element that stands for a recorded one, as on this page.

@@ -2,13 +2,14 @@ package replay
 
 import (
 	"context"
-	"edgepilot/oracle"
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/report"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/report"
 )
 
 // withoutLessons sets apart, in a second recording, the findings that show only that a guessed value varies.

@@ -2,11 +2,12 @@ package replay
 
 import (
 	"context"
-	"edgepilot/scenarios/format"
-	"edgepilot/session"
 	"fmt"
 	"slices"
 	"time"
+
+	"edgepilot/scenarios/format"
+	"edgepilot/session"
 )
 
 // An optional step that dismisses something stands for the whole run.
@@ -52,9 +53,10 @@ func (r *Run) takeOptional(ctx context.Context, part Part, step *format.Step, co
 			r.outOfTurn = append(r.outOfTurn, a.Operation)
 		}
 	}
-	if r.expect(); part.Name == r.part().Name {
-		r.excuse(step.ID)
+	if part.Name == r.part().Name {
+		r.excused = append(r.excused, step.ID)
 	}
+	r.expect()
 	reached, _ := node.Click(ctx, session.Press{}) // one that is itself covered is not what is in the way
 	return reached
 }

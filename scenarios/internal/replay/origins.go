@@ -2,12 +2,13 @@ package replay
 
 import (
 	"context"
-	"edgepilot/oracle"
-	"edgepilot/scenarios/format"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
 )
 
 // originsOf points a part's origins where the options say. main is the scenario that was asked for.

@@ -2,11 +2,6 @@ package replay
 
 import (
 	"context"
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/guard"
-	"edgepilot/scenarios/internal/perform"
-	"edgepilot/scenarios/internal/report"
-	"edgepilot/session"
 	"errors"
 	"fmt"
 	"math"
@@ -14,6 +9,12 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/guard"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/session"
 )
 
 // mismatch is an outcome that is not as recorded.

@@ -2,12 +2,13 @@ package replay
 
 import (
 	"context"
+	"slices"
+
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
-	"slices"
 )
 
 // What would expose a wrong element at a step.

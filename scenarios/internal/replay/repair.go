@@ -1,16 +1,17 @@
 package replay
 
 import (
-	"edgepilot/oracle"
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/amend"
-	"edgepilot/scenarios/internal/perform"
-	"edgepilot/scenarios/internal/report"
 	"fmt"
 	"math"
 	"net/http"
 	"slices"
 	"strings"
+
+	"edgepilot/oracle"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/amend"
+	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/report"
 )
 
 // Repair by driving: what an agent did on a failed run's page stands in for the steps that it passes over.

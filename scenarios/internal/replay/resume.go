@@ -2,13 +2,14 @@ package replay
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"time"
+
 	"edgepilot/oracle"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
-	"errors"
-	"slices"
-	"time"
 )
 
 // Resumption says how a failed run goes on.

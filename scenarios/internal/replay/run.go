@@ -3,6 +3,13 @@ package replay
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
@@ -11,12 +18,6 @@ import (
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-	"time"
 )
 
 // Run is one replay of a scenario, after its setups, in one session.

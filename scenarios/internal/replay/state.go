@@ -2,9 +2,10 @@ package replay
 
 import (
 	"context"
-	"edgepilot/session"
 	"errors"
 	"strings"
+
+	"edgepilot/session"
 )
 
 // A click on a control with a state means the state that it led to.

@@ -3,15 +3,16 @@ package replay
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
-	"errors"
-	"fmt"
-	"slices"
-	"time"
 )
 
 // sentStep is a step whose input has reached the page.
