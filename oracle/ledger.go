@@ -140,7 +140,7 @@ func readable(c *call.Call) gjson.Result {
 		return c.Answer
 	case codec.Events:
 		var events []string
-		for _, event := range codec.EventsOf(c.Answered()) {
+		for _, event := range codec.EventsOf(call.Answered(c.Exchange)) {
 			events = append(events, `{"kind":`+value.Of(event.Kind).Raw+`,"data":`+event.Data.Raw+`}`)
 		}
 		return gjson.Parse(strings.TrimSuffix(c.Answer.Raw, "}") + `,"events":[` + strings.Join(events, ",") + "]}")
@@ -170,7 +170,7 @@ func NamesIn(e *Exchange) (names []string) {
 // Result is what an exchange was answered with, without its wrapping: a server action's result, or the alerts of
 // a page. It is nothing where the body speaks for itself.
 func Result(e *Exchange) string {
-	tree, format := codec.Decode(e.Answered())
+	tree, format := codec.Decode(call.Answered(e))
 	switch {
 	case format == codec.HTML && len(tree.Get(codec.PageAlerts).Array()) > 0:
 		return "a page with the alerts " + tree.Get(codec.PageAlerts).Raw

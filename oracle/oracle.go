@@ -8,17 +8,17 @@ package oracle
 import (
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/rule"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // What a session reports.
 type (
 	Exchange = call.Exchange
-	Redirect = call.Redirect
-	Kind     = call.Kind
-	Timer    = call.Timer
+	Redirect = model.Redirect
+	Kind     = model.Kind
+	Timer    = model.Timer
 )
 
 // The kinds of request, the methods of a message, and the timers.
@@ -38,7 +38,8 @@ const (
 
 // What a recording or a run has done.
 type (
-	Flow   = flow.Flow
+	Flow   = model.Flow
+	Visit  = model.Visit
 	Step   = model.Step
 	Deed   = model.Deed
 	Origin = model.Origin
@@ -119,3 +120,6 @@ func TellsFailure(text string) bool { return value.TellsFailure(text) }
 
 // TellsTaken reports whether a text says that a value exists already.
 func TellsTaken(text string) bool { return value.Taken.MatchString(text) }
+
+// MayWrite reports whether an exchange may have changed data because of an action.
+func MayWrite(e *Exchange) bool { return call.MayWrite(e) }

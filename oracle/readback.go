@@ -18,13 +18,6 @@ import (
 
 // Reading back asks again for what the app read while it loaded a page, as a reload would.
 
-// Visit is a tab's arrival at an address, by a load or by the page's own routing.
-type Visit struct {
-	Seq    int64
-	URL    string
-	Loaded bool
-}
-
 // Reread is a read to ask again: an exchange by its id, or else a page by its address.
 type Reread struct {
 	Exchange int

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/audit"
 	"edgepilot/scenarios/internal/record"
@@ -127,7 +128,7 @@ func (w *Workbench) happenings(events []session.Event) []string {
 	var calls, notes []string
 	for _, e := range w.live.Exchanges() {
 		isWrite := e.Method != "GET"
-		if e.Seq > w.reported && e.Timer != oracle.Interval && isWorthTelling(e) {
+		if e.Seq > w.reported && e.Timer != model.Interval && isWorthTelling(e) {
 			if line := w.callLine(e, 60); isWrite {
 				isRead := func(c string) bool { return strings.HasPrefix(c, "GET") }
 				calls = slices.Insert(calls, len(slices.DeleteFunc(slices.Clone(calls), isRead)), line)
@@ -175,16 +176,16 @@ func (w *Workbench) happenings(events []session.Event) []string {
 	return notes
 }
 
-func isWorthTelling(e *oracle.Exchange) bool {
-	if e.Kind == oracle.Document {
+func isWorthTelling(e *model.Exchange) bool {
+	if e.Kind == model.Document {
 		return e.Method != "GET" || e.Status >= 400
 	}
-	return e.Kind == oracle.Fetch || (e.Kind == oracle.Message && e.MayWrite())
+	return e.Kind == model.Fetch || (e.Kind == model.Message && oracle.MayWrite(e))
 }
 
-func (w *Workbench) callLine(e *oracle.Exchange, most int) string {
+func (w *Workbench) callLine(e *model.Exchange, most int) string {
 	address := e.URL
-	if origin, rest := oracle.SplitURL(w.recorder.Scope.Origins, address); origin == "app" {
+	if origin, rest := model.SplitURL(w.recorder.Scope.Origins, address); origin == "app" {
 		address = rest
 	}
 	if address = w.vault.Redact(address); len(address) > most {

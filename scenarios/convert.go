@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/convert"
 	"edgepilot/scenarios/internal/record"
@@ -140,8 +141,8 @@ func (w *Workbench) importStep(
 
 // placeOf finds the tab, and the frame in it, that has an address. The Recorder has no steps for tabs: each step names its page.
 func (w *Workbench) placeOf(ctx context.Context, page string, main *session.Tab) (tab int, frame []int, err error) {
-	tabs, place := w.live.Tabs(), oracle.PlaceOf(&oracle.Flow{}, page)
-	isThere := func(address string) bool { return place.Matches(&oracle.Flow{}, address) }
+	tabs, place := w.live.Tabs(), oracle.PlaceOf(&model.Flow{}, page)
+	isThere := func(address string) bool { return place.Matches(&model.Flow{}, address) }
 	isWanted := func(t *session.Tab) bool { return (page == "") == (t == main) && (page == "" || isThere(t.URL())) }
 	if tab = slices.IndexFunc(tabs, isWanted); tab >= 0 {
 		return tab, nil, nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
@@ -62,7 +62,7 @@ func (e *editing) set(edit Edit) error {
 			return err
 		}
 		if edit.Field == "status" {
-			a.Basis = oracle.Written
+			a.Basis = model.Written
 		}
 		if edit.Field != "description" {
 			a.Describe()
@@ -78,7 +78,7 @@ func (e *editing) set(edit Edit) error {
 func (e *editing) setOwn(edit Edit) error {
 	name, isOrigin := strings.CutPrefix(edit.Field, "origin.")
 	var err error
-	at := slices.IndexFunc(e.Origins, func(o oracle.Origin) bool { return o.Name == name })
+	at := slices.IndexFunc(e.Origins, func(o model.Origin) bool { return o.Name == name })
 	if isOrigin && at >= 0 && e.name != format.Draft {
 		err = e.setOrigin(&e.Origins[at], edit.Value)
 	} else if slices.Contains(scenarioFields, edit.Field) {
@@ -90,12 +90,12 @@ func (e *editing) setOwn(edit Edit) error {
 	return err
 }
 
-func (e *editing) setOrigin(origin *oracle.Origin, value json.RawMessage) error {
+func (e *editing) setOrigin(origin *model.Origin, value json.RawMessage) error {
 	from := origin.URL
 	if err := assign(origin, "url", value); err != nil {
 		return err
 	}
-	if _, user := oracle.CutUser(origin.URL); user != "" {
+	if _, user := model.CutUser(origin.URL); user != "" {
 		return errors.New("an origin holds no password: put it into the url of the navigate step, which keeps it as a secret")
 	}
 	origin.URL = strings.TrimSuffix(origin.URL, "/")

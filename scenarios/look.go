@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/scenarios/internal/suite"
 	"edgepilot/session"
@@ -148,7 +149,7 @@ func (w *Workbench) Network(ctx context.Context, id int) ([]string, error) {
 	defer unlock()
 	exchanges := w.live.Exchanges()
 	if id != 0 {
-		at := slices.IndexFunc(exchanges, func(e *oracle.Exchange) bool { return e.ID == id })
+		at := slices.IndexFunc(exchanges, func(e *model.Exchange) bool { return e.ID == id })
 		if at < 0 {
 			return nil, fmt.Errorf("there is no call %d: list them with network", id)
 		}
@@ -179,9 +180,9 @@ func (w *Workbench) Network(ctx context.Context, id int) ([]string, error) {
 }
 
 // worthListing keeps the latest calls, and the latest writes before those, which a flood of messages would hide.
-func worthListing(exchanges []*oracle.Exchange) []*oracle.Exchange {
+func worthListing(exchanges []*model.Exchange) []*model.Exchange {
 	cut := max(len(exchanges)-maxCallsListed, 0)
-	writes := slices.DeleteFunc(slices.Clone(exchanges[:cut]), func(e *oracle.Exchange) bool { return !e.MayWrite() })
+	writes := slices.DeleteFunc(slices.Clone(exchanges[:cut]), func(e *model.Exchange) bool { return !oracle.MayWrite(e) })
 	return append(writes[max(len(writes)-maxCallsListed/2, 0):], exchanges[cut:]...)
 }
 

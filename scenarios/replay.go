@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay"
 	"edgepilot/scenarios/internal/report"
@@ -152,7 +152,7 @@ func (w *Workbench) checkOrigins(request Replay) error {
 		if !slices.ContainsFunc(names, func(name string) bool {
 			chain, err := replay.Chain(w.store, name)
 			return (err != nil && request.Name != "") || slices.ContainsFunc(chain, func(part replay.Part) bool {
-				return slices.ContainsFunc(part.Origins, func(o oracle.Origin) bool { return o.Name == origin })
+				return slices.ContainsFunc(part.Origins, func(o model.Origin) bool { return o.Name == origin })
 			})
 		}) {
 			return fmt.Errorf("no scenario has an origin named %q: a scenario's file lists its origins", origin)

@@ -96,6 +96,7 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 		return "", fmt.Errorf("%w. The draft is kept: save again once that is mended", err)
 	}
 	w.recorder.Saved()
+	w.recorder.Capture(save.Name, "recording")
 	report.MoveRuns(w.store, save.Name, "") // they were another recording's
 	_ = w.seen.Save(w.store, save.Name)     // without it, the next run notes the pages
 	w.savePictures(ctx, save.Name)

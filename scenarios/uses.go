@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay"
 )
@@ -28,7 +28,7 @@ func parseUse(text string) (u use) {
 	if at < 0 {
 		return use{name: strings.Join(words, " ")}
 	}
-	_, path := oracle.SplitURL(nil, originReference.ReplaceAllString(words[at], "/"))
+	_, path := model.SplitURL(nil, originReference.ReplaceAllString(words[at], "/"))
 	path, _, _ = strings.Cut(path, "?")
 	u.segments = append([]string{}, strings.FieldsFunc(path, func(r rune) bool { return r == '/' })...)
 	u.method, u.name = strings.ToUpper(strings.Join(words[:at], "")), strings.Join(words[at+1:], " ")

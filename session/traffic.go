@@ -9,19 +9,20 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/traffic"
 	"edgepilot/session/internal/wait"
 )
 
 // Exchanges returns the session's calls and page loads as they are now, without those that the guard is holding.
-func (s *Session) Exchanges() []*oracle.Exchange { return s.traffic.Exchanges() }
+func (s *Session) Exchanges() []*model.Exchange { return s.traffic.Exchanges() }
 
 // Dropped returns how many calls have been forgotten to make room, and how many of those may have written.
 func (s *Session) Dropped() (calls, writes int) { return s.traffic.Dropped() }
 
 // Guard has every later write of the session, and every message that it sends over a WebSocket, wait for allow, which
 // runs on a goroutine of its own. nil lifts it.
-func (s *Session) Guard(ctx context.Context, allow func(*oracle.Exchange) bool) error {
+func (s *Session) Guard(ctx context.Context, allow func(*model.Exchange) bool) error {
 	s.traffic.Guard(allow)
 	if allow != nil {
 		s.pages.HoldSockets(ctx)
@@ -76,7 +77,7 @@ func (s *Session) Read(ctx context.Context, address string) (status int, body st
 	if authorization := s.traffic.Authorization(address); authorization != "" {
 		headers["authorization"] = authorization
 	}
-	read, err := s.ask(ctx, oracle.Exchange{Kind: oracle.Fetch, Method: http.MethodGet, URL: address}, headers)
+	read, err := s.ask(ctx, model.Exchange{Kind: model.Fetch, Method: http.MethodGet, URL: address}, headers)
 	if err != nil {
 		return 0, "", err
 	}
@@ -85,20 +86,20 @@ func (s *Session) Read(ctx context.Context, address string) (status int, body st
 
 // Reask sends the request of the exchange with this id again, with the latest credentials; or with no id, it asks for an
 // address as a page load would. That is past the caches and the guard, and is not among the Exchanges.
-func (s *Session) Reask(ctx context.Context, id int, address string) (*oracle.Exchange, error) {
+func (s *Session) Reask(ctx context.Context, id int, address string) (*model.Exchange, error) {
 	if id == 0 {
-		load := oracle.Exchange{Kind: oracle.Document, Method: http.MethodGet, URL: address, Accept: "text/html"}
+		load := model.Exchange{Kind: model.Document, Method: http.MethodGet, URL: address, Accept: "text/html"}
 		return s.ask(ctx, load, map[string]string{"accept": "text/html,application/xhtml+xml,*/*;q=0.8"})
 	}
 	e, headers := s.traffic.Again(id)
-	if e == nil || e.RequestLost || e.Kind == oracle.Message {
+	if e == nil || e.RequestLost || e.Kind == model.Message {
 		return nil, fmt.Errorf("call %d cannot be sent again: its request is not known", id)
 	}
-	again := oracle.Exchange{Kind: e.Kind, Method: e.Method, URL: e.URL, RequestType: e.RequestType, Accept: e.Accept, Request: e.Request}
+	again := model.Exchange{Kind: e.Kind, Method: e.Method, URL: e.URL, RequestType: e.RequestType, Accept: e.Accept, Request: e.Request}
 	return s.ask(ctx, again, headers)
 }
 
-func (s *Session) ask(ctx context.Context, e oracle.Exchange, headers map[string]string) (*oracle.Exchange, error) {
+func (s *Session) ask(ctx context.Context, e model.Exchange, headers map[string]string) (*model.Exchange, error) {
 	if err := s.browser.gate.Permit(e.URL); err != nil {
 		return nil, err
 	}
@@ -114,7 +115,7 @@ func (s *Session) ask(ctx context.Context, e oracle.Exchange, headers map[string
 	e.Status, e.Response, e.EndSeq = answer.Status, answer.Body, Mark()
 	e.ResponseType, _, _ = mime.ParseMediaType(answer.Type)
 	if answer.Redirected != "" {
-		e.Redirects = []oracle.Redirect{{Status: http.StatusFound, To: answer.Redirected}} // a script cannot learn the real status
+		e.Redirects = []model.Redirect{{Status: http.StatusFound, To: answer.Redirected}} // a script cannot learn the real status
 	}
 	for _, credential := range oracle.Credentials(&e) {
 		s.traffic.OnCredential(credential)

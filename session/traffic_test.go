@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/coder/websocket"
+	"edgepilot/oracle/model"
 
-	"edgepilot/oracle"
+	"github.com/coder/websocket"
 )
 
 // calls describes the exchanges under a path, one a line.
@@ -68,7 +68,7 @@ func TestTheGuardHoldsMessagesWhereverTheyAreSent(t *testing.T) {
 				routes{"/socket": echo, "/client.js": script, "/inner": html(`<script src="/client.js"></script>`)})
 			const greeting = "SEND 0 \"hello\"\nRECEIVE 0 \"hello\"\n"
 			v.eventually(greeting, v.calls("/socket"))
-			v.must(v.Guard(t.Context(), func(e *oracle.Exchange) bool { return string(e.Request) != "wrong" }))
+			v.must(v.Guard(t.Context(), func(e *model.Exchange) bool { return string(e.Request) != "wrong" }))
 			v.click("css=button")
 			v.eventually(greeting+"SEND 0 \"wrong\" blocked\nSEND 0 \"\\x01\\xff\"\n", func() string {
 				return strings.TrimSuffix(v.calls("/socket")(), "RECEIVE 0 \"\\x01\\xff\"\n") // it may come before the close, or not
@@ -152,7 +152,7 @@ func TestAReadIsAskedAgainWithTheLatestCredentials(t *testing.T) {
 	})
 	const calls = "POST 200 \"list list list old\"\nPOST 200 \"other other other new\"\n"
 	v.eventually(calls, v.calls("/q"))
-	v.must(v.Guard(t.Context(), func(*oracle.Exchange) bool { return false }))
+	v.must(v.Guard(t.Context(), func(*model.Exchange) bool { return false }))
 	again, err := v.Reask(t.Context(), v.Exchanges()[1].ID, "")
 	v.must(err)
 	loaded, err := v.Reask(t.Context(), 0, v.app.URL+"/moved")
@@ -210,7 +210,7 @@ func TestARouteAnswersInTheBackendsPlace(t *testing.T) {
 			w.Header().Set("Access-Control-Allow-Origin", "*")
 			w.Header().Set("Access-Control-Allow-Methods", "PUT")
 		}})
-	route := Route{Name: "pay", Status: 402, Body: []byte(" declined"), Matches: func(e *oracle.Exchange) bool { return e.Method == "PUT" }}
+	route := Route{Name: "pay", Status: 402, Body: []byte(" declined"), Matches: func(e *model.Exchange) bool { return e.Method == "PUT" }}
 	for _, want := range []string{"402 declined", "failed"} {
 		v.must(v.Route(t.Context(), route))
 		v.click("css=button")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 // RemoveAssertion drops an assertion, and the checks of others that drew on its answer. With
@@ -98,12 +99,12 @@ func (s *Scenario) dropEffects(which func(oracle.Effect) bool) {
 
 // MoveAddress returns an address under one origin as it is under another. Its user and password stay, unless to has its own.
 func MoveAddress(address, from, to string) string {
-	name, rest := oracle.SplitURL([]oracle.Origin{{Name: "moved", URL: from}}, address)
+	name, rest := model.SplitURL([]model.Origin{{Name: "moved", URL: from}}, address)
 	if name != "moved" {
 		return address
 	}
-	_, user := oracle.CutUser(address)
-	if _, own := oracle.CutUser(to); own == "" && user != "" {
+	_, user := model.CutUser(address)
+	if _, own := model.CutUser(to); own == "" && user != "" {
 		to = strings.Replace(to, "://", "://"+user+"@", 1)
 	}
 	return to + rest

@@ -10,6 +10,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 // Scenario is a recorded flow. Its name is that of its file. A field's "since" tag is the version that brought it.
@@ -24,8 +25,8 @@ type Scenario struct {
 	Browser     Browser     `json:"browser"`
 	Environment Environment `json:"environment,omitzero" since:"2"`
 	// Origins are the sites that it talks to. The first is the app's own.
-	Origins []oracle.Origin `json:"origins,omitempty"`
-	Steps   []Step          `json:"steps"`
+	Origins []model.Origin `json:"origins,omitempty"`
+	Steps   []Step         `json:"steps"`
 	oracle.Expectations
 	// Exceptions are those that the app's scripts threw in the recording. It is nil where that is not known.
 	Exceptions []string `json:"exceptions,omitzero" since:"2"`

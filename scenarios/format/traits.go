@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 // Subject is what a step is really about, when it is pointed at a part of that.
@@ -22,24 +22,24 @@ const (
 type actionTraits struct {
 	since       int // the version of the format that brought it, if not the first
 	needsTarget bool
-	deed        oracle.Deed
+	deed        model.Deed
 	subject     Subject
 	fields      []string // those that not every step has, as the tools name them
 }
 
 var actionTable = map[Action]actionTraits{
-	Navigate: {deed: oracle.Loads, fields: []string{"url"}},
-	Click:    {deed: oracle.Acts, needsTarget: true, subject: Control, fields: []string{"any", "button", "count", "modifiers", "at"}},
-	Fill:     {deed: oracle.Types, needsTarget: true, subject: Field, fields: []string{"value", "text", "keys", "any"}},
-	Press:    {deed: oracle.Acts, subject: Control, fields: []string{"key"}},
-	Hover:    {deed: oracle.Watches, needsTarget: true, subject: Control, fields: []string{"at"}},
-	Scroll:   {deed: oracle.Watches, fields: []string{"dx", "dy"}},
-	Drag:     {deed: oracle.Acts, needsTarget: true, fields: []string{"at"}},
-	Upload:   {deed: oracle.Acts, needsTarget: true, subject: Control, fields: []string{"files"}},
-	Dialog:   {deed: oracle.Acts, fields: []string{"value", "text", "accept"}},
-	Tabs:     {deed: oracle.Acts, fields: []string{"url"}},
-	Expect:   {deed: oracle.Watches, fields: []string{"value", "text", "query"}},
-	Route:    {deed: oracle.Watches, since: 2},
+	Navigate: {deed: model.Loads, fields: []string{"url"}},
+	Click:    {deed: model.Acts, needsTarget: true, subject: Control, fields: []string{"any", "button", "count", "modifiers", "at"}},
+	Fill:     {deed: model.Types, needsTarget: true, subject: Field, fields: []string{"value", "text", "keys", "any"}},
+	Press:    {deed: model.Acts, subject: Control, fields: []string{"key"}},
+	Hover:    {deed: model.Watches, needsTarget: true, subject: Control, fields: []string{"at"}},
+	Scroll:   {deed: model.Watches, fields: []string{"dx", "dy"}},
+	Drag:     {deed: model.Acts, needsTarget: true, fields: []string{"at"}},
+	Upload:   {deed: model.Acts, needsTarget: true, subject: Control, fields: []string{"files"}},
+	Dialog:   {deed: model.Acts, fields: []string{"value", "text", "accept"}},
+	Tabs:     {deed: model.Acts, fields: []string{"url"}},
+	Expect:   {deed: model.Watches, fields: []string{"value", "text", "query"}},
+	Route:    {deed: model.Watches, since: 2},
 }
 
 // about is what a kind of check looks at.
@@ -85,12 +85,12 @@ var (
 func (a Action) since() int { return cmp.Or(actionTable[a].since, 1) }
 
 // Deed is what the step does, as far as traffic is concerned.
-func (s *Step) Deed() oracle.Deed {
+func (s *Step) Deed() model.Deed {
 	switch s.TabAction {
 	case "new":
-		return oracle.Loads
+		return model.Loads
 	case "select":
-		return oracle.Watches
+		return model.Watches
 	}
 	return actionTable[s.Action].deed
 }

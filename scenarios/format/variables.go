@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 // Piece is a part of a text: literal Text, or a reference to the variable Name.
@@ -72,7 +73,7 @@ func Escape(text string) string { return strings.ReplaceAll(text, "{{", `\{{`) }
 type Scope struct {
 	// Vars are those given to the run, and those that steps have set.
 	Vars    map[string]string
-	Origins []oracle.Origin
+	Origins []model.Origin
 	Now     time.Time
 	Secret  func(name string) (string, error)
 	// Answer finds a value in the response of an assertion's call.
@@ -112,7 +113,7 @@ func (s *Scope) value(piece Piece) (string, error) {
 	case kind == "totp" && dotted:
 		return s.oneTimeCode(rest)
 	case kind == "origin" && dotted:
-		if at := slices.IndexFunc(s.Origins, func(o oracle.Origin) bool { return o.Name == rest }); at >= 0 {
+		if at := slices.IndexFunc(s.Origins, func(o model.Origin) bool { return o.Name == rest }); at >= 0 {
 			return s.Origins[at].URL, nil
 		}
 		return "", fmt.Errorf("the scenario has no origin named %q", rest)

@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
 
 	"edgepilot/oracle/internal/codec"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // MaxBrief is more than any query, acknowledgement or credential takes.
@@ -56,7 +55,7 @@ func Of(e *Exchange, origins []model.Origin) []*Call {
 	}
 	// A page that is only loaded is never checked, so it is not worth parsing.
 	if e.Kind != Document || e.Method != http.MethodGet || !codec.IsPage(e.ResponseType) {
-		base.Answer, base.Format = codec.Decode(e.Answered())
+		base.Answer, base.Format = codec.Decode(Answered(e))
 	}
 	body, _ := codec.Decode(codec.Body{ContentType: e.RequestType, Content: e.RequestText()})
 	var calls []*Call
@@ -82,18 +81,8 @@ func (c *Call) searches() bool {
 		len(c.Segments) > 0 && value.ReadSegment.MatchString(c.Segments[len(c.Segments)-1])
 }
 
-// RequestText is the request's body as text. Exchanges never change, so it shares their memory.
-func (e *Exchange) RequestText() string {
-	return unsafe.String(unsafe.SliceData(e.Request), len(e.Request))
-}
-
-// ResponseText is the same for the response.
-func (e *Exchange) ResponseText() string {
-	return unsafe.String(unsafe.SliceData(e.Response), len(e.Response))
-}
-
 // Answered is the response, for a codec.
-func (e *Exchange) Answered() codec.Body {
+func Answered(e *Exchange) codec.Body {
 	isOpen := e.Streamed && e.StreamEnd == 0
 	return codec.Body{ContentType: e.ResponseType, Content: e.ResponseText(), Open: isOpen, GRPCStatus: e.GRPCStatus}
 }
@@ -240,4 +229,19 @@ func (c *Call) Sent(path string) gjson.Result {
 // Mentions reports whether a value stands anywhere in the request.
 func (c *Call) Mentions(text string) bool {
 	return slices.Contains(c.Segments, text) || value.HasToken(c.query.Raw, text) || value.HasToken(c.Body.Raw, text)
+}
+
+// MayWrite reports whether it may have changed data because of an action.
+func MayWrite(e *Exchange) bool {
+	if e.Kind == Beacon || e.Kind == Stream || e.Timer == Interval || e.Blocked || isSafe(e.Method) || e.Method == Received {
+		return false
+	}
+	if len(e.Request) > MaxBrief { // no query is so long, and this is asked often
+		return true
+	}
+	return slices.ContainsFunc(Of(e, nil), func(c *Call) bool { return c.Write && !c.IsChatter() })
+}
+
+func isSafe(method string) bool {
+	return method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
 }

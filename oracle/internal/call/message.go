@@ -127,7 +127,7 @@ func ResultsOf(calls []*Call, write *Call) *Call {
 		if c.Mentions(ticket) || !value.HasToken(c.ResponseText(), ticket) {
 			continue // a stream that was opened for the ticket is a call of its own
 		}
-		told := codec.EventsOf(c.Answered())
+		told := codec.EventsOf(Answered(c.Exchange))
 		if c.Method == Received && c.Seq > write.Seq {
 			told = []codec.Event{c.Frame.Event}
 		}

@@ -8,23 +8,12 @@ import (
 	"sort"
 
 	"edgepilot/oracle/internal/call"
-	"edgepilot/oracle/internal/model"
+	"edgepilot/oracle/model"
 )
-
-// Flow is a recording or a run, up to now.
-type Flow struct {
-	Origins   []model.Origin
-	Steps     []model.Step
-	Exchanges []*call.Exchange
-	// DaysLater is the number of days since the recording.
-	DaysLater int
-	// Scrub, if set, takes secrets out of a text. A value that it changes is never kept in an assertion.
-	Scrub func(string) string
-}
 
 // Trace is a flow with its calls.
 type Trace struct {
-	*Flow
+	*model.Flow
 	// Calls are in the order of their start, without those that were blocked, or refused and tried again.
 	Calls []*call.Call
 	// Renewals are the writes that followed a refused call: true for those before its retry, which renewed
@@ -35,7 +24,7 @@ type Trace struct {
 }
 
 // New reads a flow whose exchanges have been read as calls.
-func New(flow *Flow, calls []*call.Call) *Trace {
+func New(flow *model.Flow, calls []*call.Call) *Trace {
 	t := &Trace{Flow: flow, Renewals: map[*call.Call]bool{}, indexes: make(map[string]int, len(flow.Steps))}
 	for i, step := range slices.Backward(flow.Steps) {
 		t.indexes[step.ID] = i

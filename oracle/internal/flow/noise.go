@@ -12,8 +12,8 @@ import (
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/codec"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // Noise is told by how a call behaves, never by its host.

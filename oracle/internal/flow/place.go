@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"edgepilot/oracle/internal/call"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // anything stands in a Place for a segment that is secret.
@@ -24,7 +24,7 @@ type Place struct {
 }
 
 // PlaceOf masks what may differ between runs.
-func PlaceOf(flow *Flow, address string) Place {
+func PlaceOf(flow *model.Flow, address string) Place {
 	t := &Trace{Flow: flow}
 	origin, rest := model.SplitURL(flow.Origins, address)
 	parts := routeOf(rest)
@@ -62,7 +62,7 @@ func statesFailure(address string) bool {
 var stepSegment = regexp.MustCompile(`^\{(s\d+)\}$`)
 
 // Matches reports whether an address of a flow is this place.
-func (p Place) Matches(flow *Flow, address string) bool {
+func (p Place) Matches(flow *model.Flow, address string) bool {
 	origin, rest := model.SplitURL(flow.Origins, address)
 	if origin != p.Origin || (!p.Failed && statesFailure(address)) {
 		return false

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"edgepilot/oracle/internal/call"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // A record that a run made is known by what was typed for it. Its id stands near that name, after the same word,

@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgepilot/oracle/internal/call"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // A value that a request took from an earlier answer is found there again in each run.

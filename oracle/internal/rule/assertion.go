@@ -10,8 +10,8 @@ import (
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // A field's "since" tag is the version of the scenario format that brought it.

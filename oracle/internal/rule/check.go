@@ -11,8 +11,8 @@ import (
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/codec"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // Rigour is how closely a request is held to its recording.

@@ -10,8 +10,8 @@ import (
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // Run is what a rule may ask about a run.

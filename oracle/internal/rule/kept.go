@@ -12,8 +12,8 @@ import (
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // checkKept is for the rules that hold a recorded value, or one that stands for it.

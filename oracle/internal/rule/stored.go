@@ -10,8 +10,8 @@ import (
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/codec"
 	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // Effect is what a read, asked again, shows of a write. It is about one record, known by ID, Steps and Name together.
@@ -70,7 +70,7 @@ func (e entry) String() string { return value.Head(strings.Join(e.texts, " | "))
 func entriesOf(c *call.Call) (entries []entry) {
 	tree, format := c.Answer, c.Format
 	if !tree.Exists() {
-		tree, format = codec.Decode(c.Answered())
+		tree, format = codec.Decode(call.Answered(c.Exchange))
 	}
 	if format == codec.HTML {
 		for _, row := range tree.Get(codec.PageRows).Array() {

@@ -7,8 +7,8 @@ import (
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/codec"
 	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/model"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // rereading is one write of a recording, held against one read that was asked again after it.

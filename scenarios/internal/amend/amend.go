@@ -10,6 +10,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
@@ -37,7 +38,7 @@ type Amendment struct {
 	// Assertions are new, or replace those of their id. Drops go, and Ignored are further background writes.
 	Assertions []oracle.Assertion `json:"assertions,omitempty"`
 	Drops      []string           `json:"drops,omitempty"`
-	Ignored    []oracle.Operation `json:"ignored,omitempty"`
+	Ignored    []model.Operation  `json:"ignored,omitempty"`
 }
 
 // ErrChanged is the failure of an amendment whose step has been edited.

@@ -11,11 +11,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
 // request names an operation as the helpers read it, such as "POST /graphql AddItem".
-func (p *part) request(op oracle.Operation) string {
+func (p *part) request(op model.Operation) string {
 	name := op.Name[strings.LastIndex(op.Name, "=")+1:] // of action=save, the helpers look for the word
 	if strings.ContainsAny(name, " {") {
 		name = ""

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
@@ -14,7 +15,7 @@ import (
 // isMessage reports whether a request, as an operation or an expectation writes it, is a socket's message or a job's events.
 func isMessage(request string) bool {
 	method, _, _ := strings.Cut(strings.TrimSpace(request), " ")
-	return slices.Contains([]string{"WS", oracle.Received, "EVENTS"}, strings.ToUpper(method))
+	return slices.Contains([]string{"WS", model.Received, "EVENTS"}, strings.ToUpper(method))
 }
 
 // whyLeftOut says why no part of an assertion can be checked, if none can.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
@@ -169,11 +170,11 @@ func (p *plan) followTabsAndPages() {
 }
 
 // origins are those of the whole chain, the app's own first.
-func (p *plan) origins() []oracle.Origin {
-	var all []oracle.Origin
+func (p *plan) origins() []model.Origin {
+	var all []model.Origin
 	for _, part := range slices.Backward(p.parts) {
 		for _, origin := range part.Origins {
-			if !slices.ContainsFunc(all, func(o oracle.Origin) bool { return o.Name == origin.Name }) {
+			if !slices.ContainsFunc(all, func(o model.Origin) bool { return o.Name == origin.Name }) {
 				all = append(all, origin)
 			}
 		}
@@ -193,7 +194,7 @@ func (p *part) relative(address string) string {
 
 // address is a path of an origin, as a text with variables.
 func (p *part) address(origin, path string) string {
-	if slices.ContainsFunc(p.Origins, func(o oracle.Origin) bool { return o.Name == origin }) {
+	if slices.ContainsFunc(p.Origins, func(o model.Origin) bool { return o.Name == origin }) {
 		return p.relative("{{origin." + origin + "}}" + format.Escape(path))
 	}
 	return format.Escape(origin + path)

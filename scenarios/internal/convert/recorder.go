@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
@@ -92,10 +92,10 @@ func (r *Recording) Import(baseURL string) (*Import, error) {
 	origin := ""
 	for i, step := range r.Steps {
 		if step.Type == "navigate" && origin == "" {
-			origin, _ = oracle.SplitURL(nil, step.URL)
+			origin, _ = model.SplitURL(nil, step.URL)
 		}
 		for _, address := range []*string{&step.URL, &step.Target} {
-			if name, rest := oracle.SplitURL([]oracle.Origin{{Name: "first", URL: origin}}, *address); name == "first" && baseURL != "" {
+			if name, rest := model.SplitURL([]model.Origin{{Name: "first", URL: origin}}, *address); name == "first" && baseURL != "" {
 				*address = strings.TrimSuffix(baseURL, "/") + rest
 			}
 		}

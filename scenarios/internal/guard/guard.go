@@ -7,24 +7,25 @@ import (
 	"sync"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 // Holder is a session, as far as it can hold writes.
 type Holder interface {
-	Guard(ctx context.Context, allow func(*oracle.Exchange) bool) error
+	Guard(ctx context.Context, allow func(*model.Exchange) bool) error
 }
 
 // Subject is the scenario under way.
 type Subject struct {
 	Ledger   *oracle.Ledger
-	Flow     func() *oracle.Flow
+	Flow     func() *model.Flow
 	Expected oracle.Expectations
 }
 
 // Aborted is the failure of a run whose write the guard stopped.
 type Aborted struct {
-	Finding  oracle.Finding
-	Exchange *oracle.Exchange
+	Finding  model.Finding
+	Exchange *model.Exchange
 	// Fenced is set where it was bound for an origin that the run has moved.
 	Fenced bool
 }
@@ -141,20 +142,20 @@ func (g *Guard) TakeNotes() (notes []string) {
 	return notes
 }
 
-func (g *Guard) allow(held *oracle.Exchange) bool {
+func (g *Guard) allow(held *model.Exchange) bool {
 	unlock := g.lock()
 	subjects, passed := []Subject{g.subject, g.previous}, slices.Clone(g.passed)
 	level, left, ended := g.level, g.left, g.aborted != nil
 	unlock()
-	origin, rest := oracle.SplitURL(nil, held.URL)
+	origin, rest := model.SplitURL(nil, held.URL)
 	switch {
 	case ended:
 		return false // the page's fallback for a write that failed is no better
-	case left != nil && left(held.URL) && !held.MayWrite():
+	case left != nil && left(held.URL) && !oracle.MayWrite(held):
 		g.note("the write guard stopped " + held.Method + " " + rest + ", as it was bound for " + origin + ", which this run has moved")
 		return false
 	case left != nil && left(held.URL):
-		finding := oracle.Finding{
+		finding := model.Finding{
 			Call: held.Method + " " + rest, Expected: "it at the origin's new address", Seen: "it at " + origin, Page: true,
 		}
 		g.abort(&Aborted{Finding: finding, Exchange: held, Fenced: true})
@@ -176,7 +177,7 @@ func (g *Guard) allow(held *oracle.Exchange) bool {
 }
 
 // decide holds a write against the first subject that has begun.
-func decide(subjects []Subject, level Level, held *oracle.Exchange, passed []int) oracle.Decision {
+func decide(subjects []Subject, level Level, held *model.Exchange, passed []int) oracle.Decision {
 	for _, subject := range subjects {
 		if subject.Flow == nil {
 			continue
@@ -186,7 +187,7 @@ func decide(subjects []Subject, level Level, held *oracle.Exchange, passed []int
 			continue
 		}
 		// The page reports a write before it is held, so a later one may be known here that has not left yet.
-		flow.Exchanges = slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *oracle.Exchange) bool {
+		flow.Exchanges = slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *model.Exchange) bool {
 			return e.Seq > held.Seq && held.Seq != 0 && e.EndSeq == 0 && !slices.Contains(passed, e.ID)
 		})
 		if level == OwnRecord {

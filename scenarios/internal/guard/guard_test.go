@@ -7,27 +7,28 @@ import (
 	"testing"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
-type holder struct{ allow func(*oracle.Exchange) bool }
+type holder struct{ allow func(*model.Exchange) bool }
 
-func (h *holder) Guard(_ context.Context, allow func(*oracle.Exchange) bool) error {
+func (h *holder) Guard(_ context.Context, allow func(*model.Exchange) bool) error {
 	h.allow = allow
 	return nil
 }
 
-func post(address string) *oracle.Exchange {
-	return &oracle.Exchange{ID: 1, Seq: 2, Kind: oracle.Fetch, Method: "POST", URL: address, Request: []byte("{}")}
+func post(address string) *model.Exchange {
+	return &model.Exchange{ID: 1, Seq: 2, Kind: model.Fetch, Method: "POST", URL: address, Request: []byte("{}")}
 }
 
 // subject has begun a click that made a write.
 func subject(write string) Subject {
-	flow := oracle.Flow{Origins: []oracle.Origin{{Name: "app", URL: "https://new.example"}}, Steps: []oracle.Step{{ID: "s1", Seq: 1}}}
+	flow := model.Flow{Origins: []model.Origin{{Name: "app", URL: "https://new.example"}}, Steps: []model.Step{{ID: "s1", Seq: 1}}}
 	recorded, done := flow, post(write)
 	done.EndSeq, done.Status = 3, 200
-	recorded.Exchanges = []*oracle.Exchange{done}
+	recorded.Exchanges = []*model.Exchange{done}
 	expected, _ := new(oracle.Ledger).Infer(&recorded, &oracle.Names{})
-	return Subject{Ledger: &oracle.Ledger{}, Flow: func() *oracle.Flow { return new(flow) }, Expected: expected}
+	return Subject{Ledger: &oracle.Ledger{}, Flow: func() *model.Flow { return new(flow) }, Expected: expected}
 }
 
 func armed(t *testing.T) (*Guard, *holder, context.Context) {
@@ -63,7 +64,7 @@ func TestAnAbortEndsTheRunAndEveryLaterWrite(t *testing.T) {
 
 func TestASetupsWriteIsHeldAgainstItUntilTheNextScenarioBegins(t *testing.T) {
 	g, session, ctx := armed(t)
-	g.Watch(Subject{Ledger: &oracle.Ledger{}, Flow: func() *oracle.Flow { return &oracle.Flow{} }})
+	g.Watch(Subject{Ledger: &oracle.Ledger{}, Flow: func() *model.Flow { return &model.Flow{} }})
 	if err := g.Raise(ctx, Doubt); err != nil || session.allow(post("https://new.example/wipe")) {
 		t.Error("it passed between two scenarios", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/session"
 )
@@ -85,7 +86,7 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 		if dialog == nil {
 			return session.Waiting("no dialog is open")
 		}
-		p.Amend(step.ID, func(flow *oracle.Step) {
+		p.Amend(step.ID, func(flow *model.Step) {
 			flow.Typed = slices.DeleteFunc([]string{step.Text()}, func(text string) bool { return text == "" })
 		})
 		err = s.Answer(ctx, dialog, step.Accept, step.Value)
@@ -141,7 +142,7 @@ func (p *Performer) TabNames() map[*session.Tab]string {
 		}
 		opener := ""
 		for _, step := range steps {
-			if step.Seq < event.Seq && step.Deed != oracle.Watches {
+			if step.Seq < event.Seq && step.Deed != model.Watches {
 				opener = step.ID
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
@@ -16,8 +17,8 @@ import (
 type Driven struct {
 	Steps []format.Step
 	// Flow has what the oracle knows of each, and Origins the names that they use.
-	Flow    []oracle.Step
-	Origins []oracle.Origin
+	Flow    []model.Step
+	Origins []model.Origin
 }
 
 // IDs are the steps'.
@@ -37,7 +38,7 @@ func (d Driven) Began() int64 {
 }
 
 // After returns a flow that goes on with the steps.
-func (d Driven) After(flow *oracle.Flow) *oracle.Flow {
+func (d Driven) After(flow *model.Flow) *model.Flow {
 	longer := *flow
 	longer.Steps = slices.Concat(flow.Steps, d.Flow)
 	return &longer
@@ -49,14 +50,14 @@ var (
 )
 
 // Renumbered returns the steps as those of another scenario: with the ids after its last, and the names of its origins.
-func (d Driven) Renumbered(last int, origins []oracle.Origin) Driven {
+func (d Driven) Renumbered(last int, origins []model.Origin) Driven {
 	ids, names := map[string]string{}, map[string]string{}
 	var references []string
 	for i, step := range d.Steps {
 		ids[step.ID] = "s" + strconv.Itoa(last+1+i)
 	}
 	for _, origin := range d.Origins {
-		name, rest := oracle.SplitURL(origins, origin.URL)
+		name, rest := model.SplitURL(origins, origin.URL)
 		names[origin.Name] = name
 		if !strings.Contains(name, "://") {
 			name = "{{origin." + name + "}}"
@@ -92,10 +93,10 @@ func (d Driven) Renumbered(last int, origins []oracle.Origin) Driven {
 }
 
 // Without returns a flow without the steps and calls from one Mark until another.
-func Without(flow *oracle.Flow, from, until int64) *oracle.Flow {
+func Without(flow *model.Flow, from, until int64) *model.Flow {
 	rest := *flow
-	rest.Steps = slices.DeleteFunc(slices.Clone(flow.Steps), func(s oracle.Step) bool { return s.Seq >= from && s.Seq < until })
-	rest.Exchanges = slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *oracle.Exchange) bool {
+	rest.Steps = slices.DeleteFunc(slices.Clone(flow.Steps), func(s model.Step) bool { return s.Seq >= from && s.Seq < until })
+	rest.Exchanges = slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *model.Exchange) bool {
 		return e.Seq >= from && e.Seq < until
 	})
 	return &rest
@@ -109,11 +110,11 @@ func (p *Performer) Disregard(from, until int64) {
 }
 
 // Import adds a step that another performer has done in the same session.
-func (p *Performer) Import(step oracle.Step) {
+func (p *Performer) Import(step model.Step) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.steps, p.filled = append(p.steps, step), nil
-	if step.Deed != oracle.Watches {
+	if step.Deed != model.Watches {
 		p.lastAction = step.Seq
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session"
 )
 
@@ -43,9 +43,9 @@ func (p *Performer) isOwnScript(m session.Message) bool {
 	if !strings.HasPrefix(m.Source, "http") {
 		return !strings.HasPrefix(m.Source, "chrome-extension:") // an inline handler, or a bundler's own scheme
 	}
-	host, _ := oracle.SplitURL(nil, m.Source)
-	return slices.ContainsFunc(p.Scope.Origins, func(o oracle.Origin) bool {
-		own, _ := oracle.SplitURL(nil, o.URL)
+	host, _ := model.SplitURL(nil, m.Source)
+	return slices.ContainsFunc(p.Scope.Origins, func(o model.Origin) bool {
+		own, _ := model.SplitURL(nil, o.URL)
 		return own == host
 	})
 }

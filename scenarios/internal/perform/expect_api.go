@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session"
 )
 
@@ -25,7 +26,7 @@ func (c *check) observeCall() (verdict, error) {
 	switch e := answer.Exchange; {
 	case !found:
 		return verdict{seen: "no call " + request + " was made since the last action began"}, nil
-	case e.Kind == oracle.Message && !e.Blocked && c.step.Check.Path == "" && c.step.Value == nil && c.step.Check.As == "":
+	case e.Kind == model.Message && !e.Blocked && c.step.Check.Path == "" && c.step.Value == nil && c.step.Check.As == "":
 		return verdict{holds: true, seen: "there was a message " + request}, nil
 	case e.EndSeq == 0:
 		return verdict{}, session.Waiting("%s has not been answered", request)
@@ -47,7 +48,7 @@ func (c *check) observeBackend(ctx context.Context) (verdict, error) {
 		address = strings.TrimSpace(address[4:])
 	}
 	if strings.HasPrefix(address, "/") {
-		base, _ := oracle.SplitURL(nil, c.Session.Current().URL())
+		base, _ := model.SplitURL(nil, c.Session.Current().URL())
 		if len(c.Scope.Origins) > 0 {
 			base = c.Scope.Origins[0].URL
 		}
@@ -57,7 +58,7 @@ func (c *check) observeBackend(ctx context.Context) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	for _, credential := range oracle.Credentials(&oracle.Exchange{URL: address, Response: []byte(body)}) {
+	for _, credential := range oracle.Credentials(&model.Exchange{URL: address, Response: []byte(body)}) {
 		c.Vault.Hide(credential)
 	}
 	c.last, err = c.judgeAnswer(status, body)

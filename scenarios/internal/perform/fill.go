@@ -11,6 +11,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/session"
@@ -38,7 +39,7 @@ func (p *Performer) entry(step *format.Step) session.Entry {
 		values = []string{step.Text()}
 	}
 	return session.Entry{Values: values, Keys: step.Keys, Any: step.Any, Timeout: p.TimeoutOf(step), Before: func(forms []string) {
-		p.Amend(step.ID, func(flow *oracle.Step) {
+		p.Amend(step.ID, func(flow *model.Step) {
 			flow.Typed, flow.Secret = forms, flow.Secret || slices.ContainsFunc(forms, p.Vault.Holds)
 			flow.Card = slices.ContainsFunc(forms, secret.IsCardNumber)
 		})
@@ -62,7 +63,7 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 	}
 	before := filled.Was
 	p.typedIn = node
-	p.Amend(step.ID, func(flow *oracle.Step) {
+	p.Amend(step.ID, func(flow *model.Step) {
 		if filled.Shown != "" && filled.Text {
 			flow.Typed = append(flow.Typed, filled.Shown)
 		}
@@ -70,7 +71,7 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 			flow.Words, flow.Instead = []string{filled.Instead}, []string{step.Text()}
 		}
 		if before.Checked != "" || !filled.Text {
-			flow.Deed = oracle.Acts // a choice, not typing: what it sends, it sends once
+			flow.Deed = model.Acts // a choice, not typing: what it sends, it sends once
 		}
 	})
 	if filled.Shown != "" && before.Secret != "" {
@@ -181,6 +182,6 @@ func (p *Performer) wiped(ctx context.Context, f *filledField) bool {
 // tookValue reports whether the page has sent a write or moved on since a field was filled: a field
 // that is empty after that was emptied on purpose, and filling it again could repeat the write.
 func (p *Performer) tookValue(f *filledField) bool {
-	return slices.ContainsFunc(p.Session.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > f.seq && e.MayWrite() }) ||
+	return slices.ContainsFunc(p.Session.Exchanges(), func(e *model.Exchange) bool { return e.Seq > f.seq && oracle.MayWrite(e) }) ||
 		slices.ContainsFunc(p.Session.Events(f.seq), func(e session.Event) bool { return e.Kind == session.Navigated })
 }

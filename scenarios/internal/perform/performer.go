@@ -13,6 +13,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/session"
@@ -25,7 +26,7 @@ type Locator interface {
 	// Again finds the target of a step that is done, only if it is unchanged, and notes nothing.
 	Again(ctx context.Context) (session.Node, error)
 	// Sending adds to the flow's step, after it has begun and before any input is sent.
-	Sending(step *oracle.Step)
+	Sending(step *model.Step)
 }
 
 // optionHealer is a Locator that may take an option that has changed since the recording.
@@ -52,7 +53,7 @@ type Performer struct {
 	// DaysLater is the number of days since the recording.
 	DaysLater int
 	// Earlier is the traffic of sessions that this one has replaced.
-	Earlier []*oracle.Exchange
+	Earlier []*model.Exchange
 
 	first      *session.Tab
 	started    int64
@@ -63,9 +64,11 @@ type Performer struct {
 	absences   []*check // the expectations since the last action that something is not there
 
 	given map[string]given // by step
+	captured
 
 	mu          sync.Mutex // the write guard reads steps from its own goroutine
-	steps       []oracle.Step
+	steps       []model.Step
+	unique      string
 	disregarded [][2]int64
 }
 
@@ -91,10 +94,10 @@ func (p *Performer) Use(s *session.Session) {
 }
 
 // Flow is what has been done and sent so far.
-func (p *Performer) Flow() *oracle.Flow {
+func (p *Performer) Flow() *model.Flow {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	flow := &oracle.Flow{
+	flow := &model.Flow{
 		Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Redact,
 	}
 	if p.Session == nil {
@@ -103,9 +106,9 @@ func (p *Performer) Flow() *oracle.Flow {
 	if _, moved := p.Session.Now(); moved {
 		flow.DaysLater = 0 // the page's clock starts where it did in the recording
 	}
-	flow.Exchanges = p.Session.Exchanges()
+	flow.Exchanges, flow.Visits, flow.Unique, flow.Locale = p.Session.Exchanges(), p.Visits(), p.unique, p.Session.Environment.Locale
 	if len(p.Earlier) > 0 || (len(flow.Exchanges) > 0 && flow.Exchanges[0].Seq < p.started) {
-		isEarlier := func(e *oracle.Exchange) bool { return e.Seq < p.started }
+		isEarlier := func(e *model.Exchange) bool { return e.Seq < p.started }
 		flow.Exchanges = slices.Concat(p.Earlier, slices.DeleteFunc(slices.Clone(flow.Exchanges), isEarlier))
 	}
 	for _, span := range p.disregarded {
@@ -120,7 +123,8 @@ func (p *Performer) Begin(step *format.Step, seq int64, at time.Time) {
 	given := p.given[step.ID]
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.steps = append(p.steps, oracle.Step{ID: step.ID, Deed: step.Deed(), Seq: seq, At: at, Unique: given.unique, Inputs: given.inputs})
+	p.unique = p.Scope.Vars["unique"]
+	p.steps = append(p.steps, model.Step{ID: step.ID, Deed: step.Deed(), Seq: seq, At: at, Unique: given.unique, Inputs: given.inputs})
 	if step.Action != format.Expect {
 		p.lastAction = seq
 	}
@@ -130,14 +134,14 @@ func (p *Performer) Begin(step *format.Step, seq int64, at time.Time) {
 func (p *Performer) Forget(id string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.steps = slices.DeleteFunc(p.steps, func(s oracle.Step) bool { return s.ID == id })
+	p.steps = slices.DeleteFunc(p.steps, func(s model.Step) bool { return s.ID == id })
 }
 
 // Amend changes what the flow knows of a step that has begun.
-func (p *Performer) Amend(id string, change func(*oracle.Step)) {
+func (p *Performer) Amend(id string, change func(*model.Step)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if at := slices.IndexFunc(p.steps, func(s oracle.Step) bool { return s.ID == id }); at >= 0 {
+	if at := slices.IndexFunc(p.steps, func(s model.Step) bool { return s.ID == id }); at >= 0 {
 		change(&p.steps[at])
 	}
 }
@@ -155,6 +159,18 @@ func Words(e fingerprint.Element) []string {
 		words = append(words, e.Row...)
 	}
 	return words
+}
+
+// ChoiceOf is what the oracle may recognise of an element in a request or an answer.
+func ChoiceOf(e fingerprint.Element) model.Choice {
+	choice := model.Choice{Says: e.Says(), Field: e.Field, Value: e.Value}
+	if at := slices.IndexFunc(e.Keys, func(key string) bool { return strings.HasPrefix(key, "data-") }); at >= 0 {
+		_, choice.Key, _ = strings.Cut(e.Keys[at], "=")
+	}
+	if e.InList {
+		choice.Row = e.Row
+	}
+	return choice
 }
 
 // TimeoutOf is how long a step may wait.

@@ -5,14 +5,15 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session"
 )
 
 // Visits are the addresses at which the scenario's tabs have arrived.
-func (p *Performer) Visits() (visits []oracle.Visit) {
+func (p *Performer) Visits() (visits []model.Visit) {
 	for _, e := range p.Session.Events(p.started) {
 		if e.Kind == session.Navigated && e.Text == "" {
-			visits = append(visits, oracle.Visit{Seq: e.Seq, URL: e.URL, Loaded: e.Loaded})
+			visits = append(visits, model.Visit{Seq: e.Seq, URL: e.URL, Loaded: e.Loaded})
 		}
 	}
 	return visits
@@ -20,10 +21,11 @@ func (p *Performer) Visits() (visits []oracle.Visit) {
 
 // Asker asks the app's reads again, each for as long as a step may take.
 func (p *Performer) Asker(ctx context.Context) oracle.Asker {
-	return func(read oracle.Reread) *oracle.Exchange {
+	return func(read oracle.Reread) *model.Exchange {
 		ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 		defer cancel()
 		again, _ := p.Session.Reask(ctx, read.Exchange, read.Address) // the oracle says that there was no answer
+		p.noteAsked(again)
 		return again
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
@@ -43,7 +44,7 @@ func (p *Performer) noteGiven(step *format.Step) {
 // Made tells a fingerprint what the flow itself has put on the page.
 func (p *Performer) Made() fingerprint.Made {
 	flow := p.Flow()
-	made := fingerprint.Made{Wrote: slices.ContainsFunc(flow.Exchanges, (*oracle.Exchange).MayWrite)}
+	made := fingerprint.Made{Wrote: slices.ContainsFunc(flow.Exchanges, oracle.MayWrite)}
 	for _, step := range flow.Steps {
 		made.Typed = append(made.Typed, step.Typed...)
 	}
@@ -57,9 +58,9 @@ func (p *Performer) Made() fingerprint.Made {
 	return made
 }
 
-func recordsOf(flow *oracle.Flow, carried []oracle.Made) (records []fingerprint.Stored) {
+func recordsOf(flow *model.Flow, carried []oracle.Made) (records []fingerprint.Stored) {
 	index := func(id string) int {
-		return slices.IndexFunc(flow.Steps, func(s oracle.Step) bool { return s.ID == id })
+		return slices.IndexFunc(flow.Steps, func(s model.Step) bool { return s.ID == id })
 	}
 	creates := false // what is typed into a record that this run made is as often there as that record
 	for _, c := range carried {
@@ -69,7 +70,7 @@ func recordsOf(flow *oracle.Flow, carried []oracle.Made) (records []fingerprint.
 			continue
 		}
 		// The page may show the record from the first action on, before anything is sent.
-		if acts := slices.IndexFunc(flow.Steps[typed:sent], func(s oracle.Step) bool { return s.Deed == oracle.Acts }); acts >= 0 {
+		if acts := slices.IndexFunc(flow.Steps[typed:sent], func(s model.Step) bool { return s.Deed == model.Acts }); acts >= 0 {
 			sent = typed + acts
 		}
 		records = append(records, fingerprint.Stored{
@@ -80,7 +81,7 @@ func recordsOf(flow *oracle.Flow, carried []oracle.Made) (records []fingerprint.
 	return records
 }
 
-func lastPage(steps []oracle.Step) string {
+func lastPage(steps []model.Step) string {
 	for _, step := range slices.Backward(steps) {
 		if step.Page != "" {
 			return step.Page
@@ -95,7 +96,7 @@ const maxPageText = 256 << 10
 // NotePage keeps the page's text for a step, from which the oracle learns what was shown.
 func (p *Performer) NotePage(ctx context.Context, id string) {
 	if text, err := p.Session.Text(ctx, false); err == nil {
-		p.Amend(id, func(step *oracle.Step) {
+		p.Amend(id, func(step *model.Step) {
 			if step.Page != text { // a toast that has gone since was still shown
 				step.Page = (text + "\n" + step.Page)[:min(len(text)+1+len(step.Page), maxPageText)]
 			}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/session"
 )
@@ -25,7 +26,7 @@ func (p *Performer) route(ctx context.Context, mock *format.Mock, done *Done) (e
 	}
 	origins := slices.Clone(p.Scope.Origins)
 	err = p.Session.Route(ctx, session.Route{
-		Name: name, Matches: func(e *oracle.Exchange) bool { return oracle.Fits(origins, name, e) },
+		Name: name, Matches: func(e *model.Exchange) bool { return oracle.Fits(origins, name, e) },
 		Status: cmp.Or(mock.Status, http.StatusOK), ContentType: format.ContentTypeOf(mock.Body), Body: []byte(mock.Body),
 		Abort: mock.Abort, Delay: time.Duration(mock.DelayMS) * time.Millisecond,
 	})

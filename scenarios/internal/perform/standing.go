@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session"
 )
 
@@ -122,12 +123,12 @@ func (p *Performer) RecheckAbsences(ctx context.Context) error {
 func (p *Performer) Linger(ctx context.Context, wait time.Duration) {
 	var last time.Time
 	for _, step := range p.Flow().Steps {
-		if step.Seq == p.LastAction() && (step.Deed != oracle.Loads || len(p.absences)+len(p.standing) > 0) {
+		if step.Seq == p.LastAction() && (step.Deed != model.Loads || len(p.absences)+len(p.standing) > 0) {
 			last = step.At
 		}
 	}
 	for _, e := range p.Session.Exchanges() {
-		if e.Seq > p.LastAction() && e.MayWrite() && e.Timer == "" {
+		if e.Seq > p.LastAction() && oracle.MayWrite(e) && e.Timer == "" {
 			last = e.At
 		}
 	}

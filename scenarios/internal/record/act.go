@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
@@ -171,7 +172,7 @@ func (r *Recorder) portable(address string) string {
 	}
 	r.keepCredentials(address)
 	r.nameOrigin(address, "site")
-	origin, _ := oracle.SplitURL(nil, address)
+	origin, _ := model.SplitURL(nil, address)
 	rest, plain := strings.CutPrefix(address, origin)
 	if !plain {
 		return address
@@ -197,9 +198,9 @@ func (r *Recorder) keepCredentials(address string) {
 	}
 }
 
-func bindOrigin(address string, origins []oracle.Origin) string {
-	name, rest := oracle.SplitURL(origins, address)
-	if !slices.ContainsFunc(origins, func(o oracle.Origin) bool { return o.Name == name }) {
+func bindOrigin(address string, origins []model.Origin) string {
+	name, rest := model.SplitURL(origins, address)
+	if !slices.ContainsFunc(origins, func(o model.Origin) bool { return o.Name == name }) {
 		return address
 	}
 	return "{{origin." + name + "}}" + rest

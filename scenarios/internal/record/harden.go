@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
@@ -14,7 +14,7 @@ import (
 // Steps that an edit or an import brings get the same hardening as those that are recorded.
 
 // Harden makes a step of an action without doing it, from the elements of the live page.
-func (r *Recorder) Harden(ctx context.Context, action Action, origins []oracle.Origin) (format.Step, error) {
+func (r *Recorder) Harden(ctx context.Context, action Action, origins []model.Origin) (format.Step, error) {
 	if err := action.Validate(); err != nil {
 		return format.Step{}, err
 	}
@@ -38,7 +38,7 @@ func (r *Recorder) Harden(ctx context.Context, action Action, origins []oracle.O
 }
 
 // Rebind makes a step that was written by hand portable and free of secrets. With secret, its value is one.
-func (r *Recorder) Rebind(step *format.Step, origins []oracle.Origin, secret bool) {
+func (r *Recorder) Rebind(step *format.Step, origins []model.Origin, secret bool) {
 	if strings.HasPrefix(step.URL, "/") && len(origins) > 0 {
 		step.URL = origins[0].URL + step.URL
 	}

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"time"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/secret"
@@ -117,7 +117,7 @@ func (f *Follower) last() *session.Gesture {
 func (f *Follower) idle() bool {
 	last := f.last()
 	for _, e := range f.r.Session.Exchanges() {
-		if e.Seq > last.Seq && e.Method != "GET" && e.Kind == oracle.Fetch && e.Timer == "" && last.Action == "fill" {
+		if e.Seq > last.Seq && e.Method != "GET" && e.Kind == model.Fetch && e.Timer == "" && last.Action == "fill" {
 			return false
 		}
 	}
@@ -269,13 +269,13 @@ func (f *Follower) begin(source *session.Gesture, step format.Step, g *session.G
 	r := f.r
 	step.ID = r.draft.NextStepID()
 	r.Begin(&step, g.Seq, g.At)
-	r.Amend(step.ID, func(flow *oracle.Step) {
+	r.Amend(step.ID, func(flow *model.Step) {
 		flow.Words = words
 		switch isToggle := step.Target != nil && (step.Target.Type == "checkbox" || step.Target.Type == "radio"); {
 		case step.Action == format.Dialog || g.Values != nil:
 			flow.Typed = g.Values
 		case step.Action == format.Fill && isToggle:
-			flow.Deed = oracle.Acts
+			flow.Deed = model.Acts
 		case step.Action == format.Fill:
 			flow.Typed, flow.Secret, flow.Card = []string{g.Value}, r.Vault.Holds(g.Value), secret.IsCardNumber(g.Value)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 // The journal has the draft after each step. Inferring all of a long one each time would make every step slower than the
@@ -16,7 +17,7 @@ type settled struct {
 	steps   int
 	ledger  oracle.Ledger
 	pending []oracle.Assertion // those of the later steps, as last inferred
-	traffic []*oracle.Exchange // what the whole was last inferred from
+	traffic []*model.Exchange  // what the whole was last inferred from
 }
 
 // WriteJournal puts the whole draft on disk.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"edgepilot/fingerprint"
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/secret"
@@ -121,9 +121,9 @@ func (l *locator) Again(ctx context.Context) (session.Node, error) {
 	return l.r.FindExact(ctx, *l.print)
 }
 
-func (l *locator) Sending(step *oracle.Step) {
+func (l *locator) Sending(step *model.Step) {
 	if l.print != nil && l.step.Action != format.Hover && l.step.Action != format.Scroll {
-		step.Words = perform.Words(l.print.Element)
+		step.Words, step.Element = perform.Words(l.print.Element), perform.ChoiceOf(l.print.Element)
 	}
 }
 
@@ -195,7 +195,7 @@ func (l *locator) finish(done perform.Done) (notes []string) {
 	}
 	if filled.Instead != "" {
 		step.Value, notes = new(format.Escape(filled.Instead)), append(notes, fmt.Sprintf("chose %q instead", filled.Instead))
-		l.r.Amend(step.ID, func(flow *oracle.Step) { flow.Instead = nil })
+		l.r.Amend(step.ID, func(flow *model.Step) { flow.Instead = nil })
 	}
 	for _, text := range step.Templates() {
 		*text = l.r.Vault.Bind(*text)

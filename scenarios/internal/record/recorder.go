@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
@@ -80,7 +81,7 @@ func (r *Recorder) Saved() {
 // add appends a step that has begun, and journals it.
 func (r *Recorder) add(step format.Step, tab *session.Tab) error {
 	var seq int64
-	r.Amend(step.ID, func(flow *oracle.Step) { seq = flow.Seq })
+	r.Amend(step.ID, func(flow *model.Step) { seq = flow.Seq })
 	r.closeStep(seq)
 	r.open.id, r.open.seq, r.open.tab = step.ID, seq, tab
 	r.draft.LastIDs.Step++
@@ -107,7 +108,7 @@ func (r *Recorder) closeStep(until int64) {
 
 // nameOrigin adds an address's origin to the draft's, if it is new.
 func (r *Recorder) nameOrigin(address, kind string) {
-	origin, _ := oracle.SplitURL(r.Scope.Origins, address)
+	origin, _ := model.SplitURL(r.Scope.Origins, address)
 	if parsed, err := url.Parse(origin); err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return
 	}
@@ -115,10 +116,10 @@ func (r *Recorder) nameOrigin(address, kind string) {
 		kind = "app"
 	}
 	name := kind
-	for n := 2; slices.ContainsFunc(r.Scope.Origins, func(o oracle.Origin) bool { return o.Name == name }); n++ {
+	for n := 2; slices.ContainsFunc(r.Scope.Origins, func(o model.Origin) bool { return o.Name == name }); n++ {
 		name = kind + strconv.Itoa(n)
 	}
-	r.Scope.Origins = append(slices.Clip(r.Scope.Origins), oracle.Origin{Name: name, URL: origin})
+	r.Scope.Origins = append(slices.Clip(r.Scope.Origins), model.Origin{Name: name, URL: origin})
 }
 
 // nameOrigins names the sites that tabs have been on.
@@ -261,7 +262,7 @@ func (r *Recorder) Finish(ctx context.Context) error {
 // awaitStreams lets the answer to a write come to its end, since how it ends is what gets checked.
 func (r *Recorder) awaitStreams(ctx context.Context) {
 	_ = r.Session.Retry(ctx, r.Timeout, func() error { // one that goes on is listed as not checked
-		isOpenWrite := func(e *oracle.Exchange) bool { return e.Streamed && e.StreamEnd == 0 && e.MayWrite() }
+		isOpenWrite := func(e *model.Exchange) bool { return e.Streamed && e.StreamEnd == 0 && oracle.MayWrite(e) }
 		if slices.ContainsFunc(r.Session.Exchanges(), isOpenWrite) {
 			return session.Waiting("an answer is still coming")
 		}
@@ -285,13 +286,13 @@ func (r *Recorder) drain(ctx context.Context) {
 		return
 	}
 	// What the last action's timers send belongs to the flow. Only a script saves so soon after it.
-	actions := slices.DeleteFunc(slices.Clone(flow.Steps), func(s oracle.Step) bool { return s.Deed == oracle.Watches })
+	actions := slices.DeleteFunc(slices.Clone(flow.Steps), func(s model.Step) bool { return s.Deed == model.Watches })
 	if len(actions) > 0 {
 		last := actions[len(actions)-1]
 		r.Linger(ctx, lateLimit)
-		wait := map[oracle.Deed]time.Duration{oracle.Types: debounceLimit, oracle.Acts: lateLimit}[last.Deed]
+		wait := map[model.Deed]time.Duration{model.Types: debounceLimit, model.Acts: lateLimit}[last.Deed]
 		_ = r.Session.Retry(ctx, wait-time.Since(last.At), func() error { // most often nothing comes
-			if !slices.ContainsFunc(r.Session.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > last.Seq }) {
+			if !slices.ContainsFunc(r.Session.Exchanges(), func(e *model.Exchange) bool { return e.Seq > last.Seq }) {
 				return session.Waiting("no call yet")
 			}
 			return nil

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session"
 )
 
@@ -25,7 +25,7 @@ func (r *Recorder) settle(ctx context.Context) error {
 	s := r.Session
 	stillSince := func(seq int64) bool {
 		return len(s.Events(seq)) == 0 && !s.Loading() &&
-			!slices.ContainsFunc(s.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > seq && e.Timer != oracle.Interval })
+			!slices.ContainsFunc(s.Exchanges(), func(e *model.Exchange) bool { return e.Seq > seq && e.Timer != model.Interval })
 	}
 	codeSince := r.open.seq
 	for range rounds {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
@@ -24,7 +25,7 @@ const (
 const streamLimit = 2 * time.Minute
 
 // findings is the failure of a run's traffic.
-type findings []oracle.Finding
+type findings []model.Finding
 
 func (f findings) Error() string { return f[0].String() }
 
@@ -46,7 +47,7 @@ func (r *Run) awaitCalls(ctx context.Context, step *format.Step, also func() err
 	for {
 		before := r.streamed()
 		err := w.wait(ctx, timeout)
-		isComing := slices.ContainsFunc(w.open, func(f oracle.Finding) bool { return f.Unanswered }) && r.streamed() > before
+		isComing := slices.ContainsFunc(w.open, func(f model.Finding) bool { return f.Unanswered }) && r.streamed() > before
 		if err == nil || !w.timedOut || !isComing || time.Since(w.began) > streamLimit {
 			return err
 		}
@@ -56,7 +57,7 @@ func (r *Run) awaitCalls(ctx context.Context, step *format.Step, also func() err
 // streamed is how much of the answers to writes has come that are not at their end.
 func (r *Run) streamed() (size int) {
 	for _, e := range r.session.Exchanges() {
-		if e.Streamed && e.StreamEnd == 0 && e.Kind == oracle.Fetch {
+		if e.Streamed && e.StreamEnd == 0 && e.Kind == model.Fetch {
 			size += len(e.Response)
 		}
 	}
@@ -115,9 +116,9 @@ func (w *callWait) look(ctx context.Context) error {
 }
 
 // check looks at the tail of a long run, and at all of it only for more than a call that is on its way.
-func (w *callWait) check(flow *oracle.Flow, progress oracle.Progress) findings {
+func (w *callWait) check(flow *model.Flow, progress oracle.Progress) findings {
 	if recent, tail, ok := w.expected.Recent(flow); ok && w.step != nil {
-		isWrong := func(f oracle.Finding) bool { return !f.Open || (f.Exchange != 0 && !f.Unanswered) }
+		isWrong := func(f model.Finding) bool { return !f.Open || (f.Exchange != 0 && !f.Unanswered) }
 		if open := w.recent.Check(recent, tail, progress); !slices.ContainsFunc(open, isWrong) {
 			return open
 		}
@@ -126,8 +127,8 @@ func (w *callWait) check(flow *oracle.Flow, progress oracle.Progress) findings {
 }
 
 // judge ends the wait at a finding that no further traffic can settle.
-func (w *callWait) judge(flow *oracle.Flow) error {
-	at := slices.IndexFunc(w.open, func(f oracle.Finding) bool { return !f.Open })
+func (w *callWait) judge(flow *model.Flow) error {
+	at := slices.IndexFunc(w.open, func(f model.Finding) bool { return !f.Open })
 	if dialog := w.session.Dialog(); at < 0 && dialog != nil && w.step != nil && w.step.Outcome.Dialog == "" {
 		return dialog // nothing will be sent before it is answered
 	}
@@ -137,14 +138,14 @@ func (w *callWait) judge(flow *oracle.Flow) error {
 	w.open[0], w.open[at] = w.open[at], w.open[0]
 	// The run ends early, so a call that has not ended yet says nothing, unless an unknown one came in its place.
 	replaced := w.open[0].Assertion == ""
-	w.open = slices.DeleteFunc(w.open, func(f oracle.Finding) bool {
-		ended := slices.ContainsFunc(flow.Exchanges, func(e *oracle.Exchange) bool { return e.ID == f.Exchange && e.EndSeq != 0 })
+	w.open = slices.DeleteFunc(w.open, func(f model.Finding) bool {
+		ended := slices.ContainsFunc(flow.Exchanges, func(e *model.Exchange) bool { return e.ID == f.Exchange && e.EndSeq != 0 })
 		return f.Open && !replaced && !ended
 	})
 	return w.open
 }
 
-func (r *Run) noteFinding(f oracle.Finding) { r.note("note: %s", f) }
+func (r *Run) noteFinding(f model.Finding) { r.note("note: %s", f) }
 
 // readBack asks the app's reads again, for so long, until they show what the writes should have stored.
 func (r *Run) readBack(ctx context.Context, limit time.Duration) error {
@@ -153,10 +154,10 @@ func (r *Run) readBack(ctx context.Context, limit time.Duration) error {
 	}
 	p := r.performer
 	var open findings
-	var unproven []oracle.Finding
+	var unproven []model.Finding
 	perform.Poll(ctx, limit, func() bool {
 		unproven = nil
-		noteUnproven := func(f oracle.Finding) { unproven = append(unproven, f) }
+		noteUnproven := func(f model.Finding) { unproven = append(unproven, f) }
 		open = p.Ledger.CheckStored(r.expected, p.Flow(), p.Visits(), p.Asker(ctx), noteUnproven)
 		return len(open) == 0
 	})
@@ -166,7 +167,7 @@ func (r *Run) readBack(ctx context.Context, limit time.Duration) error {
 	for _, f := range unproven {
 		r.note("warning: %s", f)
 	}
-	r.result.Assertions -= len(slices.CompactFunc(unproven, func(a, b oracle.Finding) bool { return a.Assertion == b.Assertion }))
+	r.result.Assertions -= len(slices.CompactFunc(unproven, func(a, b model.Finding) bool { return a.Assertion == b.Assertion }))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/detour"
@@ -20,7 +21,7 @@ func (r *Run) noteBeforeWrite(step *format.Step) {
 	mayCause := func(a oracle.Assertion) bool {
 		return a.Write && at <= r.order[a.Deadline] && r.order[a.Earliest] <= at
 	}
-	if r.Heal && step.Deed() != oracle.Loads && slices.ContainsFunc(r.expected.Assertions, mayCause) {
+	if r.Heal && step.Deed() != model.Loads && slices.ContainsFunc(r.expected.Assertions, mayCause) {
 		r.session.NoteShown(detour.BeforeWrite, false)
 	}
 }
@@ -36,7 +37,7 @@ func (r *Run) awaitsWrite(failed *format.Step) (cause format.Step, write oracle.
 	for at > 0 && part.Steps[at].Action == format.Expect {
 		at--
 	}
-	return part.Steps[at], write, part.Steps[at].Deed() != oracle.Loads && part.Steps[at].Deed() != oracle.Watches
+	return part.Steps[at], write, part.Steps[at].Deed() != model.Loads && part.Steps[at].Deed() != model.Watches
 }
 
 // confirm adds the step that affirms a confirmation. What the action used to cause is then that step's to cause.

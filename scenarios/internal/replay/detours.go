@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"edgepilot/fingerprint"
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/detour"
@@ -83,7 +83,7 @@ func (r *Run) detour(ctx context.Context, failed *stepFailure) bool {
 // isStuck reports whether a failure is only that something has not come.
 func isStuck(err error) bool {
 	if found, is := errors.AsType[findings](err); is {
-		return !slices.ContainsFunc(found, func(f oracle.Finding) bool { return f.Exchange != 0 })
+		return !slices.ContainsFunc(found, func(f model.Finding) bool { return f.Exchange != 0 })
 	}
 	differs, isMismatch := errors.AsType[*mismatch](err)
 	_, timedOut := errors.AsType[*perform.TimedOut](err)
@@ -128,7 +128,7 @@ func (r *Run) findWay(ctx context.Context, e *detour.Explorer, failed *stepFailu
 // brokeDown tells of a call of the app's that has met a server's error since the last action, which explains more than a changed flow.
 func (r *Run) brokeDown() string {
 	for _, e := range r.Flow().Exchanges {
-		origin, rest := oracle.SplitURL(r.scope.Origins, e.URL)
+		origin, rest := model.SplitURL(r.scope.Origins, e.URL)
 		if e.Seq > r.performer.LastAction() && e.Status >= http.StatusInternalServerError && !e.Mocked && !strings.Contains(origin, "://") {
 			return fmt.Sprintf("%s %s answered %d", e.Method, rest, e.Status)
 		}

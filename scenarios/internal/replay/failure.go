@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
@@ -62,7 +63,7 @@ func (r *Run) rootCause(at *stepFailure) error {
 	}
 	if _, timedOut := errors.AsType[*perform.TimedOut](at.cause); timedOut {
 		all := r.performer.Ledger.Check(r.expected, r.Flow(), oracle.Progress{Due: func(string) bool { return true }})
-		if all = slices.DeleteFunc(all, func(f oracle.Finding) bool { return f.Exchange == 0 || f.Page }); len(all) > 0 {
+		if all = slices.DeleteFunc(all, func(f model.Finding) bool { return f.Exchange == 0 || f.Page }); len(all) > 0 {
 			return findings(all)
 		}
 	}
@@ -140,7 +141,7 @@ func (r *Run) explainMiss(failure *report.Failure, l *locator, timedOut *perform
 
 func (r *Run) explainAbort(failure *report.Failure, aborted *guard.Aborted) {
 	finding, held := aborted.Finding, *aborted.Exchange
-	failure.Findings, failure.Call = []oracle.Finding{finding}, report.CallOf(&held, maxBodyShown, r.Vault.Redact)
+	failure.Findings, failure.Call = []model.Finding{finding}, report.CallOf(&held, maxBodyShown, r.Vault.Redact)
 	failure.Call.Response, failure.Aborted = "aborted in the browser", true
 	if aborted.Fenced {
 		failure.Advice = "The app at the new address still writes to the old one: point its own settings elsewhere too."
@@ -163,9 +164,9 @@ func (r *Run) explainAbort(failure *report.Failure, aborted *guard.Aborted) {
 
 // bases say how a check came about.
 var bases = map[string]string{
-	"":                      "guessed from one recording",
-	string(oracle.Measured): "measured",
-	string(oracle.Written):  "written by someone",
+	"":                     "guessed from one recording",
+	string(model.Measured): "measured",
+	string(model.Written):  "written by someone",
 }
 
 func (r *Run) explainFindings(failure *report.Failure, found findings) {
@@ -182,7 +183,7 @@ func (r *Run) explainFindings(failure *report.Failure, found findings) {
 		failure.Advice = fmt.Sprintf("This check was %s. If that is intended: edit_scenario accept, or %s or remove %s.",
 			bases[string(first.Basis)], relax, first.Assertion)
 	}
-	at := slices.IndexFunc(flow.Exchanges, func(e *oracle.Exchange) bool { return e.ID == first.Exchange })
+	at := slices.IndexFunc(flow.Exchanges, func(e *model.Exchange) bool { return e.ID == first.Exchange })
 	switch own := r.part().AssertionIndex(first.Assertion); {
 	case own >= 0 && r.part().Assertions[own].Stored != nil:
 		failure.Advice = fmt.Sprintf("It acknowledged a write that it does not show; this check was measured, by reading back. "+
@@ -193,7 +194,7 @@ func (r *Run) explainFindings(failure *report.Failure, found findings) {
 		failure.Changed, failure.Advice = "", "Its answer did not end in time: look at the server's log, or pass a longer timeout_ms."
 	case at >= 0:
 		failure.Call = report.CallOf(flow.Exchanges[at], maxBodyShown, r.Vault.Redact)
-		if e := flow.Exchanges[at]; e.Kind != oracle.Message && e.BrokeDown() && !first.Page {
+		if e := flow.Exchanges[at]; e.Kind != model.Message && e.BrokeDown() && !first.Page {
 			failure.Advice = "Look at the server's log."
 		}
 	case r.sent != nil && r.sent.step.Action == format.Click:
@@ -228,5 +229,5 @@ func (r *Run) quote(ctx context.Context, failure *report.Failure) {
 }
 
 func (r *Run) typedUnique() bool {
-	return slices.ContainsFunc(r.Flow().Steps, func(s oracle.Step) bool { return s.Unique })
+	return slices.ContainsFunc(r.Flow().Steps, func(s model.Step) bool { return s.Unique })
 }

@@ -8,13 +8,14 @@ import (
 	"slices"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/report"
 )
 
 // withoutLessons sets apart, in a second recording, the findings that show only that a guessed value varies.
-func (r *Run) withoutLessons(all []oracle.Finding) findings {
-	return slices.DeleteFunc(all, func(f oracle.Finding) bool {
+func (r *Run) withoutLessons(all []model.Finding) findings {
+	return slices.DeleteFunc(all, func(f model.Finding) bool {
 		// An answer of another shape is a lesson only where it is other people's data.
 		at := slices.IndexFunc(r.expected.Assertions, func(a oracle.Assertion) bool { return a.ID == f.Assertion })
 		lesson := r.Learn && f.Volatile && f.Basis == "" && r.setupName() == "" && at >= 0 && (f.Page || !r.expected.Assertions[at].Write)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"edgepilot/fingerprint"
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
@@ -114,10 +114,10 @@ func (l *locator) Again(ctx context.Context) (session.Node, error) {
 	return l.r.performer.FindExact(ctx, l.r.targetOf(l.step))
 }
 
-func (l *locator) Sending(step *oracle.Step) {
+func (l *locator) Sending(step *model.Step) {
 	step.Affirms = slices.Contains(l.r.search.added, l.step.ID)
 	if l.step.Target != nil {
-		step.Words, step.Instead = perform.Words(l.element), l.recorded
+		step.Words, step.Instead, step.Element = perform.Words(l.element), l.recorded, perform.ChoiceOf(l.element)
 	}
 }
 
@@ -140,8 +140,8 @@ func (l *locator) exact() bool { return l.match.Index >= 0 && len(l.match.Change
 // waited reports whether the exact element has had its time. Data that is still on its way may bring it.
 func (l *locator) waited(wait time.Duration) bool {
 	timeout, elapsed := l.r.performer.TimeoutOf(l.step), time.Since(l.looking)
-	loading := slices.ContainsFunc(l.r.session.Exchanges(), func(e *oracle.Exchange) bool {
-		return e.EndSeq == 0 && e.Kind == oracle.Fetch && e.Timer != oracle.Interval && e.Seq > l.r.performer.LastAction()
+	loading := slices.ContainsFunc(l.r.session.Exchanges(), func(e *model.Exchange) bool {
+		return e.EndSeq == 0 && e.Kind == model.Fetch && e.Timer != model.Interval && e.Seq > l.r.performer.LastAction()
 	})
 	return elapsed >= timeout*3/4 || (elapsed >= min(wait, timeout/2) && !loading && (!l.match.Hidden || l.exact()))
 }

@@ -8,17 +8,18 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
 // originsOf points a part's origins where the options say. main is the scenario that was asked for.
-func (o *Options) originsOf(part, main Part) ([]oracle.Origin, error) {
+func (o *Options) originsOf(part, main Part) ([]model.Origin, error) {
 	origins := slices.Clone(part.Origins)
 	for i, origin := range origins {
 		// A setup's origin moves with the main scenario's origin of the same address.
 		standsAlone := len(origins) == 1 && !hasURL(main.Origins, origin.URL)
 		name, isFirst := origin.Name, i == 0 && (len(main.Origins) == 0 || origin.URL == main.Origins[0].URL || standsAlone)
-		if at := slices.IndexFunc(main.Origins, func(other oracle.Origin) bool { return other.URL == origin.URL }); at >= 0 {
+		if at := slices.IndexFunc(main.Origins, func(other model.Origin) bool { return other.URL == origin.URL }); at >= 0 {
 			name, isFirst = main.Origins[at].Name, at == 0
 		}
 		moved := o.Vars["origin."+name]
@@ -39,8 +40,8 @@ func (o *Options) originsOf(part, main Part) ([]oracle.Origin, error) {
 	return origins, nil
 }
 
-func hasURL(origins []oracle.Origin, address string) bool {
-	return slices.ContainsFunc(origins, func(o oracle.Origin) bool { return o.URL == address })
+func hasURL(origins []model.Origin, address string) bool {
+	return slices.ContainsFunc(origins, func(o model.Origin) bool { return o.URL == address })
 }
 
 // move is an origin that a run points elsewhere. to may have a user and password, and plain has none.
@@ -54,7 +55,7 @@ func (r *Run) moveOrigins(ctx context.Context) error {
 	}
 	for i, recorded := range r.part().Origins {
 		to := origins[i].URL
-		plain, user := oracle.CutUser(to)
+		plain, user := model.CutUser(to)
 		if _, password, has := strings.Cut(user, ":"); has {
 			r.Vault.Hide(password)
 		}
@@ -71,7 +72,7 @@ func (r *Run) moveOrigins(ctx context.Context) error {
 // left returns the test for an address on a host that the run has moved away from.
 func (r *Run) left() func(address string) bool {
 	hostOf := func(address string) string {
-		origin, _ := oracle.SplitURL(nil, address)
+		origin, _ := model.SplitURL(nil, address)
 		_, host, _ := strings.Cut(origin, "://") // a socket has another scheme
 		return host
 	}
@@ -109,12 +110,12 @@ func (r *Run) checkOrigins() error {
 		return &mismatch{what: "the page", expected: "to stay where the run was pointed", seen: address + ", where it was recorded"}
 	}
 	for _, e := range r.Flow().Exchanges {
-		if hop := slices.IndexFunc(e.Redirects, func(hop oracle.Redirect) bool { return left(hop.To) }); hop >= 0 && e.MayWrite() {
+		if hop := slices.IndexFunc(e.Redirects, func(hop model.Redirect) bool { return left(hop.To) }); hop >= 0 && oracle.MayWrite(e) {
 			return &mismatch{
 				what: e.Method + " " + e.URL, expected: "to stay there", seen: "a redirect to " + e.Redirects[hop].To, backend: true,
 			}
 		}
-		if host, _ := oracle.SplitURL(nil, e.URL); left(e.URL) && !e.Blocked {
+		if host, _ := model.SplitURL(nil, e.URL); left(e.URL) && !e.Blocked {
 			r.note("warning: the page still reads from %s, where it was recorded", host)
 		}
 	}

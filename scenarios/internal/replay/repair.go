@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/perform"
@@ -93,8 +94,8 @@ func (r *Run) passedOver(from string) (ids []string, err error) {
 }
 
 func (r *Run) wasRedone(sent *sentStep, driven perform.Driven) bool {
-	took := slices.ContainsFunc(r.session.Exchanges(), func(e *oracle.Exchange) bool {
-		return e.Seq > sent.seq && e.Seq < driven.Began() && e.MayWrite() && e.Status < http.StatusBadRequest
+	took := slices.ContainsFunc(r.session.Exchanges(), func(e *model.Exchange) bool {
+		return e.Seq > sent.seq && e.Seq < driven.Began() && oracle.MayWrite(e) && e.Status < http.StatusBadRequest
 	})
 	isSame := func(step format.Step) bool {
 		if step.Action != sent.step.Action || step.Target == nil || sent.step.Target == nil {
@@ -106,7 +107,7 @@ func (r *Run) wasRedone(sent *sentStep, driven perform.Driven) bool {
 }
 
 // graft gives an amendment the assertions of the driven steps, in place of those that the steps passed over did not meet.
-func (r *Run) graft(a *amend.Amendment, flow *oracle.Flow, passed []string, driven perform.Driven) error {
+func (r *Run) graft(a *amend.Amendment, flow *model.Flow, passed []string, driven perform.Driven) error {
 	ledger, kept := r.performer.Ledger, r.expected
 	met := ledger.Met(r.expected, perform.Without(flow, driven.Began(), math.MaxInt64))
 	var gone []oracle.Assertion

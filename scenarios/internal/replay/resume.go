@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
@@ -78,7 +79,7 @@ func (r *Run) reload() error {
 }
 
 func (r *Run) wroteSince(seq int64) bool {
-	return slices.ContainsFunc(r.session.Exchanges(), func(e *oracle.Exchange) bool { return e.Seq > seq && e.MayWrite() })
+	return slices.ContainsFunc(r.session.Exchanges(), func(e *model.Exchange) bool { return e.Seq > seq && oracle.MayWrite(e) })
 }
 
 // Pause lifts the guard from a page that is kept for repair. Resume puts it back.

@@ -12,6 +12,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/guard"
@@ -34,7 +35,7 @@ type Run struct {
 	*progress
 	choices    [][2]string // words of a recorded member of a group, and of the one taken instead
 	amendments []*amend.Amendment
-	lessons    []oracle.Finding // what Options.Learn let pass
+	lessons    []model.Finding // what Options.Learn let pass
 }
 
 // progress is how far one part has come.
@@ -45,7 +46,7 @@ type progress struct {
 	recent    *oracle.Ledger      // reads the tail of a long run
 	moves     []move
 	done      map[string]bool
-	outOfTurn []oracle.Operation // the writes of optional steps that were taken at another step
+	outOfTurn []model.Operation // the writes of optional steps that were taken at another step
 	excused   []string
 	sent      *sentStep      // a step whose input has reached the page, and whose outcome has not come
 	used      []session.Node // the elements acted on
@@ -81,9 +82,9 @@ func (r *Run) Len() (steps int) {
 }
 
 // Flow is what the scenario under way has done and sent.
-func (r *Run) Flow() *oracle.Flow {
+func (r *Run) Flow() *model.Flow {
 	if r.progress == nil {
-		return &oracle.Flow{}
+		return &model.Flow{}
 	}
 	return r.performer.Flow()
 }
@@ -115,6 +116,9 @@ func (r *Run) playOn(ctx context.Context) *report.Result {
 	result.Notes = append(result.Notes, r.guard.TakeNotes()...)
 	if err != nil {
 		r.fail(ctx, err)
+	}
+	if r.progress != nil {
+		r.performer.Capture(r.part().Name, string(result.Verdict))
 	}
 	if r.Learn {
 		r.learn(ctx)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
@@ -136,7 +137,7 @@ func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
 	if done.Reached && step.Action == format.Tabs {
 		sent.tab = r.session.Current()
 	}
-	p.Amend(step.ID, func(flow *oracle.Step) { sent.seq = flow.Seq })
+	p.Amend(step.ID, func(flow *model.Step) { sent.seq = flow.Seq })
 	if done.Reached && (err == nil || step.Action != format.Fill) { // a fill that failed may be done again: it sets a state
 		r.sent = sent
 		r.noteUsed(l)
@@ -180,7 +181,7 @@ const startLimit = 400 * time.Millisecond
 // letViewStart waits for the timers of a view that has just opened: no person acts before they have run, so pages rely on that.
 func (r *Run) letViewStart(ctx context.Context, step *format.Step) {
 	for _, earlier := range slices.Backward(r.part().Steps[:r.order[step.ID]]) {
-		if earlier.Outcome.Page != nil && step.Deed() != oracle.Loads && r.session.Dialog() == nil {
+		if earlier.Outcome.Page != nil && step.Deed() != model.Loads && r.session.Dialog() == nil {
 			_ = r.session.Settle(ctx, 0, startLimit, true) // a page that has gone is found out by the action
 		}
 		if earlier.Outcome.Page != nil || earlier.Check == nil {

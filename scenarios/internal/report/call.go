@@ -9,10 +9,11 @@ import (
 	"unicode/utf8"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 // CallOf shows an exchange, with its bodies cut to most bytes after redact has seen them. Headers are never kept.
-func CallOf(e *oracle.Exchange, most int, redact func(string) string) *Call {
+func CallOf(e *model.Exchange, most int, redact func(string) string) *Call {
 	body := func(data []byte, missing string) string {
 		// Enough is redacted that no secret straddles the cut.
 		text := redact(string(data[:min(len(data), most+8192)]))
@@ -29,17 +30,17 @@ func CallOf(e *oracle.Exchange, most int, redact func(string) string) *Call {
 	call := &Call{Request: redact(Asked(e, e.URL)), RequestBody: body(e.Request, ""), Response: redact(Answer(e))}
 	if result := oracle.Result(e); result != "" {
 		call.ResponseBody = body([]byte(result), "")
-	} else if e.Kind != oracle.Document { // a page is in the snapshot, and may hold tokens that nothing has named
+	} else if e.Kind != model.Document { // a page is in the snapshot, and may hold tokens that nothing has named
 		call.ResponseBody = body(e.Response, e.Unread)
 	}
 	return call
 }
 
 // Asked is an exchange's method and address, with the operations that it carries, as expect api takes them.
-func Asked(e *oracle.Exchange, address string) string {
+func Asked(e *model.Exchange, address string) string {
 	const mostNames = 3
 	method, names := e.Method, slices.Compact(oracle.NamesIn(e))
-	if method == oracle.Sent {
+	if method == model.Sent {
 		method = "WS"
 	}
 	if len(names) > mostNames {
@@ -56,15 +57,15 @@ func Asked(e *oracle.Exchange, address string) string {
 var plainName = regexp.MustCompile(`^(…|[\w.:=/@-]{1,60})$`)
 
 // Answer says in a few words how an exchange ended.
-func Answer(e *oracle.Exchange) string {
+func Answer(e *model.Exchange) string {
 	switch {
 	case e.Blocked:
 		return "aborted in the browser"
 	case e.Mocked && e.EndSeq != 0:
 		return cmp.Or(e.Failure, fmt.Sprint(e.Status)) + " (mocked)"
-	case e.Kind == oracle.Message && e.Method == oracle.Sent:
+	case e.Kind == model.Message && e.Method == model.Sent:
 		return "sent"
-	case e.Kind == oracle.Message:
+	case e.Kind == model.Message:
 		return "received"
 	case e.Method == "WS":
 		return "opened"
@@ -75,7 +76,7 @@ func Answer(e *oracle.Exchange) string {
 	case e.Streamed:
 		return fmt.Sprint(e.Status, ", a stream that has ended")
 	case len(e.Redirects) > 0:
-		_, rest := oracle.SplitURL(nil, e.Redirects[len(e.Redirects)-1].To)
+		_, rest := model.SplitURL(nil, e.Redirects[len(e.Redirects)-1].To)
 		return fmt.Sprintf("%d to %s, %d", e.Redirects[0].Status, rest, e.Status)
 	}
 	return fmt.Sprint(e.Status)

@@ -9,6 +9,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/internal/amend"
 )
 
@@ -104,15 +105,15 @@ type Failure struct {
 	// Aborted is set when the write guard stopped the run.
 	Aborted bool `json:"aborted,omitempty"`
 	// Changed is "page" or "backend", where the evidence says.
-	Changed    string           `json:"changed,omitempty"`
-	Advice     string           `json:"advice,omitempty"`
-	Expected   string           `json:"expected,omitempty"`
-	Seen       string           `json:"seen,omitempty"`
-	URL        string           `json:"url,omitempty"`
-	Candidates []Candidate      `json:"candidates,omitempty"`
-	Findings   []oracle.Finding `json:"findings,omitempty"`
-	Call       *Call            `json:"call,omitempty"`
-	Console    []string         `json:"console,omitempty"`
+	Changed    string          `json:"changed,omitempty"`
+	Advice     string          `json:"advice,omitempty"`
+	Expected   string          `json:"expected,omitempty"`
+	Seen       string          `json:"seen,omitempty"`
+	URL        string          `json:"url,omitempty"`
+	Candidates []Candidate     `json:"candidates,omitempty"`
+	Findings   []model.Finding `json:"findings,omitempty"`
+	Call       *Call           `json:"call,omitempty"`
+	Console    []string        `json:"console,omitempty"`
 	// Quotes are what the backend and the page say has gone wrong, and Tried the detours that did not serve.
 	Quotes []string `json:"quotes,omitempty"`
 	Tried  []string `json:"tried,omitempty"`

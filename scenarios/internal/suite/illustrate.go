@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/session"
@@ -16,7 +16,7 @@ import (
 const maxLines = 12
 
 // PicturesOf gives each step of a flow its picture. One that acted on no element has the next, which shows what it left.
-func PicturesOf(s *session.Session, flow *oracle.Flow, vault *secret.Vault) report.Pictures {
+func PicturesOf(s *session.Session, flow *model.Flow, vault *secret.Vault) report.Pictures {
 	pictures := report.Pictures{}
 	taken := s.Pictures(0, vault.Holds)
 	for i, step := range flow.Steps {
@@ -29,10 +29,10 @@ func PicturesOf(s *session.Session, flow *oracle.Flow, vault *secret.Vault) repo
 		if !isOwn {
 			at = slices.IndexFunc(taken, func(p session.Picture) bool { return p.Seq > step.Seq })
 		}
-		isNext := at >= 0 && !slices.ContainsFunc(flow.Steps[i+1:], func(later oracle.Step) bool {
-			return later.Seq < taken[at].Seq && later.Deed != oracle.Watches
+		isNext := at >= 0 && !slices.ContainsFunc(flow.Steps[i+1:], func(later model.Step) bool {
+			return later.Seq < taken[at].Seq && later.Deed != model.Watches
 		})
-		if isOwn || (isNext && (step.Deed == oracle.Loads || step.Deed == oracle.Watches)) {
+		if isOwn || (isNext && (step.Deed == model.Loads || step.Deed == model.Watches)) {
 			picture := &report.Picture{JPEG: taken[at].JPEG, Size: taken[at].Size}
 			if pictures[step.ID] = picture; isOwn {
 				picture.Mark = taken[at].Mark
@@ -79,9 +79,9 @@ func (r *Runner) illustrate(ctx context.Context, j *Job, result *report.Result) 
 }
 
 // addHappenings gives each step the calls and the console's errors that came between its start and the next step's.
-func (j *Job) addHappenings(flow *oracle.Flow, detailOf func(id string) *report.Detail) {
+func (j *Job) addHappenings(flow *model.Flow, detailOf func(id string) *report.Detail) {
 	during := func(seq int64) *report.Detail {
-		after, _ := slices.BinarySearchFunc(flow.Steps, seq, func(s oracle.Step, seq int64) int { return cmp.Compare(s.Seq, seq) })
+		after, _ := slices.BinarySearchFunc(flow.Steps, seq, func(s model.Step, seq int64) int { return cmp.Compare(s.Seq, seq) })
 		if after == 0 {
 			return nil
 		}
@@ -91,7 +91,7 @@ func (j *Job) addHappenings(flow *oracle.Flow, detailOf func(id string) *report.
 	for _, e := range flow.Exchanges {
 		if detail := during(e.Seq); detail != nil && len(detail.Calls) <= maxLines {
 			address := e.URL
-			if origin, rest := oracle.SplitURL(flow.Origins, address); len(flow.Origins) > 0 && origin == flow.Origins[0].Name {
+			if origin, rest := model.SplitURL(flow.Origins, address); len(flow.Origins) > 0 && origin == flow.Origins[0].Name {
 				address = cmp.Or(rest, "/")
 			}
 			detail.Calls = addLine(detail.Calls, redact(report.Asked(e, fmt.Sprintf("%.200s", redact(address)))+" "+report.Answer(e)))

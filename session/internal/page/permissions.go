@@ -6,7 +6,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/runtime"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp"
 )
 
@@ -23,7 +23,7 @@ func (c *Context) granting(name, origin string) browser.SetPermissionParams {
 
 // GrantClipboard lets an address's origin copy and paste with no prompt. Other sites still ask: the clipboard may be a person's.
 func (c *Context) GrantClipboard(address string) {
-	origin, _ := oracle.SplitURL(nil, address)
+	origin, _ := model.SplitURL(nil, address)
 	defer c.lock()()
 	if c.mayPaste[origin] || !strings.HasPrefix(origin, "http") {
 		return

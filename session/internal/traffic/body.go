@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/wait"
 )
@@ -80,7 +80,7 @@ func (r *request) whyUnread() (reason string, oversize bool) {
 		return overLimit(maxBody), true
 	case isText(r.ResponseType):
 		return "", false
-	case r.Kind != oracle.Fetch || mediaType.MatchString(r.ResponseType):
+	case r.Kind != model.Fetch || mediaType.MatchString(r.ResponseType):
 		return "it is a file (" + r.ResponseType + ")", false
 	case size > maxMessage:
 		return "it is binary, and " + strings.TrimPrefix(overLimit(maxMessage), "it is "), false

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/wait"
 )
 
@@ -62,7 +63,7 @@ func (l *Log) setResponse(r *request, body []byte) {
 func (l *Log) thin(context.Context) {
 	for again := true; again; {
 		unlock := l.lock()
-		all, actions := make([]*oracle.Exchange, len(l.all)), slices.Clone(l.actions)
+		all, actions := make([]*model.Exchange, len(l.all)), slices.Clone(l.actions)
 		for i, r := range l.all {
 			all[i] = r.publish()
 		}
@@ -110,10 +111,10 @@ var thinnings = []struct {
 var digits = regexp.MustCompile(`\d+`)
 
 // expendable picks so many calls to forget. It says by their ids whether they may have written.
-func expendable(all []*oracle.Exchange, actions []int64, count int) map[int]bool {
-	writes := map[bool][]*oracle.Exchange{}
+func expendable(all []*model.Exchange, actions []int64, count int) map[int]bool {
+	writes := map[bool][]*model.Exchange{}
 	for _, e := range all {
-		write := e.MayWrite()
+		write := oracle.MayWrite(e)
 		writes[write] = append(writes[write], e)
 	}
 	victims := map[int]bool{}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 // NoteCredentials tells the owner of the values in headers that must never be shown.
@@ -43,7 +44,7 @@ func (l *Log) noteCookie(pair string) {
 	}
 }
 
-func (l *Log) tellCredentials(e oracle.Exchange) {
+func (l *Log) tellCredentials(e model.Exchange) {
 	for _, credential := range oracle.Credentials(&e) {
 		l.OnCredential(credential)
 	}
@@ -78,7 +79,7 @@ type originHeader struct{ origin, name string }
 
 // Authorization returns the header that was last sent to an address's origin.
 func (l *Log) Authorization(address string) string {
-	origin, _ := oracle.SplitURL(nil, address)
+	origin, _ := model.SplitURL(nil, address)
 	defer l.lock()()
 	return l.lastSent[originHeader{origin, "authorization"}]
 }
@@ -87,7 +88,7 @@ func (l *Log) Authorization(address string) string {
 var browsersHeader = regexp.MustCompile(`^(user-agent|referer|origin|cookie|upgrade-insecure-requests|sec-.*|if-.*)$`)
 
 // Again returns a call's request, and the headers that its page set, with the credentials that were last sent there.
-func (l *Log) Again(id int) (sent *oracle.Exchange, headers map[string]string) {
+func (l *Log) Again(id int) (sent *model.Exchange, headers map[string]string) {
 	unlock := l.lock()
 	var original map[string]any
 	if at := slices.IndexFunc(l.all, func(r *request) bool { return r.ID == id }); at >= 0 {
@@ -97,7 +98,7 @@ func (l *Log) Again(id int) (sent *oracle.Exchange, headers map[string]string) {
 	if sent == nil {
 		return nil, nil
 	}
-	origin, _ := oracle.SplitURL(nil, sent.URL)
+	origin, _ := model.SplitURL(nil, sent.URL)
 	headers = map[string]string{}
 	defer l.lock()()
 	for name, value := range original {

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
+	"edgepilot/oracle/model"
+
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
-
-	"edgepilot/oracle"
 )
 
 // Chrome's events are read into our own types: cdproto's bodies decode strictly, and we need few fields.
@@ -66,19 +66,19 @@ func header(headers map[string]any, name string) string {
 }
 
 // exchange is the request so far. Its Kind is empty for one that is not kept, such as an image's.
-func (r *sentRequest) exchange(resource network.ResourceType) oracle.Exchange {
-	e := oracle.Exchange{At: time.Now(), Method: r.Method, URL: r.URL, RequestType: header(r.Headers, "content-type")}
+func (r *sentRequest) exchange(resource network.ResourceType) model.Exchange {
+	e := model.Exchange{At: time.Now(), Method: r.Method, URL: r.URL, RequestType: header(r.Headers, "content-type")}
 	e.Accept, _, _ = strings.Cut(header(r.Headers, "accept"), ",")
 	switch {
 	case !strings.HasPrefix(r.URL, "http") || resource == "Preflight":
 	case resource == "Document":
-		e.Kind = oracle.Document
+		e.Kind = model.Document
 	case resource == "Ping" || resource == "CSPViolationReport":
-		e.Kind = oracle.Beacon
+		e.Kind = model.Beacon
 	case resource == "EventSource":
-		e.Kind = oracle.Stream
+		e.Kind = model.Stream
 	case resource == "Fetch" || resource == "XHR" || (r.Method != http.MethodGet && r.Method != http.MethodOptions):
-		e.Kind = oracle.Fetch
+		e.Kind = model.Fetch
 	}
 	for _, entry := range r.Entries { // a file's entry has no bytes, which leaves its name
 		e.Request = append(e.Request, entry.Bytes...)
@@ -90,13 +90,13 @@ func (r *sentRequest) exchange(resource network.ResourceType) oracle.Exchange {
 
 // timerOf names the timer that a request descends from. An interval that the page's own handler
 // runs through, such as a library's scheduler, is further up than a timeout that it set.
-func timerOf(stack *runtime.StackTrace) oracle.Timer {
+func timerOf(stack *runtime.StackTrace) model.Timer {
 	for ; stack != nil; stack = stack.Parent {
 		switch stack.Description {
 		case "setInterval":
-			return oracle.Interval
+			return model.Interval
 		case "setTimeout", "requestIdleCallback":
-			return oracle.Timeout
+			return model.Timeout
 		}
 	}
 	return ""

@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp"
 )
 
@@ -95,7 +95,7 @@ func (g *Gate) Decide(e *Held, owner *Log) (refused bool) {
 	case route != nil:
 		g.mock(e, owner, route)
 	case !safe && owner.Guarded():
-		describe := func(ctx context.Context) *oracle.Exchange { return owner.describe(ctx, e) }
+		describe := func(ctx context.Context) *model.Exchange { return owner.describe(ctx, e) }
 		owner.hold(e.NetworkID, describe, func(allowed bool) { g.release(e, owner, allowed) })
 	default:
 		g.release(e, owner, true)

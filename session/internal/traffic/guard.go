@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/wait"
 )
 
@@ -13,7 +13,7 @@ const heldLimit = time.Second
 
 // guard is a Log's state while its writes are held.
 type guard struct {
-	allow      func(*oracle.Exchange) bool
+	allow      func(*model.Exchange) bool
 	lastJudged chan struct{}   // closed when the last held write has been judged
 	held       map[string]bool // by Chrome's id
 	// early has what the gate did to requests that their page has not yet told of.
@@ -22,7 +22,7 @@ type guard struct {
 }
 
 // Guard has every later write wait for allow, once the Gate has been updated. nil lifts that.
-func (l *Log) Guard(allow func(*oracle.Exchange) bool) {
+func (l *Log) Guard(allow func(*model.Exchange) bool) {
 	defer l.lock()()
 	l.allow = allow
 }
@@ -34,7 +34,7 @@ func (l *Log) Guarded() bool {
 }
 
 // hold has writes judged one at a time and in order, so that of two equal ones the second is the repeat.
-func (l *Log) hold(id string, describe func(context.Context) *oracle.Exchange, release func(allowed bool)) {
+func (l *Log) hold(id string, describe func(context.Context) *model.Exchange, release func(allowed bool)) {
 	defer l.lock()()
 	turn, done, allow := l.lastJudged, make(chan struct{}), l.allow
 	l.lastJudged, l.held[id], l.stale = done, true, true
@@ -63,7 +63,7 @@ func (l *Log) awaitFacts(ctx context.Context, id string) {
 }
 
 // describe returns a held request as its guard is to see it, or nil for one of our own.
-func (l *Log) describe(ctx context.Context, e *Held) *oracle.Exchange {
+func (l *Log) describe(ctx context.Context, e *Held) *model.Exchange {
 	l.awaitFacts(ctx, e.NetworkID)
 	held := e.Request.exchange(e.ResourceType)
 	defer l.lock()()

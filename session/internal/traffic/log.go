@@ -13,6 +13,7 @@ import (
 	proto "github.com/chromedp/cdproto/cdp"
 
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/wait"
 )
 
@@ -27,7 +28,7 @@ const (
 
 // request is an exchange in the making.
 type request struct {
-	oracle.Exchange
+	model.Exchange
 	chromeID  string
 	from      Source
 	frame     proto.FrameID
@@ -35,7 +36,7 @@ type request struct {
 	answerSeq int64 // when its headers came
 	length    int64 // as its headers give it, or -1
 	received  int64
-	published *oracle.Exchange
+	published *model.Exchange
 
 	headers     map[string]any
 	followed    bool // its last hop has gone out
@@ -43,7 +44,7 @@ type request struct {
 	stream      *stream
 }
 
-func (r *request) publish() *oracle.Exchange {
+func (r *request) publish() *model.Exchange {
 	if r.published == nil {
 		r.published = new(r.Exchange)
 		r.published.Redirects, r.published.Response = slices.Clone(r.Redirects), slices.Clip(r.Response)
@@ -79,7 +80,7 @@ type Log struct {
 	sockets     map[string]string   // the open ones' addresses, by Chrome's id
 	lastSent    map[originHeader]string
 	stale       bool
-	exchanges   []*oracle.Exchange
+	exchanges   []*model.Exchange
 	guard
 	budget
 	rules
@@ -162,12 +163,12 @@ func (l *Log) finish(r *request) {
 
 // Exchanges returns the session's calls and page loads as they are now, without those that the guard is holding, or whose
 // request is still being read.
-func (l *Log) Exchanges() []*oracle.Exchange {
+func (l *Log) Exchanges() []*model.Exchange {
 	defer l.lock()()
 	if !l.stale {
 		return l.exchanges
 	}
-	l.exchanges, l.stale = make([]*oracle.Exchange, 0, len(l.all)), false
+	l.exchanges, l.stale = make([]*model.Exchange, 0, len(l.all)), false
 	doubled := l.doubled()
 	for _, r := range l.all {
 		if !doubled[r] && !l.held[r.chromeID] && !(l.readingSent[r] && r.RequestLost) {
@@ -196,16 +197,16 @@ func (l *Log) doubled() map[*request]bool {
 
 // WroteSince reports whether a call that began after a Mark may have written.
 func (l *Log) WroteSince(since int64) bool {
-	wrote := func(e *oracle.Exchange) bool { return e.Seq > since && e.MayWrite() }
+	wrote := func(e *model.Exchange) bool { return e.Seq > since && oracle.MayWrite(e) }
 	return slices.ContainsFunc(l.unanswered(since), wrote) || slices.ContainsFunc(l.Exchanges(), wrote)
 }
 
 // Busy reports whether a write that began after a Mark is unanswered, or a read that is younger than readLimit.
 // Streams, beacons and what intervals send do not count.
 func (l *Log) Busy(since int64, readLimit time.Duration) bool {
-	return slices.ContainsFunc(l.unanswered(since), func(e *oracle.Exchange) bool {
-		held := e.Kind == oracle.Message
-		return held || e.MayWrite() || (e.Kind == oracle.Fetch && e.Timer != oracle.Interval && time.Since(e.At) < readLimit)
+	return slices.ContainsFunc(l.unanswered(since), func(e *model.Exchange) bool {
+		held := e.Kind == model.Message
+		return held || oracle.MayWrite(e) || (e.Kind == model.Fetch && e.Timer != model.Interval && time.Since(e.At) < readLimit)
 	})
 }
 
@@ -215,7 +216,7 @@ func (l *Log) FetchingCode(since int64) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(l.code)), func(began int64) bool { return began > since })
 }
 
-func (l *Log) unanswered(since int64) (found []*oracle.Exchange) {
+func (l *Log) unanswered(since int64) (found []*model.Exchange) {
 	defer l.lock()()
 	for _, requests := range []iter.Seq[*request]{maps.Values(l.open), maps.Keys(l.collecting), maps.Keys(l.readingSent)} {
 		for r := range requests {

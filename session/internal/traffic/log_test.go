@@ -9,7 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto/fetch"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp/cdptest"
 	"edgepilot/session/internal/wait"
 )
@@ -49,7 +49,7 @@ func (b *bench) answer(id string, status int, mimeType string) {
 }
 
 // ended waits until nothing is unanswered, and returns the exchanges.
-func (b *bench) ended() []*oracle.Exchange {
+func (b *bench) ended() []*model.Exchange {
 	b.t.Helper()
 	if !b.Until(b.t.Context(), wait.CallLimit, func() bool { return len(b.unanswered(0)) == 0 }) {
 		b.t.Fatal("a request never ended")
@@ -86,7 +86,7 @@ func TestLeavingAPageEndsItsRequestsAndKeepsWhatCame(t *testing.T) {
 func TestTheGateJudgesWritesInOrderAndPassesReads(t *testing.T) {
 	b := newBench(t, nil)
 	gate, judged := &Gate{Root: b.from.Wire}, 0
-	b.Guard(func(*oracle.Exchange) bool { judged++; return judged == 1 })
+	b.Guard(func(*model.Exchange) bool { judged++; return judged == 1 })
 	for _, request := range [][2]string{{"read", "GET"}, {"first", "POST"}, {"repeat", "POST"}} {
 		e := b.send(request[0], request[1], "/orders")
 		gate.Decide(&Held{RequestID: fetch.RequestID(e.ID), NetworkID: e.ID, Request: e.Request}, b.Log)

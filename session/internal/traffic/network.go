@@ -11,7 +11,7 @@ import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/wait"
 )
@@ -59,14 +59,14 @@ func (l *Log) Sent(from Source, e *Event) {
 	stack := e.Initiator.Stack
 	r.Timer = timerOf(stack)
 	l.NoteCredentials(e.Request.Headers)
-	origin, _ := oracle.SplitURL(nil, r.URL)
+	origin, _ := model.SplitURL(nil, r.URL)
 	credentials := credentialHeaders(e.Request.Headers)
 	defer l.change()()
 	switch known := l.open[e.ID]; {
 	case l.own[e.ID] || stack != nil && len(stack.CallFrames) > 0 && stack.CallFrames[0].URL == l.OwnScript:
 		l.own[e.ID] = true
 	case known != nil && e.Redirect != nil:
-		known.Redirects = append(known.Redirects, oracle.Redirect{Status: e.Redirect.Status, To: e.Request.URL})
+		known.Redirects = append(known.Redirects, model.Redirect{Status: e.Redirect.Status, To: e.Request.URL})
 		known.followed = false
 		l.touch(known)
 	case known == nil:
@@ -118,11 +118,11 @@ func (l *Log) Answered(from Source, e *Event) {
 		r.GRPCStatus = header(answer.Headers, "grpc-status")
 		l.touch(r)
 		switch {
-		case r.eventSource || (r.Kind == oracle.Fetch && slices.Contains(streamTypes, r.ResponseType)):
+		case r.eventSource || (r.Kind == model.Fetch && slices.Contains(streamTypes, r.ResponseType)):
 			l.beginStream(r)
-		case r.Kind == oracle.Beacon || r.Status == http.StatusNoContent && r.Kind != oracle.Document:
+		case r.Kind == model.Beacon || r.Status == http.StatusNoContent && r.Kind != model.Document:
 			l.finish(r)
-		case r.Kind == oracle.Fetch:
+		case r.Kind == model.Fetch:
 			l.Workers.Start(wait.LoadLimit, func(ctx context.Context) { l.collectUnread(ctx, r) })
 		}
 	})
@@ -133,7 +133,7 @@ func (l *Log) Received(from Source, e *Event) {
 	l.update(from, e, func(r *request) {
 		// A long poll may send its headers at once, and is answered only by its body.
 		actedSince := len(l.actions) > 0 && l.actions[len(l.actions)-1] > r.answerSeq
-		if r.received == 0 && actedSince && r.Kind == oracle.Fetch && r.Method == http.MethodGet {
+		if r.received == 0 && actedSince && r.Kind == model.Fetch && r.Method == http.MethodGet {
 			r.answerSeq = wait.Mark()
 		}
 		r.received += e.Length
@@ -153,7 +153,7 @@ func (l *Log) Finished(from Source, e *Event) {
 func (l *Log) Failed(from Source, e *Event) {
 	l.update(from, e, func(r *request) {
 		// A fetch with redirect: "manual" is aborted at the redirect, which is its answer.
-		if e.Canceled && r.Kind == oracle.Fetch && r.Status == 0 && len(r.Redirects) > 0 && !r.followed {
+		if e.Canceled && r.Kind == model.Fetch && r.Status == 0 && len(r.Redirects) > 0 && !r.followed {
 			r.Status = r.Redirects[0].Status
 			l.finish(r)
 			return
@@ -208,7 +208,7 @@ func (l *Log) abandon(which func(*request) bool) (documents []proto.LoaderID) {
 			continue
 		}
 		l.fail(r, "the page left before the answer came", true)
-		if r.Kind == oracle.Document {
+		if r.Kind == model.Document {
 			documents = append(documents, r.loader)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto/fetch"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp"
 )
 
@@ -30,7 +30,7 @@ type Route struct {
 	// Name tells it from the others.
 	Name string
 	// Matches sees a request that has no answer yet. It runs in order with Chrome's events, so it must not wait for the page.
-	Matches     func(*oracle.Exchange) bool
+	Matches     func(*model.Exchange) bool
 	Status      int
 	ContentType string
 	Body        []byte

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/wait"
 )
 
@@ -20,7 +20,7 @@ func socketAddress(address string) string { return "http" + strings.TrimPrefix(a
 
 // SocketCreated takes a new WebSocket.
 func (l *Log) SocketCreated(from Source, e *Event) {
-	opening := oracle.Exchange{At: time.Now(), Kind: oracle.Stream, Method: "WS", URL: socketAddress(e.URL)}
+	opening := model.Exchange{At: time.Now(), Kind: model.Stream, Method: "WS", URL: socketAddress(e.URL)}
 	l.tellCredentials(opening)
 	r := &request{Exchange: opening, chromeID: e.ID, from: from}
 	defer l.change()()
@@ -36,10 +36,10 @@ func (l *Log) SocketClosed(_ Source, e *Event) {
 }
 
 // MessageSent takes a message on its way to the server.
-func (l *Log) MessageSent(from Source, e *Event) { l.frame(from, e, oracle.Sent) }
+func (l *Log) MessageSent(from Source, e *Event) { l.frame(from, e, model.Sent) }
 
 // MessageReceived takes a message from the server.
-func (l *Log) MessageReceived(from Source, e *Event) { l.frame(from, e, oracle.Received) }
+func (l *Log) MessageReceived(from Source, e *Event) { l.frame(from, e, model.Received) }
 
 func (l *Log) frame(from Source, e *Event, method string) {
 	const textFrame, binaryFrame = 1, 2
@@ -52,7 +52,7 @@ func (l *Log) frame(from Source, e *Event, method string) {
 	r := l.message(from, method, address, e.Response.Payload, e.Response.Opcode == binaryFrame)
 	defer l.change()()
 	// One that the guard has let go is in the log already. Chrome does not give a Blob's bytes, so only order can tell.
-	if key := (socketKey{from, address}); method == oracle.Sent && l.released[key] > 0 {
+	if key := (socketKey{from, address}); method == model.Sent && l.released[key] > 0 {
 		l.released[key]--
 		return
 	}
@@ -68,15 +68,15 @@ type socketKey struct {
 
 // message makes the request for a payload, which is in Base64 if it is binary.
 func (l *Log) message(from Source, method, address, payload string, binary bool) *request {
-	e := oracle.Exchange{At: time.Now(), Kind: oracle.Message, Method: method, URL: address}
+	e := model.Exchange{At: time.Now(), Kind: model.Message, Method: method, URL: address}
 	data, mimeType := chromeBody{Body: text(payload), Base64: binary}.bytes(), ""
 	if binary {
 		mimeType = binaryType
 	}
 	switch tooLarge := len(data) > maxMessage; {
-	case method == oracle.Sent && tooLarge:
+	case method == model.Sent && tooLarge:
 		e.RequestType, e.RequestLost = mimeType, true
-	case method == oracle.Sent:
+	case method == model.Sent:
 		e.RequestType, e.Request = mimeType, data
 	case tooLarge:
 		e.ResponseType, e.Oversize, e.Unread = mimeType, true, overLimit(maxMessage)
@@ -97,13 +97,13 @@ type HeldMessage struct {
 
 // HoldMessage has a message judged in its turn among the writes.
 func (l *Log) HoldMessage(from Source, m HeldMessage, release func(allowed bool)) {
-	r := l.message(from, oracle.Sent, socketAddress(m.URL), m.Payload, m.Binary)
+	r := l.message(from, model.Sent, socketAddress(m.URL), m.Payload, m.Binary)
 	unlock := l.lock()
 	l.add(r)
 	l.held[r.chromeID] = true
 	held := r.publish()
 	unlock()
-	describe := func(ctx context.Context) *oracle.Exchange {
+	describe := func(ctx context.Context) *model.Exchange {
 		l.awaitFacts(ctx, r.chromeID)
 		return held
 	}

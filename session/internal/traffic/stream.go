@@ -9,7 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/session/internal/wait"
 )
 
@@ -36,7 +36,7 @@ type stream struct {
 func (l *Log) beginStream(r *request) {
 	r.Streamed, r.stream = true, &stream{}
 	if r.Method == http.MethodGet && r.ResponseType == "text/event-stream" {
-		r.Kind = oracle.Stream
+		r.Kind = model.Stream
 	}
 	l.answer(r)
 	if r.eventSource {

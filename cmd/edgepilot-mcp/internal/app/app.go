@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 const (
@@ -124,7 +124,7 @@ func answers(ctx context.Context, origin string) bool {
 }
 
 func withoutUser(origin string) string {
-	plain, _ := oracle.CutUser(origin)
+	plain, _ := model.CutUser(origin)
 	return plain
 }
 

@@ -1,9 +1,9 @@
-package call
+package model
 
 import (
 	"net/http"
-	"slices"
 	"time"
+	"unsafe"
 )
 
 // Kind is what made a request.
@@ -69,21 +69,6 @@ type Exchange struct {
 	StreamEnd int64
 }
 
-// MayWrite reports whether it may have changed data because of an action.
-func (e *Exchange) MayWrite() bool {
-	if e.Kind == Beacon || e.Kind == Stream || e.Timer == Interval || e.Blocked || isSafe(e.Method) || e.Method == Received {
-		return false
-	}
-	if len(e.Request) > MaxBrief { // no query is so long, and this is asked often
-		return true
-	}
-	return slices.ContainsFunc(Of(e, nil), func(c *Call) bool { return c.Write && !c.IsChatter() })
-}
-
-func isSafe(method string) bool {
-	return method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
-}
-
 // BrokeDown reports whether it met a server's error or got no answer, which is never an intended change.
 func (e *Exchange) BrokeDown() bool {
 	return e.Status >= http.StatusInternalServerError || e.Status == 0
@@ -93,4 +78,14 @@ func (e *Exchange) BrokeDown() bool {
 type Redirect struct {
 	Status int
 	To     string
+}
+
+// RequestText is the request's body as text. Exchanges never change, so it shares their memory.
+func (e *Exchange) RequestText() string {
+	return unsafe.String(unsafe.SliceData(e.Request), len(e.Request))
+}
+
+// ResponseText is the same for the response.
+func (e *Exchange) ResponseText() string {
+	return unsafe.String(unsafe.SliceData(e.Response), len(e.Response))
 }

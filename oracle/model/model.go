@@ -84,7 +84,8 @@ type Step struct {
 	// Card is set where that secret is a payment card's number.
 	Card bool
 	// Words name the element that it chose: its own, and those of its row.
-	Words []string
+	Words   []string
+	Element Choice
 	// Instead is set when replay chose another member of a group: the recorded member's Words.
 	Instead []string
 	// Page is the page's text when the step ended, and on further lines those before. Only inference needs it.
@@ -139,4 +140,33 @@ func (f Finding) String() string {
 		where += ", " + f.Path
 	}
 	return fmt.Sprintf("%s: expected %s, got %s", where, f.Expected, f.Seen)
+}
+
+// Flow is a recording or a run, up to now.
+type Flow struct {
+	Origins   []Origin
+	Steps     []Step
+	Exchanges []*Exchange
+	Visits    []Visit
+	// Unique is the value of {{unique}}, if the run has drawn one. Locale is the browser's.
+	Unique, Locale string
+	// DaysLater is the number of days since the recording.
+	DaysLater int
+	// Scrub, if set, takes secrets out of a text. A value that it changes is never kept in an assertion.
+	Scrub func(string) string `json:"-"`
+}
+
+// Visit is a tab's arrival at an address, by a load or by the page's own routing.
+type Visit struct {
+	Seq    int64
+	URL    string
+	Loaded bool
+}
+
+// Choice is what an element says of itself, and of the record that it stands in.
+type Choice struct {
+	Says string
+	// Field is its name attribute, Value its fixed value, and Key that of its first data attribute.
+	Field, Value, Key string
+	Row               []string
 }
