@@ -26,18 +26,7 @@ const (
 	Tab   = "tab"
 )
 
-// What an affirming word, or being the one other answer beside "Cancel", adds to the likeness of a control's words.
-const affirms, isLeft = 0.5, 0.1
-
-var (
-	closing = strings.Split("×|✕|✖|✗|⨯|╳|x|close|dismiss|no thanks|no thank you|not now|maybe later|later|remind me later|skip|"+
-		"schließen|fermer|cerrar", "|")
-	affirming = strings.Split("yes|ok|okay|confirm|continue|proceed|sure|submit|finish|anyway|do it|go ahead|"+
-		"ja|oui|sí|bestätigen|confirmer|confirmar", "|")
-	declining = slices.Concat(closing, negations,
-		strings.Split("cancel|no|back|keep|edit|change|stay|undo|return|abbrechen|annuler|cancelar", "|"))
-	agreeing = strings.Split("agree|accept|allow|consent|subscribe|upgrade|again|retry", "|")
-)
+var closing = strings.Split("×|✕|✖|✗|⨯|╳|x|close|dismiss|no thanks|no thank you|not now|maybe later|later|remind me later|skip", "|")
 
 // Openers returns the indexes of the ways behind which the element may now be, the likeliest first.
 func (f Fingerprint) Openers(ways []Way) (order []int) {
@@ -124,57 +113,4 @@ func Closer(ways []Way) int {
 		}
 	}
 	return slices.IndexFunc(ways, func(w Way) bool { return w.Dismisses && w.Facts.Says() == "" && !w.Leads && !w.Asks })
-}
-
-// Affirmer returns the index of the control that goes on with what the recorded element began, or -1.
-// With floats, the ways are those of a dialog; otherwise they may be any that the page has drawn anew.
-func (f Fingerprint) Affirmer(ways []Way, floats bool) int {
-	began := fold(cmp.Or(f.Says(), f.Name))
-	adds := func(says string, words []string) bool {
-		isNew := func(word string) bool { return mentions(says, []string{word}) && !mentions(began, []string{word}) }
-		return slices.ContainsFunc(words, isNew)
-	}
-	var pressable []int
-	declines := false
-	for i := range ways {
-		e, says := &ways[i].Facts, fold(ways[i].Facts.Says())
-		isItself := says == began && ((e.InList && !f.SharesRow(e)) || (e.Path == f.Path && slices.Equal(e.Sections, f.Sections)))
-		switch {
-		case says == "" || adds(says, declining) || (says != began && slices.Contains(declining, says)):
-			declines = declines || says != ""
-		case ways[i].Asks || ways[i].Leads || e.Disabled || (isItself && !floats):
-		default:
-			pressable = append(pressable, i)
-		}
-	}
-	best, bestScore, tied := -1, 0.0, false
-	for _, i := range pressable {
-		says := fold(ways[i].Facts.Says())
-		if f.Contradicts(says) || adds(says, agreeing) {
-			continue
-		}
-		score := textSimilarity(began, says)
-		if mentions(says, affirming) || synonymous(began, says) {
-			score += affirms
-		} else if score == 0 && declines && len(pressable) == 1 && floats {
-			score = isLeft
-		}
-		if tied = (tied && score < bestScore) || score == bestScore; score > bestScore {
-			best, bestScore = i, score
-		}
-	}
-	if tied {
-		return -1
-	}
-	return best
-}
-
-// Contradicts reports whether a text speaks of destroying something, or of the opposite, where the recorded element did not.
-func (f Fingerprint) Contradicts(text string) bool {
-	began, says := (&profile{Element: &f.Element, says: fold(f.Says())}).meaning(), fold(text)
-	if mentions(says, destructive) {
-		return began != "" && !mentions(began, slices.Concat(destructive, []string{"cancel", "clear", "empty", "leave"})) ||
-			mentions(says, scopes[:3]) && !mentions(began, scopes)
-	}
-	return opposite(began, says) && !mentions(says, affirming)
 }

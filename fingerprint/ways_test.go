@@ -12,20 +12,6 @@ func ways(labels string) (found []Way) {
 	return found
 }
 
-func TestTheAffirmingControlGoesOnWithWhatWasBegun(t *testing.T) {
-	for question, want := range map[string]int{
-		"Archive project>Cancel|Archive": 1, "Archive project>Yes|No": 0, "Place order>Back|Confirm and pay": 1,
-		"Cancel subscription>Cancel|Yes, cancel it": 1, "Cancel visit>Cancel visit|Keep visit": 0, "Zählerstand melden>Abbrechen|Absenden": 1,
-		"Archive project>Cancel|Delete": -1, "Delete>Cancel|Delete all": -1, "Save>Cancel|Try again": -1, "Save>Cancel|I agree": -1,
-		"Share>Team|Everybody": -1, "Share>Share link|Share file": -1, "Save>Close": -1,
-	} {
-		began, labels, _ := strings.Cut(question, ">")
-		if got := (Fingerprint{Element: button(began, 9)}).Affirmer(ways(labels), true); got != want {
-			t.Errorf("%s: took %d", question, got)
-		}
-	}
-}
-
 func TestACloseControlAgreesToNothing(t *testing.T) {
 	for labels, want := range map[string]int{
 		"Take the tour|×": 1, "Subscribe|No, thanks": 1, "Close dialog": 0, "Got it|OK": -1, "Accept and close": -1, "Close account": -1,

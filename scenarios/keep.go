@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"edgepilot/scenarios/internal/replay"
 	"edgepilot/scenarios/internal/report"
@@ -53,7 +54,7 @@ func (w *Workbench) keep(ctx context.Context, run *replay.Run, result *report.Re
 	result.Notes = append(result.Notes, "Its page is now the live one. "+
 		"Mend the scenario with edit_scenario, then replay with resume: true; "+
 		`or act on the page as when recording, then replay with resume: true and from: the step to go on from, or "end", and accept.`)
-	if failure := result.Failure; len(failure.Candidates) > 0 {
+	if failure := result.Failure; len(failure.Candidates) > 0 && strings.Contains(failure.Advice, "retarget") {
 		failure.Advice = fmt.Sprintf("To repair: edit_scenario retarget %s to the right element's ref.", failure.Step)
 	}
 }

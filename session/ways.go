@@ -109,8 +109,8 @@ func (s *Session) Openers(ctx context.Context, words string, since Moment) (ways
 type Panel struct {
 	Text   string
 	Alerts []string
-	// Floats is set for a layer over the page, and Unreadable where all of that is another document.
-	Floats, Unreadable bool
+	// Floats is set for a layer over the page.
+	Floats bool
 	// Used is set where the flow has acted in it.
 	Used bool
 	Ways []Way `json:"-"`

@@ -131,6 +131,8 @@ func (s *script) step(line string) {
 		for range times {
 			s.step(again)
 		}
+	case "follow":
+		s.follow(rest)
 	case "changed":
 		s.app.setLater(true)
 	case "later", "replay":
@@ -150,6 +152,22 @@ func (s *script) step(line string) {
 		return
 	}
 	s.checked = true
+}
+
+var advisedCall = regexp.MustCompile(`(replay|edit_scenario) (\{\S+\})[;.]`)
+
+// follow makes the three calls that add a question's answer, as the last reply spells them.
+func (s *script) follow(answer string) {
+	s.t.Helper()
+	calls := advisedCall.FindAllStringSubmatch(s.reply, -1)
+	if len(calls) != 3 {
+		s.t.Fatalf("want three calls in:\n%s", s.reply)
+	}
+	s.replay("FAIL", calls[0][2])
+	has(s.t, s.reply, calls[1][0], calls[2][0])
+	s.step(answer)
+	s.replay("HEALED", calls[1][2])
+	s.step(calls[2][1] + " " + calls[2][2])
 }
 
 func (s *script) replay(verdict, more string) {

@@ -67,7 +67,7 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 	}{
 		{"It replays, with no model:", "PASS", "", shop.Original},
 		{"The shop is redesigned, with new markup, another order and other words:", "HEALED", "healed", shop.Redesigned},
-		{"The flow changes, and asks for a confirmation:", "HEALED", "took a detour", shop.Asking},
+		{"An announcement covers the checkout:", "HEALED", "took a detour", shop.Announcing},
 		{"The backend breaks, behind a page that still says thank you:", "FAIL", "orderId", shop.Broken},
 		{"The backend answers as ever, and stores nothing:", "FAIL", "read back", shop.Forgetful},
 	} {

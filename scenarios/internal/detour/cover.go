@@ -11,21 +11,12 @@ import (
 
 // Uncover closes something unknown that covers the target. used are the target, and the elements that the flow acted on before.
 func (e *Explorer) Uncover(ctx context.Context, by session.Node, used ...session.Node) (step format.Step, says string, ok bool) {
-	panel, found := e.Session.Cover(ctx, by, used...)
-	what := e.quote(panel.Text)
-	switch {
-	case !found || panel.Unreadable:
-		e.tried("left what covers it, as that cannot be read")
-	case panel.Used:
-		e.tried("left %s open, as the flow itself was in it", what)
-	case statesError(panel.Text, panel.Alerts):
-		e.tried("left %s open, as it states an error", what)
-	case agrees.MatchString(panel.Text):
-		e.tried("left %s open, as closing it would agree to something", what)
-	default:
-		return e.dismiss(ctx, by, panel)
+	panel, _ := e.Session.Cover(ctx, by, used...) // one that is not found has no words
+	if why := whyStays(panel); why != "" {
+		e.tried("left %s open, as %s", e.quote(panel.Text), why)
+		return step, "", false
 	}
-	return step, "", false
+	return e.dismiss(ctx, by, panel)
 }
 
 func (e *Explorer) dismiss(ctx context.Context, by session.Node, panel session.Panel) (step format.Step, says string, ok bool) {

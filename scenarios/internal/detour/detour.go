@@ -4,13 +4,10 @@ package detour
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"edgepilot/fingerprint"
-	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/session"
 )
@@ -77,26 +74,6 @@ func bare(ways []session.Way, redact func(string) string) []fingerprint.Way {
 	}
 	return found
 }
-
-// warning is how a confirmation says that a step is final, which is no error.
-var warning = regexp.MustCompile(`(?i)(?:can ?not|can[’']t|unable to|won[’']t be able to)(?: be)? ` +
-	`(?:undo|revers|recover|restor|revert|chang|edit)\w*|irreversible|permanent`)
-
-// agrees is how a text says that leaving it, either way, gives consent.
-var agrees = regexp.MustCompile(`(?i)\bby (?:closing|dismissing)|\b(?:closing|dismissing|by \w+ing) [^.]*\b(?:agree|accept|consent)`)
-
-// mishap is what else makes a message too doubtful to close, or to go on from.
-var mishap = regexp.MustCompile(`(?i)\b(?:problem|trouble|unavailable|offline|outage|sorry|oops|try again|fehler|erreur` +
-	`|(?:did|was|were|has)(?: not|n[’']t))\b|\([45]\d\d\)`)
-
-// statesError reports whether a text, or one of the alerts in it, says that something has gone wrong.
-func statesError(text string, alerts []string) bool {
-	return mishap.MatchString(text) ||
-		slices.ContainsFunc(strings.FieldsFunc(warning.ReplaceAllString(text, ""), endsSentence), oracle.TellsFailure) ||
-		slices.ContainsFunc(alerts, func(alert string) bool { return !warning.MatchString(alert) && !strings.HasSuffix(alert, "?") })
-}
-
-func endsSentence(r rune) bool { return r == '.' || r == '?' }
 
 // quote is the start of a text from the page.
 func (e *Explorer) quote(text string) string {

@@ -87,17 +87,13 @@ func isStuck(err error) bool {
 	}
 	differs, isMismatch := errors.AsType[*mismatch](err)
 	_, timedOut := errors.AsType[*perform.TimedOut](err)
-	_, blocked := errors.AsType[*session.Dialog](err)
-	return timedOut || blocked || (isMismatch && !differs.backend)
+	return timedOut || (isMismatch && !differs.backend)
 }
 
 func (r *Run) findWay(ctx context.Context, e *detour.Explorer, failed *stepFailure) []*amend.Amendment {
 	l, step := failed.locator, failed.step
-	if cause, write, waits := r.awaitsWrite(step); waits {
-		return r.confirm(ctx, e, cause, write)
-	}
 	timedOut, is := errors.AsType[*perform.TimedOut](failed.cause)
-	if !is || l.reached() || step.Target == nil || step.Optional {
+	if !is || l.reached() || step.Target == nil || step.Optional || r.awaitsWrite(step) {
 		return nil
 	}
 	if broke := r.brokeDown(); broke != "" {
@@ -112,7 +108,7 @@ func (r *Run) findWay(ctx context.Context, e *detour.Explorer, failed *stepFailu
 		if !ok {
 			return nil
 		}
-		return []*amend.Amendment{{Step: step.ID, Says: says, Before: r.adopt(true, closing)}}
+		return []*amend.Amendment{{Step: step.ID, Says: says, Before: r.adopt(closing)}}
 	case !l.refused || l.match.Ambiguous || l.node != session.Node{}:
 		return nil
 	}
@@ -136,8 +132,8 @@ func (r *Run) brokeDown() string {
 	return ""
 }
 
-// adopt makes steps that a detour has found the scenario's own.
-func (r *Run) adopt(done bool, steps ...format.Step) []format.Step {
+// adopt makes the steps that a detour has taken the scenario's own.
+func (r *Run) adopt(steps ...format.Step) []format.Step {
 	for i := range steps {
 		step := &steps[i]
 		step.ID = r.part().NextStepID()
@@ -146,7 +142,7 @@ func (r *Run) adopt(done bool, steps ...format.Step) []format.Step {
 			step.Target = r.saved(*step.Target)
 		}
 		step.Describe()
-		r.done[step.ID], r.search.added = done, append(r.search.added, step.ID)
+		r.done[step.ID], r.search.added = true, append(r.search.added, step.ID)
 	}
 	return steps
 }
@@ -221,5 +217,5 @@ func (r *Run) reveal(ctx context.Context, e *detour.Explorer, step *format.Step)
 	if !sought.Print.SaysTheSame(now.Element) {
 		says += ", and took " + now.Element.String()
 	}
-	return &amend.Amendment{Step: step.ID, Says: says, Before: r.adopt(true, append(e.Cleared, found.Steps...)...), Target: r.saved(now)}
+	return &amend.Amendment{Step: step.ID, Says: says, Before: r.adopt(append(e.Cleared, found.Steps...)...), Target: r.saved(now)}
 }

@@ -43,6 +43,7 @@ func (r *Run) fail(ctx context.Context, err error) {
 		ctx, cancel := context.WithTimeout(ctx, evidenceLimit)
 		defer cancel()
 		r.explain(failure, at, r.rootCause(at))
+		r.explainQuestion(ctx, failure, at)
 		r.quote(ctx, failure)
 		r.gather(ctx, failure, at.locator)
 	}
@@ -105,7 +106,7 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		failure.Cause = fmt.Sprintf("%s, %s, did not hold: %s", broken.Step, failure.Expected, failure.Seen)
 	case errors.As(err, &dialog):
 		failure.Cause, failure.Changed = fmt.Sprintf("a dialog that was not recorded is open: %s %q", dialog.Type, dialog.Message), "page"
-		failure.Advice = "If it is intended, add a dialog step with edit_scenario insert."
+		failure.Advice = r.answerAdvice(step, `dialog {"accept":true} or false`)
 	case errors.As(err, &timedOut) && l != nil && step.Target != nil && (l.refused || step.Check == nil):
 		r.explainMiss(failure, l, timedOut)
 	case timedOut != nil && step.Check != nil:

@@ -55,6 +55,7 @@ func (r *Run) repair(from string, driven perform.Driven) error {
 	}
 	if stays && slices.Contains(passed, sent.step.ID) {
 		a.Outcome = new(p.Observe(sent.tab, sent.seq, driven.Began()))
+		a.Outcome.Message = r.scope.Template(a.Outcome.Message, nil)
 		r.show(sent.locator.shown, report.Done)
 	} else if sent != nil && !stays {
 		p.Disregard(sent.seq, driven.Began())

@@ -85,7 +85,7 @@ func (r *Run) perform(ctx context.Context, step *format.Step, l *locator) error 
 	if err := r.awaitOutcome(ctx, step, l); err != nil {
 		return err
 	}
-	return cmp.Or(r.checkOrigins(), r.checkExceptions(), r.performer.CheckStanding(ctx, step.Action != format.Expect))
+	return cmp.Or(r.checkUnasked(step), r.checkOrigins(), r.checkExceptions(), r.performer.CheckStanding(ctx, step.Action != format.Expect))
 }
 
 // expand returns a step as this run is to do it.

@@ -24,8 +24,8 @@ const (
 	Redesigned
 	// Broken stores no order and gives no id, while its page says thank you all the same.
 	Broken
-	// Asking has the order confirmed in a dialog.
-	Asking
+	// Announcing covers the checkout with a dialog.
+	Announcing
 	// Forgetful answers an order as ever, and stores none.
 	Forgetful
 )
@@ -108,7 +108,7 @@ func chosen(r *http.Request) treatment {
 
 func (s *Shop) show(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	redesigned, asks := s.mode == Redesigned, s.mode == Asking
+	redesigned, announces := s.mode == Redesigned, s.mode == Announcing
 	s.mu.Unlock()
 	offered := slices.Clone(treatments)
 	if redesigned {
@@ -117,7 +117,7 @@ func (s *Shop) show(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_ = s.page.Execute(w, map[string]any{ // the browser may have left
-		"New": redesigned, "Asks": asks, "Counts": s.CountsOrders,
+		"New": redesigned, "Announces": announces, "Counts": s.CountsOrders,
 		"Checkout": r.URL.Path == "/checkout", "Treatments": offered, "Chosen": chosen(r),
 	})
 }

@@ -111,16 +111,15 @@ function layerOf(el, allowed) {
 /** @param {Element} el */
 const isUsable = (el) => (isControl(el) || isClickable(el)) && isReachable(el);
 
-/** What a part of the page says and offers. @param {Element} scope @param {Element[]} controls @param {Element[]} around where an alert counts */
-function panelOf(scope, controls, around) {
+/** What a part of the page says and offers. @param {Element} scope @param {Element[]} controls */
+function panelOf(scope, controls) {
   const innermost = controls.slice(0, MOST_WAYS).filter((el) => isControl(el) || !controls.some((other) => other !== el && (holds(el, other) || (isControl(other) && holds(other, el)))));
   const asks = (/** @type {Element} */ el) => isField(el) && !isDisabled(el) && !el.hasAttribute('readonly') && roleOf(el) !== 'searchbox';
   const dismisses = (/** @type {Element} */ el) => /close|dismiss/i.test(`${attr(el, 'class')} ${attr(el, 'id')} ${iconOf(el).split('#')[0]}`);
   return {
     scope: idOf(scope),
     text: clip(visibleText(scope), MOST_PANEL_TEXT),
-    alerts: around.flatMap(statementsOf).map((el) => clip(visibleText(el), 199)).filter((text) => /\p{L}/u.test(text)),
-    unreadable: Boolean(scope.localName === 'iframe' || scope.querySelector('iframe')) && !visibleText(scope),
+    alerts: [scope, ...elementsIn(scope)].flatMap(statementsOf).map((el) => clip(visibleText(el), 199)).filter((text) => /\p{L}/u.test(text)),
     controls: innermost.map((el) => ({ ...wayOf(el, innermost), asks: asks(el), leads: leadsAway(el), dismisses: dismisses(el) })),
   };
 }
@@ -134,8 +133,7 @@ function cover(by, own) {
     const shown = allElements().filter((el) => floats(el) && isShown(el) && isForeign(el) && visibleText(el));
     layer = shown.findLast((el) => /dialog$/.test(roleOf(el))) ?? shown.at(-1) ?? layer;
   }
-  const inside = [layer, ...elementsIn(layer)];
-  return { ...panelOf(layer, inside.slice(1).filter(isUsable), inside), floats: true, used: used.some((el) => holds(layer, el)) };
+  return { ...panelOf(layer, elementsIn(layer).filter(isUsable)), floats: true, used: used.some((el) => holds(layer, el)) };
 }
 
 /** What has come up since a moment: a layer, or else the new part of the page. @param {string} moment */
@@ -143,11 +141,11 @@ function newPanel(moment) {
   const isChrome = (/** @type {Element} */ e) => ['navigation', 'banner', 'contentinfo'].includes(roleOf(e));
   const fresh = allElements().filter((el) => matches(el, MAY_BE_CONTROL) && isUsable(el) && isNewSince(el, moment));
   const layer = fresh.map((el) => (climb(el, isChrome) ? null : layerOf(el, () => true))).findLast(Boolean);
-  if (layer) return { ...panelOf(layer, fresh.filter((el) => holds(layer, el)), [layer, ...elementsIn(layer)]), floats: true };
+  if (layer) return { ...panelOf(layer, fresh.filter((el) => holds(layer, el))), floats: true };
   const controls = fresh.filter((el) => !climb(el, isChrome));
   const ownText = controls.reduce((length, el) => length + visibleText(el).length + 1, 0);
   const scope = controls.length && climb(controls[0], (e) => e === document.body || (controls.every((el) => holds(e, el)) && visibleText(e).length > ownText));
-  return scope ? panelOf(scope, controls, allElements()) : null;
+  return scope ? panelOf(scope, controls) : null;
 }
 
 Object.assign(api, {
