@@ -51,7 +51,7 @@ func loadFlows(t testing.TB) map[string][]flow {
 }
 
 // needsWindows matches the flows about what the full browser does in its own way.
-var needsWindows = regexp.MustCompile(`\btabs?\b|popup|download|clipboard|copied|permission|leaving|worker`)
+var needsWindows = regexp.MustCompile(`\btabs?\b|popup|download|clipboard|copied|permission|leaving|worker|prefetch`)
 
 func TestFlows(t *testing.T) {
 	t.Parallel()

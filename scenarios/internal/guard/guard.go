@@ -13,6 +13,7 @@ import (
 // Holder is a session, as far as it can hold writes.
 type Holder interface {
 	Guard(ctx context.Context, allow func(*model.Exchange) bool) error
+	Fence(left func(address string) bool)
 }
 
 // Subject is the scenario under way.
@@ -114,11 +115,12 @@ func (g *Guard) Raise(ctx context.Context, level Level) error {
 	return err
 }
 
-// Fence aborts every write to an address that the run has left for another, doubt or none.
+// Fence aborts every call and page load at an address that the run has left for another, doubt or none.
 func (g *Guard) Fence(ctx context.Context, left func(address string) bool) error {
 	unlock := g.lock()
 	g.left = left
 	unlock()
+	g.Session.Fence(left)
 	return g.Session.Guard(ctx, g.allow)
 }
 
@@ -151,7 +153,7 @@ func (g *Guard) allow(held *model.Exchange) bool {
 	switch {
 	case ended:
 		return false // the page's fallback for a write that failed is no better
-	case left != nil && left(held.URL) && !oracle.MayWrite(held):
+	case left != nil && left(held.URL) && (held.Kind == model.Beacon || held.Timer == model.Interval):
 		g.note("the write guard stopped " + held.Method + " " + rest + ", as it was bound for " + origin + ", which this run has moved")
 		return false
 	case left != nil && left(held.URL):

@@ -17,6 +17,8 @@ func (h *holder) Guard(_ context.Context, allow func(*model.Exchange) bool) erro
 	return nil
 }
 
+func (h *holder) Fence(func(string) bool) {}
+
 func post(address string) *model.Exchange {
 	return &model.Exchange{ID: 1, Seq: 2, Kind: model.Fetch, Method: "POST", URL: address, Request: []byte("{}")}
 }

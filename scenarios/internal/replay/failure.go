@@ -145,7 +145,7 @@ func (r *Run) explainAbort(failure *report.Failure, aborted *guard.Aborted) {
 	failure.Findings, failure.Call = []model.Finding{finding}, report.CallOf(&held, maxBodyShown, r.Vault.Redact)
 	failure.Call.Response, failure.Aborted = "aborted in the browser", true
 	if aborted.Fenced {
-		failure.Advice = "The app at the new address still writes to the old one: point its own settings elsewhere too."
+		failure.Advice = "The app at the new address still calls, links or redirects to the old one: point its own settings elsewhere too."
 		return
 	}
 	healed := slices.IndexFunc(r.result.Steps, func(s report.Step) bool { return s.Heal != nil })

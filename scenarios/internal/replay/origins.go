@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
@@ -47,7 +46,7 @@ func hasURL(origins []model.Origin, address string) bool {
 // move is an origin that a run points elsewhere. to may have a user and password, and plain has none.
 type move struct{ from, to, plain string }
 
-// moveOrigins gives the part its origins, and keeps writes from those that it has left.
+// moveOrigins gives the part its origins, and keeps the run from those that it has left.
 func (r *Run) moveOrigins(ctx context.Context) error {
 	origins, err := r.originsOf(r.part(), r.Main())
 	if err != nil {
@@ -100,24 +99,10 @@ func (r *Run) moveAddress(written, expanded string) string {
 	return expanded
 }
 
-// checkOrigins fails a run that has been led back to where it was recorded, and tells of what it read there.
+// checkOrigins fails a run whose page is where it was recorded, as one that a setup left there.
 func (r *Run) checkOrigins() error {
-	if len(r.moves) == 0 {
-		return nil
-	}
-	left := r.left()
-	if address := r.session.Current().URL(); left(address) {
+	if address := r.session.Current().URL(); len(r.moves) > 0 && r.left()(address) {
 		return &mismatch{what: "the page", expected: "to stay where the run was pointed", seen: address + ", where it was recorded"}
-	}
-	for _, e := range r.Flow().Exchanges {
-		if hop := slices.IndexFunc(e.Redirects, func(hop model.Redirect) bool { return left(hop.To) }); hop >= 0 && oracle.MayWrite(e) {
-			return &mismatch{
-				what: e.Method + " " + e.URL, expected: "to stay there", seen: "a redirect to " + e.Redirects[hop].To, backend: true,
-			}
-		}
-		if host, _ := model.SplitURL(nil, e.URL); left(e.URL) && !e.Blocked {
-			r.note("warning: the page still reads from %s, where it was recorded", host)
-		}
 	}
 	return nil
 }

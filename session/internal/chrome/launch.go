@@ -2,6 +2,7 @@ package chrome
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -38,6 +39,10 @@ var quiet = []string{
 		"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton",
 }
 
+// preferences turn preloading off, for which there is no flag. A prefetch by speculation rules would pass the gate unseen, and the
+// click that follows would be served from it.
+const preferences = `{"net":{"network_prediction_options":2}}`
+
 // Process is a browser that this program started, with a throwaway profile.
 type Process struct {
 	// Pipe is the connection to it, which no other program can reach. Where the system has none, it listens at Address.
@@ -73,6 +78,10 @@ func Launch(ctx context.Context, executable string, options Options) (*Process, 
 
 func (p *Process) start(ctx context.Context, executable string, options Options) error {
 	if err := p.lock.Lock(); err != nil {
+		return err
+	}
+	settings := filepath.Join(p.Profile, "Default", "Preferences")
+	if err := cmp.Or(os.Mkdir(filepath.Dir(settings), 0o700), os.WriteFile(settings, []byte(preferences), 0o600)); err != nil {
 		return err
 	}
 	args := append([]string{"--user-data-dir=" + p.Profile}, quiet...)

@@ -88,13 +88,15 @@ func (g *Gate) Decide(e *Held, owner *Log) (refused bool) {
 		g.release(e, nil, g.Shared || !outside)
 		return false
 	}
-	switch route := owner.routeFor(e); {
-	case outside:
+	route := owner.routeFor(e)
+	fenced := route == nil && owner.fences(e)
+	switch {
+	case outside, fenced && (!owner.Guarded() || e.Request.exchange(e.ResourceType).Kind == ""):
 		owner.settle(e.NetworkID, func(r *request) { r.Blocked = true })
 		g.release(e, owner, false)
 	case route != nil:
 		g.mock(e, owner, route)
-	case !safe && owner.Guarded():
+	case (fenced || !safe) && owner.Guarded():
 		describe := func(ctx context.Context) *model.Exchange { return owner.describe(ctx, e) }
 		owner.hold(e.NetworkID, describe, func(allowed bool) { g.release(e, owner, allowed) })
 	default:

@@ -2,7 +2,10 @@ package traffic
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/chromedp/cdproto/network"
 
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/wait"
@@ -14,6 +17,7 @@ const heldLimit = time.Second
 // guard is a Log's state while its writes are held.
 type guard struct {
 	allow      func(*model.Exchange) bool
+	left       func(address string) bool
 	lastJudged chan struct{}   // closed when the last held write has been judged
 	held       map[string]bool // by Chrome's id
 	// early has what the gate did to requests that their page has not yet told of.
@@ -25,6 +29,20 @@ type guard struct {
 func (l *Log) Guard(allow func(*model.Exchange) bool) {
 	defer l.lock()()
 	l.allow = allow
+}
+
+// Fence keeps requests from the addresses that left reports, once the Gate has been updated.
+func (l *Log) Fence(left func(address string) bool) {
+	defer l.lock()()
+	l.left = left
+}
+
+// fences reports whether a request, or a hop of one, is bound for such an address. A GET may write as well as any other, so only
+// what a page is built from may go there; and a preflight, so that the guard gets to see what it is for.
+func (l *Log) fences(e *Held) bool {
+	defer l.lock()()
+	isPart := slices.Contains([]network.ResourceType{"Script", "Stylesheet", "Font"}, e.ResourceType)
+	return l.left != nil && l.left(e.Request.URL) && !isPart && e.preflightFor() == ""
 }
 
 // Guarded reports whether the Log's writes are held.

@@ -42,7 +42,7 @@ type Route struct {
 // patterns are the addresses that the gate has to hold for the Log.
 func (l *Log) patterns() (patterns []string) {
 	defer l.lock()()
-	if l.allow != nil || len(l.routes) > 0 || (len(l.headers) > 0 && l.headerOrigin == "") {
+	if l.allow != nil || l.left != nil || len(l.routes) > 0 || (len(l.headers) > 0 && l.headerOrigin == "") {
 		return []string{"*"}
 	}
 	for origin := range l.logins {
