@@ -155,7 +155,7 @@ func (r *Run) skip(l *locator, why string) {
 	for _, a := range before {
 		isSame := func(left oracle.Assertion) bool { return left.ID == a.ID }
 		if a.Write && !slices.ContainsFunc(r.expected.Assertions, isSame) && !l.step.Optional {
-			why += fmt.Sprintf(", so %s %s was not checked", a.ID, a.Operation)
+			l.shown.Untested = append(l.shown.Untested, a.ID+" "+a.Operation.String())
 		}
 	}
 	l.shown.Status, l.shown.Notes = report.Skipped, append(l.shown.Notes, why)

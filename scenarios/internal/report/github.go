@@ -19,13 +19,15 @@ var (
 	inProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// Annotations are GitHub Actions' commands that put each failure and heal on its step's line in the scenario's file.
+// Annotations are GitHub Actions' commands that put each failure, heal and untested write on its step's line in the scenario's file.
 func Annotations(store format.Store, results []*Result) string {
 	var out strings.Builder
 	for _, r := range results {
 		level, status := "error", Failed
-		if r.Verdict == Pass {
+		if r.Verdict == Pass && len(r.untested()) == 0 {
 			continue
+		} else if r.Verdict == Pass {
+			level, status = "warning", Skipped
 		} else if r.Verdict == Healed {
 			level, status = "warning", HealedStep
 		}

@@ -78,6 +78,8 @@ type Step struct {
 	Score      float64  `json:"score,omitempty"`
 	Heal       *Heal    `json:"heal,omitempty"`
 	Notes      []string `json:"notes,omitempty"`
+	// Untested are the writes that it did not make, as it had nothing to do.
+	Untested []string `json:"untested,omitempty"`
 }
 
 // Heal is a change that a step had to tolerate.
@@ -152,6 +154,13 @@ func (r *Result) Proof(step Step) string {
 	return "confirmed by " + step.Heal.Proof
 }
 
+func (r *Result) untested() (writes []string) {
+	for _, step := range r.Steps {
+		writes = append(writes, step.Untested...)
+	}
+	return writes
+}
+
 // maxShownCandidates is how many a reply lists. result.json has more.
 const maxShownCandidates = 3
 
@@ -160,6 +169,9 @@ func (r *Result) Text() string {
 	size := Count(len(r.Steps), "step")
 	checks := Count(r.Assertions, "API check")
 	lines := []string{fmt.Sprintf("%s %s: %s, %s, %.1fs", r.Verdict, r.Scenario, size, checks, float64(r.DurationMS)/1000)}
+	if untested := r.untested(); len(untested) > 0 {
+		lines[0] += fmt.Sprintf("; %s untested: %s", Count(len(untested), "write"), strings.Join(untested, ", "))
+	}
 	f := r.Failure
 	if f != nil {
 		lines = []string{fmt.Sprintf("%s %s: %s", r.Verdict, r.Scenario, f.Cause)}
@@ -243,6 +255,13 @@ func tally(results []*Result) string {
 		if n := len(slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return r.Verdict != verdict })); n > 0 {
 			text += fmt.Sprintf(", %d %s", n, verdict)
 		}
+	}
+	untested := 0
+	for _, r := range results {
+		untested += len(r.untested())
+	}
+	if untested > 0 {
+		text += "; " + Count(untested, "write") + " untested"
 	}
 	return text
 }
