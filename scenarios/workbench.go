@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"edgepilot/oracle"
@@ -195,11 +197,18 @@ func (w *Workbench) ensureLive(ctx context.Context) (lost string, err error) {
 	return lost, nil
 }
 
-// uploadPath keeps uploads inside the working directory, and away from what edge-pilot itself stores.
+// uploadPath keeps uploads inside the working directory, and away from dot files and what edge-pilot itself stores.
 func (w *Workbench) uploadPath(path string) (string, error) {
 	real, err := w.projectPath(path)
 	if err != nil {
 		return "", fmt.Errorf("upload: %w", err)
+	}
+	// Both names count, as either may be a link to the other.
+	root, _ := format.Confine(".", ".") // it has just been resolved
+	inner, _ := filepath.Rel(root, real)
+	if isHidden(inner) || isHidden(filepath.Base(path)) {
+		return "", fmt.Errorf("upload: %s is a dot file or in a dot folder, where credentials are kept. "+
+			"If it is meant for the test, give it another name or place", path)
 	}
 	info, err := os.Stat(real)
 	if err != nil || !info.Mode().IsRegular() {
@@ -212,6 +221,8 @@ func (w *Workbench) uploadPath(path string) (string, error) {
 	}
 	return real, nil
 }
+
+func isHidden(path string) bool { return strings.Contains("/"+filepath.ToSlash(path), "/.") }
 
 // projectPath returns the real path of something in the working directory that is not under --dir.
 func (w *Workbench) projectPath(path string) (string, error) {

@@ -152,3 +152,13 @@ func TestNoReplyIsOver8000Tokens(t *testing.T) {
 		t.Errorf("a call takes %d tokens", tokens)
 	}
 }
+
+func TestAToolThatMayResetOrReplayIsDestructive(t *testing.T) {
+	list, _ := toolList(t)
+	for name, harmless := range map[string]bool{"new_scenario": false, "replay": false, "navigate": false, "expect": true} {
+		tool := gjson.Get(list, `#(name=="`+name+`")`)
+		if hint := tool.Get("annotations.destructiveHint"); !tool.Exists() || (hint.Type == gjson.False) != harmless {
+			t.Errorf("%s has the annotations %s", name, tool.Get("annotations"))
+		}
+	}
+}

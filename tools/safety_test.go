@@ -101,6 +101,21 @@ func TestNamesAndPathsStayInsideTheProject(t *testing.T) {
 		write(t, s.file("theirs"), strings.ReplaceAll(read(t, s.file("up")), `["inside.txt"]`, `["`+file+`"]`))
 		s.refuses(t, "replay", args{"name": "theirs"}, "ERROR", file)
 	}
+	write(t, ".npmrc", "x")
+	write(t, "site/.git/config", "x")
+	if err := os.Symlink(".npmrc", "notes.txt"); err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range []string{".npmrc", "site/.git/config", "notes.txt"} {
+		s.refuses(t, "upload", args{"target": "label=File", "files": []string{file}}, file, "dot file", "not recorded")
+		write(t, s.file("theirs"), strings.ReplaceAll(read(t, s.file("up")), `["inside.txt"]`, `["`+file+`"]`))
+		s.refuses(t, "replay", args{"name": "theirs"}, "ERROR", "dot file")
+	}
+	for _, name := range []string{strings.Repeat("予", 90), strings.Repeat("𠮷", 61)} {
+		s.refuses(t, "save_scenario", args{"name": name}, "too long")
+		s.refuses(t, "replay", args{"name": name}, "too long")
+	}
+	s.must(t, "save_scenario", args{"name": strings.Repeat("予", 80)})
 	for _, name := range []string{"../x", "a/b", `a\b`, ".hidden", "", "draft"} {
 		s.refuses(t, "save_scenario", args{"name": name}, "name")
 		s.refuses(t, "edit_scenario", args{"name": "up", "edits": []args{{"op": "rename", "to": name}}}, "name")
@@ -116,7 +131,8 @@ func TestNamesAndPathsStayInsideTheProject(t *testing.T) {
 func TestAllowedOriginsHoldEverywhere(t *testing.T) {
 	t.Parallel()
 	app := serve(t, map[string]string{
-		"/": `<iframe src="$OTHER/get-does-frame"></iframe><img src="$OTHER/get-does-image"><button onclick="window.open('$OTHER/get-does-popup')">Pop</button>
+		"/": `<iframe src="$OTHER/get-does-frame"></iframe><img src="$OTHER/get-does-image">
+			<script type="speculationrules">{"prefetch":[{"urls":["$OTHER/get-does-prefetch"]}],"prerender":[{"urls":["/get-does-ahead"]}]}</script><button onclick="window.open('$OTHER/get-does-popup')">Pop</button>
 			<button onclick="fetch('$OTHER/fetch', { method: 'POST', mode: 'no-cors' }).catch(() => did('refused'))">Call</button>
 			<button onclick="for (const site of ['$OTHER', '$APP']) try { new WebSocket(site + '/get-does-socket') } catch {}">Connect</button>`,
 		"GET /away": "302 Location=$OTHER/get-does-redirect\n",

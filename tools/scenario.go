@@ -31,7 +31,7 @@ func (tools stepTools) actions(name string, arguments object) ([]scenarios.Actio
 
 func scenarioTools(steps stepTools) []*tool {
 	return []*tool{
-		define("new_scenario", "Start an empty draft in a clean browser context. Implied at start.", adds, newScenario),
+		define("new_scenario", "Start an empty draft in a clean browser context. Implied at start.", acts, newScenario),
 		define("save_scenario", "Save the draft, with API assertions inferred from its traffic.", acts, steps.save),
 		define("replay", "Run a saved scenario with no model; without name, all or those with tags. It repeats the flow's writes.",
 			acts, replay),

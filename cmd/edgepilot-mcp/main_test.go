@@ -71,6 +71,23 @@ func TestASuiteRunsInShardsAgainstAnotherPort(t *testing.T) {
 	p.leftNothing(t)
 }
 
+func TestQuotedTextCommandsNoRunner(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		`says "##[error]x ###[group]"`: `says "# #[error]x ## #[group]"`, "##vso[task.complete]": "# #vso[task.complete]",
+		"a\n  ::add-mask::b\r::error::c": "a\n  : :add-mask::b\r: :error::c", "at [::1] ## Title": "at [::1] ## Title",
+	} {
+		if got := inert(text); got != want {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	cmd := newProject(t).command("replay", "##[error]x")
+	cmd.Env = append(cmd.Env, "GITHUB_ACTIONS=true")
+	if out, _ := cmd.Output(); bytes.Contains(out, []byte("##[")) || !bytes.Contains(out, []byte("\n::error title=")) {
+		t.Errorf("it printed %s", out)
+	}
+}
+
 func TestFlagsAreExplained(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -59,6 +60,17 @@ func (c *client) call(ctx context.Context, tool string, arguments map[string]any
 
 const clearLine = "\r\x1b[K"
 
+// CI runners obey ##[error], ##vso[…] and the like anywhere in a line of output, and ::error:: at its start.
+var (
+	bracketCommand = regexp.MustCompile(`#(#\w*\[)`)
+	colonCommand   = regexp.MustCompile(`((?:^|[\r\n])[\s\v\x{85}\pZ]*:):`)
+)
+
+// inert breaks up the commands in a text, which may quote a page, an answer or the app's output.
+func inert(text string) string {
+	return colonCommand.ReplaceAllString(bracketCommand.ReplaceAllString(text, "# $1"), "$1 :")
+}
+
 func runReplay(ctx context.Context, o *options, stdout, stderr io.Writer) int {
 	var progress func(*mcp.ProgressNotificationParams)
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
@@ -82,7 +94,7 @@ func runReplay(ctx context.Context, o *options, stdout, stderr io.Writer) int {
 	if progress != nil {
 		fmt.Fprint(stderr, clearLine)
 	}
-	fmt.Fprint(stdout, text, "\n", annotations.String())
+	fmt.Fprint(stdout, inert(text), "\n", bracketCommand.ReplaceAllString(annotations.String(), "# $1"))
 	switch {
 	case !failed:
 		return exitGreen

@@ -11,6 +11,7 @@ import (
 	"regexp"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -100,6 +101,9 @@ func tooDeep(data []byte) int {
 
 // Decode reads a scenario file's content, and checks it.
 func Decode(data []byte) (*Scenario, error) {
+	if gjson.GetBytes(data, "steps.#").Int() > maxSteps { // before the work that grows with them
+		return nil, fmt.Errorf("it has over %d steps", maxSteps)
+	}
 	var header struct{ Version json.Number }
 	if err := unmarshal(data, &header); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,11 +75,39 @@ func TestABrokenFileIsNamedWithThePlace(t *testing.T) {
 		"'script' not allowed":                 strings.Replace(clean, `"id": "s1",`, `"id": "s1", "script": "",`, 1),
 		"the id s1 is used twice":              strings.Replace(clean, `"id": "s2"`, `"id": "s1"`, 1),
 		"over the limit of 100 levels":         strings.Repeat("[", 1e6),
+		"it has over 5000 steps":               `{"steps":[` + strings.Repeat("0,", 5000) + "0]}",
+		"has over 5000 steps":                  strings.Replace(clean, `"steps": [`, `"steps": [`+strings.Repeat(`{"id":"s1"},`, 1e5), 1),
 		"over the limit of 16 MB":              strings.Repeat(" ", 17<<20),
 	} {
 		if _, err := load(t, []byte(content)); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "flow.json") {
 			t.Errorf("want %q, got %v", want, err)
 		}
+	}
+}
+
+func TestWritingNeverShowsATemporaryFileAmongTheScenarios(t *testing.T) {
+	scenario, err := load(t, version1(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	store, written := Store{t.TempDir()}, make(chan error, 1)
+	go func() {
+		var err error
+		for range 20 {
+			err = errors.Join(err, store.Write("a", scenario), store.Write("b c", scenario))
+		}
+		written <- err
+	}()
+	for len(written) == 0 { // what can be seen at any moment is what a kill would leave
+		entries, _ := os.ReadDir(filepath.Join(store.Dir, "scenarios"))
+		if at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) != ".json" }); at >= 0 {
+			t.Errorf("%s is among the scenarios", entries[at].Name())
+			break
+		}
+	}
+	err = <-written
+	if names, _ := store.Names(); err != nil || len(names) != 2 {
+		t.Errorf("wrote %v, %v", names, err)
 	}
 }
 

@@ -2,6 +2,8 @@ package format
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,6 +25,9 @@ type Store struct{ Dir string }
 // Draft is the name of the recording under way.
 const Draft = "draft"
 
+// maxNameBytes leaves room for an extension and a temporary file's number in the 255 that file systems allow.
+const maxNameBytes = 240
+
 const gitignore = "# Only scenarios/ is meant to be committed.\n/secrets.env*\n/drafts/\n/runs/\n/*.lock\n"
 
 var (
@@ -42,6 +47,8 @@ func CheckName(name string) error {
 		return fmt.Errorf("the name %q is kept for a recording that is not saved yet: choose another", name)
 	case utf8.RuneCountInString(name) > 100 || !nameForm.MatchString(name) || endsOddly || !filepath.IsLocal(name):
 		return fmt.Errorf("%.120q is not a scenario name: use up to 100 letters, digits, spaces, dots, dashes and underscores", name)
+	case len(name) > maxNameBytes:
+		return fmt.Errorf("the name %q is too long for a file: it takes %d bytes in UTF-8, and the limit is %d", name, len(name), maxNameBytes)
 	}
 	return nil
 }
@@ -218,7 +225,19 @@ func (s Store) Write(name string, scenario *Scenario) error {
 	if err != nil {
 		return err
 	}
-	return WriteFile(path, data, 0o644)
+	if IsJournal(name) {
+		return WriteFile(path, data, 0o644)
+	}
+	// It is written where version control does not look, so that a kill leaves nothing among the scenarios.
+	staged, err := s.Path("drafts", rand.Text()+".tmp")
+	if err == nil {
+		defer os.Remove(staged)
+		err = cmp.Or(WriteFile(staged, data, 0o644), os.MkdirAll(filepath.Dir(path), 0o755))
+	}
+	if err != nil || atomic.ReplaceFile(staged, path) != nil { // the two folders may be on different volumes
+		return WriteFile(path, data, 0o644)
+	}
+	return nil
 }
 
 // Delete removes a scenario or a journal.

@@ -149,9 +149,6 @@ func (s *Step) validateCheck(hasTarget bool) error {
 
 // validate checks what the schema cannot: that steps can be performed, and that ids are unique and known.
 func (s *Scenario) validate() error {
-	if len(s.Steps) > maxSteps {
-		return fmt.Errorf("it has over %d steps", maxSteps)
-	}
 	if err := s.Environment.Validate(); err != nil {
 		return err
 	}
