@@ -45,6 +45,9 @@ func (s *Session) Retry(ctx context.Context, timeout time.Duration, try func() e
 	return s.signal.Retry(ctx, timeout, try)
 }
 
+// Allow lets the pages work for at least so long from now on before their scripts are stopped as hung.
+func (s *Session) Allow(work time.Duration) { s.pages.Allow(work) }
+
 // Settle waits until the current page has not changed for a moment, and has no task or short timer left, up to a limit.
 // With sinceInput, that moment may have begun at the input just sent.
 func (s *Session) Settle(ctx context.Context, quiet, limit time.Duration, sinceInput bool) error {

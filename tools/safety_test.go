@@ -80,6 +80,37 @@ func TestSecretsStayInTheSecretsFile(t *testing.T) {
 	has(t, read(t, filepath.Join(s.dir, "secrets.env")), password)
 }
 
+func TestASecretInAPlainFieldOrOnThePageReachesNoFile(t *testing.T) {
+	t.Parallel()
+	fake := func(word string) string { return strings.Repeat("Fake0"+word, 4) }
+	typed := map[string]string{
+		"Note": "sk_" + "live_" + fake("Note"), "API key": strings.Repeat("fa4e", 8), "Database": "postgres://app:fake-pass-1@db/shop",
+		"Identity": "-----BEGIN EC " + "PRIVATE KEY-----\n" + fake("Pem") + "\n-----END EC PRIVATE KEY-----",
+	}
+	junit := filepath.Join(t.TempDir(), "junit.xml")
+	s, app := own(t, light(scenarios.Config{Suite: scenarios.Suite{JUnit: junit}})), serve(t, map[string]string{
+		"/": `<ul><script>document.write([[['One', 'Two']||['Two', 'One'] ]].map((word) =>
+			'<li><code>tok_' + ('Fake0' + word).repeat(4) + '</code> <button onclick="did(' + (word === 'Two') + ')">Copy</button>').join(''))</script></ul>
+			<form method="post" action="/noise/save"><input aria-label="Note" name="a"><input aria-label="API key" name="b">
+			<input aria-label="Database" name="c"><textarea aria-label="Identity" name="d"></textarea><button>Save</button></form>`,
+		"POST /noise/save": "[[200||500]] Content-Type=text/html\n<p>Saved</p>",
+	})
+	replies := s.must(t, "navigate", args{"url": app.URL}) + s.must(t, "click", args{"target": "css=li:nth-of-type(2) button"})
+	for label, value := range typed {
+		replies += s.must(t, "fill", args{"target": "label=" + label, "value": value}, "{{secret.")
+	}
+	replies += s.must(t, "click", args{"target": "text=Save"}) + s.must(t, "save_scenario", args{"name": "keys"})
+	has(t, read(t, s.file("keys")), "postgres://app:{{secret.PASSWORD}}@db/shop")
+	app.setLater(true)
+	replies += s.refuses(t, "replay", args{"name": "keys"}, "status 200, got 500") + read(t, junit)
+	app.did(t, "true; true") // the rows have changed places, and their masks still tell them apart
+	for _, secret := range []string{"Fake0Note", "fa4efa4e", "fake-pass", "Fake0Pem", "Fake0Two", "fake0two"} {
+		if found := strings.Join(filesWith(t, s.dir, secret), " "); strings.Contains(replies, secret) || (found != "" && found != "secrets.env") {
+			t.Errorf("%q is in a reply (%v) or in %q", secret, strings.Contains(replies, secret), found)
+		}
+	}
+}
+
 func TestNamesAndPathsStayInsideTheProject(t *testing.T) {
 	t.Parallel()
 	s, app := own(t, light(scenarios.Config{})), serve(t, map[string]string{"/": `<input type="file" aria-label="File" onchange="did(files[0].name)">`})

@@ -38,6 +38,7 @@ func (p *Performer) entry(step *format.Step) session.Entry {
 	if values == nil {
 		values = []string{step.Text()}
 	}
+	p.Vault.HideFound(step.Text())
 	return session.Entry{Values: values, Keys: step.Keys, Any: step.Any, Timeout: p.TimeoutOf(step), Before: func(forms []string) {
 		p.Amend(step.ID, func(flow *model.Step) {
 			flow.Typed, flow.Secret = forms, flow.Secret || slices.ContainsFunc(forms, p.Vault.Holds)

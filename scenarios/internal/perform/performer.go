@@ -196,6 +196,7 @@ func (p *Performer) Expand(step format.Step) (format.Step, error) {
 
 // Do performs an expanded step. It retries until input reaches the page, and never after.
 func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) (Done, error) {
+	p.Session.Allow(p.TimeoutOf(step))
 	if step.Action == format.Expect {
 		return p.expect(ctx, step, locator)
 	}

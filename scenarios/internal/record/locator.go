@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,14 +81,16 @@ func (l *locator) Target(ctx context.Context) (session.Node, error) {
 		wiring, err = node.AwaitWiring(ctx, session.Unwired, wiringLimit)
 		l.step.Listener, l.wired = string(wiring), err == nil
 	}
-	if err == nil && l.step.Action == format.Fill {
-		err = l.keepSecret(ctx, node)
-	}
 	if err != nil {
 		return session.Node{}, err
 	}
 	if l.print, l.step.Target, err = l.r.harden(ctx, node); err != nil {
 		return session.Node{}, err
+	}
+	if l.step.Action == format.Fill {
+		if err := l.keepSecret(ctx, node); err != nil {
+			return session.Node{}, err
+		}
 	}
 	if l.expanded != nil {
 		l.expanded.Target = l.print
@@ -140,7 +144,24 @@ func (r *Recorder) harden(ctx context.Context, node session.Node) (here, saved *
 func (r *Recorder) fingerprintOf(survey session.Survey) (here, saved *fingerprint.Fingerprint) {
 	survey.Redact(r.Vault.Redact)
 	print := fingerprint.Record(survey.Elements, survey.Target, r.Made())
-	return &print, new(print.MapText(func(text string) string { return r.Scope.Template(text, r.fresh) }))
+	return &print, new(print.MapText(func(text string) string { return r.Vault.Redact(r.Scope.Template(r.unmasked(text), r.fresh)) }))
+}
+
+// unmasked puts this run's ids and values back that were masked for a token's form, so that they can become variables.
+func (r *Recorder) unmasked(text string) string {
+	if !strings.Contains(text, secret.TokenMask) {
+		return text
+	}
+	values := slices.Collect(maps.Values(r.Scope.Vars))
+	for _, id := range r.fresh {
+		values = append(values, id.Value)
+	}
+	for _, value := range values {
+		if mask := r.Vault.Redact(value); strings.Contains(mask, secret.TokenMask) {
+			text = strings.ReplaceAll(text, mask, value)
+		}
+	}
+	return text
 }
 
 func (l *locator) keepSecret(ctx context.Context, node session.Node) error {
@@ -151,7 +172,7 @@ func (l *locator) keepSecret(ctx context.Context, node session.Node) error {
 	return err
 }
 
-// keepSecret moves what a step types into a password, code or card field to the secrets file.
+// keepSecret moves what a step types into a password, code, card or key field to the secrets file.
 func (r *Recorder) keepSecret(step *format.Step, kind string) {
 	pieces, err := format.Parse(step.Text())
 	if err != nil {
@@ -162,6 +183,10 @@ func (r *Recorder) keepSecret(step *format.Step, kind string) {
 	}
 	if kind == "" && len(pieces) == 1 && secret.IsCardNumber(pieces[0].Text) {
 		kind = "CARD"
+	}
+	if field := step.Target; kind == "" && len(pieces) == 1 && field != nil &&
+		(secret.IsToken(field.Says(), pieces[0].Text) || secret.IsToken(field.Field, pieces[0].Text)) {
+		kind = "TOKEN"
 	}
 	if kind == "" {
 		return

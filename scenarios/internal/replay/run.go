@@ -190,6 +190,7 @@ func (r *Run) expect() {
 	r.expected, r.order, r.recent = rest.Expectations, map[string]int{}, &oracle.Ledger{}
 	for i, step := range rest.Steps {
 		r.order[step.ID] = i
+		r.session.Allow(r.performer.TimeoutOf(&step)) // the work that a check waits for begins at the action before it
 	}
 	r.guard.Watch(guard.Subject{Ledger: r.performer.Ledger, Flow: r.performer.Flow, Expected: r.expected})
 }

@@ -50,7 +50,7 @@ func (v *Vault) reload() (text string) {
 		}
 	}
 	if !maps.Equal(before, v.named) {
-		v.forms = nil
+		v.index = nil
 		for name, value := range before {
 			if v.named[name] != value {
 				v.retired = append(v.retired, value)
@@ -133,7 +133,7 @@ func (v *Vault) Keep(kind, value string) string {
 		for n := 2; v.named[name] != ""; n++ {
 			name = fmt.Sprintf("%s_%d", kind, n)
 		}
-		v.named[name], v.unwritten[name], v.forms = value, value, nil
+		v.named[name], v.unwritten[name], v.index = value, value, nil
 	}
 	// The name is chosen under the file's lock, or two servers could give one name to two values. Our own is taken only
 	// then, since Chrome's events wait for it.

@@ -43,8 +43,7 @@ type Vault struct {
 	unwritten   map[string]string // kept, but not yet in the file
 	credentials []string
 	retired     []string // values that the file no longer has, and that a page may still show
-	forms       []string // every encoding of every value, longest first; nil when out of date
-	escapable   []escapable
+	index       *index   // nil when out of date
 	loadErr     error
 }
 
@@ -67,43 +66,50 @@ func (v *Vault) Reloaded() *Vault {
 func (v *Vault) Hide(credential string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if !slices.Contains(v.credentials, credential) {
-		v.credentials, v.forms = append(v.credentials[max(len(v.credentials)-maxCredentials, 0):], credential), nil
+	if slices.Contains(v.credentials, credential) {
+		return
+	}
+	if v.credentials = append(v.credentials, credential); len(v.credentials) > 2*maxCredentials {
+		v.credentials, v.index = slices.Clone(v.credentials[maxCredentials:]), nil
+	} else if v.index != nil {
+		v.index.add(credential)
 	}
 }
 
-// Redact masks every secret and credential in a text, in any usual encoding.
-func (v *Vault) Redact(text string) string {
+// HideFound hides what a text has of secrets by their form, which they lose when a page encodes them.
+func (v *Vault) HideFound(text string) {
+	for _, f := range findAll(text) {
+		v.Hide(text[f.start:f.end])
+	}
+}
+
+func (v *Vault) candidates(text string) []form {
 	v.mu.Lock()
-	if v.forms == nil {
-		v.forms, v.escapable = []string{}, nil
-		for _, value := range slices.Concat(slices.Collect(maps.Values(v.named)), v.credentials, v.retired) {
-			v.forms = append(v.forms, encodings(value)...)
-			if len(value) >= 2 && strings.ContainsFunc(value, needsEscape) {
-				v.escapable = append(v.escapable, escapableOf(value))
-			}
-		}
-		slices.SortFunc(v.forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-		v.forms = slices.Compact(v.forms)
-	}
-	forms, escapable := v.forms, v.escapable
-	v.mu.Unlock()
-	if strings.ContainsAny(text, "%+") {
-		for _, value := range escapable {
-			if strings.Contains(text, value.plain) {
-				text = value.pattern().ReplaceAllLiteralString(text, Mask)
-			}
+	defer v.mu.Unlock()
+	if v.index == nil {
+		v.index = &index{byHead: map[string][]form{}}
+		for _, value := range slices.Concat(slices.Sorted(maps.Values(v.named)), v.credentials, v.retired) {
+			v.index.add(value)
 		}
 	}
-	for _, form := range forms {
-		if len(form) <= len(text) && strings.Contains(text, form) {
-			text = strings.Join(format.SplitAt(text, form, len(form) < minEncoded), Mask)
+	return v.index.candidates(text)
+}
+
+// Redact masks every secret and credential in a text, in any usual encoding, and whatever has a secret's form.
+func (v *Vault) Redact(text string) string {
+	mayBeEscaped := strings.ContainsAny(text, "%+")
+	for _, f := range v.candidates(text) {
+		switch has := strings.Contains(text, f.text); {
+		case has && f.pattern == nil:
+			text = strings.Join(format.SplitAt(text, f.text, len(f.text) < minEncoded), Mask)
+		case has && mayBeEscaped:
+			text = f.pattern().ReplaceAllLiteralString(text, Mask)
 		}
-		if len(form) > minCut {
-			text = maskCut(text, form)
+		if len(f.text) > minCut && f.pattern == nil {
+			text = maskCut(text, f.text)
 		}
 	}
-	return text
+	return replaceFound(text, func(rest string) string { return rest }, maskOf)
 }
 
 // maskCut masks the start of a long secret, which is all that is left of it in a text that was cut short.
@@ -126,19 +132,14 @@ func maskCut(text, secret string) string {
 // Holds reports whether a text has a secret in it.
 func (v *Vault) Holds(text string) bool { return v.Redact(text) != text }
 
-// escapable finds a value in an address, where each encoder escapes other characters.
-type escapable struct {
-	plain   string // its longest part that none escapes
-	pattern func() *regexp.Regexp
-}
-
 func needsEscape(r rune) bool {
 	return r > unicode.MaxASCII || !(unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_.", r))
 }
 
-func escapableOf(value string) escapable {
+// escapableOf finds a value in an address, where each encoder escapes other characters. Its text is the longest part that none does.
+func escapableOf(value string) form {
 	parts := append(strings.FieldsFunc(value, needsEscape), "")
-	return escapable{slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) }), sync.OnceValue(func() *regexp.Regexp {
+	return form{slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) }), sync.OnceValue(func() *regexp.Regexp {
 		var pattern strings.Builder
 		for _, r := range value {
 			forms := []string{regexp.QuoteMeta(string(r))}
@@ -218,8 +219,10 @@ func IsCardNumber(value string) bool {
 // a name of its own, so that a new password does not end up in an address or a user name.
 const wordKind = "WORD"
 
-// Bind replaces the secrets in a text of a scenario by references to them. A credential in it becomes a secret.
+// Bind replaces the secrets in a text of a scenario by references to them. A credential in it becomes a secret, and so does
+// what has a secret's form.
 func (v *Vault) Bind(text string) string {
+	v.keepByForm(text) // which names them after their kind. They are replaced last, as one may be part of a longer secret
 	v.mu.Lock()
 	credentials := slices.Clone(v.credentials)
 	v.mu.Unlock()
@@ -243,5 +246,30 @@ func (v *Vault) Bind(text string) string {
 		}
 		text = format.Bind(text, value, "{{secret."+name+"}}", whole)
 	}
-	return text
+	return v.keepByForm(text)
 }
+
+// keepByForm replaces what has a secret's form by a reference to it. A default that has one goes too.
+func (v *Vault) keepByForm(text string) string {
+	pieces, err := format.Parse(text)
+	has := func(piece format.Piece) bool { return findAll(*cmp.Or(piece.Default, &piece.Text)) != nil }
+	if err != nil || !slices.ContainsFunc(pieces, has) {
+		return text
+	}
+	var out strings.Builder
+	for _, piece := range pieces {
+		switch {
+		case piece.Default != nil && !has(piece):
+			out.WriteString("{{" + piece.Name + "=" + *piece.Default + "}}")
+		case piece.Default != nil && !strings.Contains(piece.Name, "."):
+			out.WriteString(replaceFound(*piece.Default, format.Escape, v.reference))
+		case piece.Name != "":
+			out.WriteString("{{" + piece.Name + "}}")
+		default:
+			out.WriteString(replaceFound(piece.Text, format.Escape, v.reference))
+		}
+	}
+	return out.String()
+}
+
+func (v *Vault) reference(kind, value string) string { return "{{secret." + v.Keep(kind, value) + "}}" }

@@ -1,10 +1,13 @@
 package secret
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -84,5 +87,64 @@ func TestWaitingForTheFileHoldsUpNoMasking(t *testing.T) {
 	})
 	if err != nil || !vault.Holds("cookie-1234") {
 		t.Error(err)
+	}
+}
+
+// fake is plainly no credential, and has the look of one.
+func fake(length int) string { return strings.Repeat("Fake0Key1", length)[:length] }
+
+func TestASecretIsKnownByItsForm(t *testing.T) {
+	pem := func(kind string) string {
+		return "-----BEGIN " + kind + "PRIVATE KEY-----\n" + fake(20) + "\n" + fake(9) + "\n-----END " + kind + "PRIVATE KEY-----"
+	}
+	hex := strings.Repeat("fa4e", 8)
+	for around, value := range map[string]string{
+		"%s": "sk_" + "live_" + fake(24), "use %s.": "ghp" + "_" + fake(16), "(%s)": "AKIA" + strings.Repeat("FAK3", 4), `{"k":"%s"}`: fake(40),
+		"Yours: %s": "acme_key_" + hex, "API key: %s": hex, "Bearer %s": "eyJ" + fake(9) + ".eyJ" + fake(9) + "." + fake(9),
+		"a\n%s\nb": pem(""), "key %s": pem("OPENSSH "),
+		"postgres://app:%s@db:5432/shop": "fake-p@ss", "redis://:%s@cache": "fk", "Server=db;Password=%s;Pooling=true": "fake.word",
+		"jdbc:mysql://db/shop?user=app&password=%s&ssl=true": "fake-word", `"one\n%s"`: fake(32),
+	} {
+		text, vault := fmt.Sprintf(around, value), Open(format.Store{Dir: t.TempDir()}, "")
+		if masked := regexp.MustCompile(`\[redacted( \w+)?\]`).ReplaceAllString(vault.Redact(text), "%s"); masked != around {
+			t.Errorf("%q is masked as %q", text, masked)
+		}
+		bound := vault.Bind(text)
+		if again, err := (&format.Scope{Secret: vault.Value}).Expand(bound); strings.Contains(bound, value) || again != text {
+			t.Errorf("%q is saved as %q, which gives %q, %v", text, bound, again, err)
+		}
+	}
+	vault := Open(format.Store{Dir: t.TempDir()}, "")
+	for _, text := range []string{"{{key=" + fake(40) + "}}", "{{a1.key=" + fake(40) + "}}"} {
+		if bound := vault.Bind(text); strings.Contains(bound, "Fake") {
+			t.Errorf("a default is saved as %q", bound)
+		}
+	}
+	if vault.Redact(fake(33)) == vault.Redact(fake(34)) {
+		t.Error("two tokens have one mask")
+	}
+	for _, text := range []string{
+		"123e4567-e89b-12d3-a456-426614174000", hex + "0a1b2c3d", "cus_" + fake(14), "/documents/" + fake(44), "https://ada@example.com:8080/a@b",
+		"AbstractSingletonProxyFactoryBean2", "api_key_management_settings", "token: not-yet-created-here", "postgres://app:{{secret.DB}}@db",
+		"Quarterly-Report-2031-Q3-Final-v2.pdf", "MuiButtonBase-root-MuiIconButton-sizeMedium-1", "-----BEGIN PRIVATE KEY----- …",
+	} {
+		if vault.Holds(text) {
+			t.Errorf("%q is taken for a secret", text)
+		}
+	}
+}
+
+func TestManyCookiesAddNoWorkToMasking(t *testing.T) {
+	vault := Open(format.Store{Dir: t.TempDir()}, "")
+	for i := range 3 * maxCredentials {
+		cookie := fmt.Sprintf("%x/%d", sha256.Sum256([]byte{byte(i), byte(i >> 8)}), i)
+		if vault.Hide(cookie); vault.Redact("sid="+url.QueryEscape(cookie)) != "sid="+Mask {
+			t.Fatalf("cookie %d is not masked", i)
+		}
+	}
+	for _, text := range []string{"Place order", "100% of /orders?page=2"} {
+		if tried := len(vault.candidates(text)); tried > 0 {
+			t.Errorf("%d forms are looked for in %q", tried, text)
+		}
 	}
 }

@@ -51,6 +51,7 @@ type Context struct {
 	holdsSockets bool
 	setting      Setting
 	clockOffset  time.Duration
+	allowed      time.Duration // the longest wait that a step has asked for
 }
 
 // New returns a context with no tabs.

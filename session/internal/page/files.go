@@ -10,7 +10,6 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"edgepilot/session/internal/cdp"
-	"edgepilot/session/internal/wait"
 )
 
 // Chooser is a file chooser that a page asked for, and that was not shown.
@@ -55,7 +54,7 @@ func (t *Tab) TakeChooser() *Chooser {
 // Choose gives the chooser its files.
 func (c *Chooser) Choose(ctx context.Context, paths []string) error {
 	set := c.from.Wire.Start(dom.SetFileInputFiles.Method, dom.SetFileInputFilesParams{Files: paths, BackendNodeID: c.input})
-	return c.from.tab.await(ctx, set, nil, wait.CallLimit, func() error { return nil })
+	return c.from.tab.await(ctx, set, nil, c.from.tab.pages.busyLimit(), func() error { return nil })
 }
 
 // DownloadBegins takes the start of a download.

@@ -37,7 +37,19 @@ var (
 	ErrCrashed   = errors.New("the tab crashed")
 )
 
-var errHung = errors.New("the page does not answer: a script of its own may be in an endless loop. That script was stopped")
+var errHung = errors.New("the page does not answer: a script of its own may be in an endless loop. That script was stopped. " +
+	"If it only needs longer, raise --timeout")
+
+// Allow lets the pages work for at least so long from now on before they count as hung.
+func (c *Context) Allow(work time.Duration) {
+	defer c.lock()()
+	c.allowed = max(c.allowed, work)
+}
+
+func (c *Context) busyLimit() time.Duration {
+	defer c.lock()()
+	return max(c.allowed, wait.BusyLimit)
+}
 
 func (c *Context) addTab(t *Target, info *target.Info) (opened *Tab) {
 	tab := &Tab{pages: c, target: t, interrupted: make(chan struct{})}
@@ -138,7 +150,7 @@ func (t *Tab) Input(ctx context.Context, method string, events ...any) error {
 	for _, event := range events {
 		last = t.target.Wire.Start(method, event)
 	}
-	err := t.await(ctx, last, nil, wait.CallLimit, func() error {
+	err := t.await(ctx, last, nil, t.pages.busyLimit(), func() error {
 		if err := t.obstacle(); !errors.Is(err, errLoading) {
 			return err
 		}

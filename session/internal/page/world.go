@@ -178,7 +178,7 @@ func (w *World) start(method string, params any) *cdp.Pending {
 // finish waits for a reply. A dialog, a navigation, a crash or the document's end ends the wait.
 func (w *World) finish(ctx context.Context, pending *cdp.Pending, result any) error {
 	tab := w.frame.tab
-	err := tab.await(ctx, pending, result, wait.CallLimit, w.obstacle)
+	err := tab.await(ctx, pending, result, tab.pages.busyLimit(), w.obstacle)
 	if errors.Is(err, errHung) {
 		tab.stopScripts()
 	}

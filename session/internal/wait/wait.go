@@ -13,8 +13,10 @@ import (
 const (
 	// LoadLimit is the least time that a page gets to load.
 	LoadLimit = 30 * time.Second
-	// CallLimit is how long a page may take to answer before it counts as hung.
+	// CallLimit is how long Chrome may take to answer.
 	CallLimit = 10 * time.Second
+	// BusyLimit is the least time that a page may work without answering before it counts as hung.
+	BusyLimit = 20 * time.Second
 	// Recheck is the longest wait between two looks: a CSS transition or a script's state sends no event.
 	Recheck = 50 * time.Millisecond
 )
