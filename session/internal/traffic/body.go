@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/network"
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,14 +57,27 @@ func (l *Log) readSent(r *request) {
 		var body chromeBody
 		err := pending.Wait(ctx, &body)
 		data := body.bytes()
+		bulk := isBulk(data)
 		defer l.change()()
 		delete(l.readingSent, r)
 		l.touch(r)
 		if err == nil && len(data) > len(r.Request) && len(data) <= maxBody {
 			l.size += len(data) - len(r.Request)
 			r.Request, r.RequestLost = data, false
+			if bulk && r.RequestType == "" {
+				r.RequestType = octetStream
+			}
 		}
 	})
+}
+
+// octetStream is the type of a bulk body that has none. It would be taken for text, which in JSON's escapes is six times as long.
+const octetStream = "application/octet-stream"
+
+// isBulk reports whether a body is large, and no text.
+func isBulk(body []byte) bool {
+	isControl := func(r rune) bool { return r < '\t' }
+	return len(body) > maxMessage && (bytes.ContainsFunc(body[:maxMessage], isControl) || !utf8.Valid(body))
 }
 
 func isText(mimeType string) bool {

@@ -83,6 +83,9 @@ func (r *sentRequest) exchange(resource network.ResourceType) model.Exchange {
 	for _, entry := range r.Entries { // a file's entry has no bytes, which leaves its name
 		e.Request = append(e.Request, entry.Bytes...)
 	}
+	if e.RequestType == "" && isBulk(e.Request) {
+		e.RequestType = octetStream
+	}
 	mayBeEmpty := strings.Contains(e.RequestType, "urlencoded") // a form may have no fields
 	e.RequestLost = r.HasPostData && len(e.Request) == 0 && !mayBeEmpty
 	return e

@@ -91,7 +91,7 @@ func (l *Log) describe(ctx context.Context, e *Held) *model.Exchange {
 	if r := l.open[e.NetworkID]; r != nil {
 		held.ID, held.Seq, held.Kind, held.Timer = r.ID, r.Seq, r.Kind, r.Timer
 		if held.RequestLost && !r.RequestLost {
-			held.Request, held.RequestLost = r.Request, false
+			held.Request, held.RequestType, held.RequestLost = r.Request, r.RequestType, false
 		}
 	}
 	return &held

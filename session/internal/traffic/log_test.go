@@ -71,6 +71,23 @@ func TestAWriteIsBusyUntilItsBodyIsRead(t *testing.T) {
 	}
 }
 
+func TestALargeBodyWithNoTypeIsTextOnlyIfItReadsAsText(t *testing.T) {
+	for piece, want := range map[string]string{"\x00": octetStream, "a\x02": octetStream, "é\n": ""} {
+		b := newBench(t, map[string]string{"1": strings.Repeat(piece, maxMessage+1)})
+		b.Sent(b.from, &Event{ID: "1", Type: "Fetch", Request: sentRequest{Method: "PUT", URL: "http://app.test/file", HasPostData: true}})
+		if !b.Until(t.Context(), wait.CallLimit, func() bool { return len(b.Exchanges()) > 0 }) || b.Exchanges()[0].RequestType != want {
+			t.Errorf("a body of %q is not of the type %q", piece, want)
+		}
+	}
+	for size, want := range map[int]string{maxMessage + 1: octetStream, 9: ""} { // as the gate sees it
+		var held sentRequest
+		entries, _ := json.Marshal(map[string]any{"postDataEntries": []any{map[string]any{"bytes": []byte(strings.Repeat("\xc8", size))}}})
+		if err := json.Unmarshal(entries, &held); err != nil || held.exchange("Fetch").RequestType != want {
+			t.Errorf("%d bytes are not of the type %q: %v", size, want, err)
+		}
+	}
+}
+
 func TestLeavingAPageEndsItsRequestsAndKeepsWhatCame(t *testing.T) {
 	b := newBench(t, map[string]string{"2": `{"ok":true}`})
 	b.send("1", "GET", "/poll")
