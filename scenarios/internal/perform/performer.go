@@ -98,7 +98,7 @@ func (p *Performer) Flow() *model.Flow {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	flow := &model.Flow{
-		Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Redact,
+		Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Scrub,
 	}
 	if p.Session == nil {
 		return flow

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -144,19 +143,21 @@ func (r *Recorder) harden(ctx context.Context, node session.Node) (here, saved *
 func (r *Recorder) fingerprintOf(survey session.Survey) (here, saved *fingerprint.Fingerprint) {
 	survey.Redact(r.Vault.Redact)
 	print := fingerprint.Record(survey.Elements, survey.Target, r.Made())
-	return &print, new(print.MapText(func(text string) string { return r.Vault.Redact(r.Scope.Template(r.unmasked(text), r.fresh)) }))
+	fresh := slices.Clone(r.fresh)
+	for i := range fresh { // which is how the survey has them
+		fresh[i].Value = r.Vault.Redact(fresh[i].Value)
+	}
+	return &print, new(print.MapText(func(text string) string {
+		return r.Vault.Redact(format.BindFresh(r.Scope.Template(r.unmasked(text), r.fresh), fresh))
+	}))
 }
 
-// unmasked puts this run's ids and values back that were masked for a token's form, so that they can become variables.
+// unmasked puts this run's values back that were masked for a token's form, so that they can become variables.
 func (r *Recorder) unmasked(text string) string {
 	if !strings.Contains(text, secret.TokenMask) {
 		return text
 	}
-	values := slices.Collect(maps.Values(r.Scope.Vars))
-	for _, id := range r.fresh {
-		values = append(values, id.Value)
-	}
-	for _, value := range values {
+	for _, value := range r.Scope.Vars {
 		if mask := r.Vault.Redact(value); strings.Contains(mask, secret.TokenMask) {
 			text = strings.ReplaceAll(text, mask, value)
 		}

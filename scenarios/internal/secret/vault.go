@@ -112,6 +112,14 @@ func (v *Vault) Redact(text string) string {
 	return replaceFound(text, func(rest string) string { return rest }, maskOf)
 }
 
+// Scrub is Redact for a value in traffic. One that is a bare token is likelier a record's id, as in an address, and a run must follow it.
+func (v *Vault) Scrub(value string) string {
+	if len(value) > maxToken || strings.Contains(value, " ") {
+		return v.Redact(value)
+	}
+	return strings.TrimPrefix(v.Redact("/"+value), "/")
+}
+
 // maskCut masks the start of a long secret, which is all that is left of it in a text that was cut short.
 func maskCut(text, secret string) string {
 	before, after, found := strings.Cut(text, secret[:minCut])

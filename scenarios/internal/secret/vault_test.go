@@ -120,8 +120,14 @@ func TestASecretIsKnownByItsForm(t *testing.T) {
 			t.Errorf("a default is saved as %q", bound)
 		}
 	}
+	vault = Open(format.Store{Dir: t.TempDir()}, "") // the first has kept what these start with
 	if vault.Redact(fake(33)) == vault.Redact(fake(34)) {
 		t.Error("two tokens have one mask")
+	}
+	for value, isID := range map[string]bool{fake(32): true, fake(40): true, "sk_" + "live_" + fake(24): false, fake(32) + " is yours": false} {
+		if (vault.Scrub(value) == value) != isID {
+			t.Errorf("in traffic, %q is %q", value, vault.Scrub(value))
+		}
 	}
 	for _, text := range []string{
 		"123e4567-e89b-12d3-a456-426614174000", hex + "0a1b2c3d", "cus_" + fake(14), "/documents/" + fake(44), "https://ada@example.com:8080/a@b",
