@@ -34,7 +34,7 @@ func (s *search) changes(c *Candidate) []string {
 	differs("tag", old.Tag, now.Tag)
 	if old.Tag == now.Tag {
 		differs("type", old.Type, now.Type)
-		if s.print.NewIDs || len(s.print.Anchors) > 0 || generated(old.address) || old.Before == "" {
+		if s.print.NewIDs || len(s.print.Anchors) > 0 || generated(old.address) {
 			differs("address", route(old.Href), route(now.Href))
 		} else {
 			differs("address", old.address, now.address)

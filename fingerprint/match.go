@@ -172,7 +172,7 @@ func (s *search) decide(standing []Candidate) (*Candidate, *refusal) {
 	}
 	best := s.favourite(standing)
 	exact := len(s.changes(best)) == 0
-	unmoved := exact && s.old.Before != "" && best.values[sigSamePath] == 1
+	unmoved := exact && best.values[sigSamePath] == 1
 	if best.odds < minOdds && !unmoved && !s.namedForReading(best) {
 		return nil, &refusal{why: "it is gone: nothing on the page is similar enough"}
 	}
@@ -198,7 +198,6 @@ func (s *search) favourite(standing []Candidate) *Candidate {
 		switch {
 		case s.namedForReading(c):
 			return c
-		case s.old.Before == "":
 		case nested(c.profile.Element, best.profile.Element):
 			if len(s.changes(c)) == 0 && len(s.changes(best)) > 0 {
 				best = c
@@ -222,9 +221,6 @@ func (s *search) contests(rival, best *Candidate, exact bool) bool {
 	switch {
 	case nested(a, b) || sameLink(a, b) || (s.namedForReading(best) && !s.namedForReading(rival)):
 		return false
-	case s.old.Before == "":
-		// Without a survey, the wrappers of one link are known only by their words.
-		return best.odds-rival.odds < minLead && rival.profile.says != best.profile.says
 	case exact && len(s.changes(rival)) > 0 && !rival.hasSameName():
 		return false
 	case s.print.Newest != "" && arePeers(a, b):

@@ -162,6 +162,10 @@ func compare(old, now *profile) values {
 	v.compareWords(old, now)
 	v.compareAttributes(old, now)
 	v.compareSurroundings(old, now)
+	// Pages repeat their words, as a footer does a menu's. Far away and among other texts, words alone are not enough.
+	if v[sigFar] >= 0.5 && v[sigNear]+v[sigSection]+v[sigRow] < 0.5 {
+		v[sigSameControl], v[sigExtended] = 0, 0
+	}
 	return v
 }
 
@@ -177,7 +181,7 @@ func (v *values) compareWords(old, now *profile) {
 		}
 		if hasDigit(old.says + now.says) {
 			was, is := fold(withoutAmounts(old.Says())), fold(withoutAmounts(now.Says()))
-			same = strings.ContainsFunc(was, isWordRune) && was == is || (old.Before != "" && (badged(was, is) || badged(is, was)))
+			same = strings.ContainsFunc(was, isWordRune) && was == is || badged(was, is) || badged(is, was)
 			if same || shape(old.Says()) == shape(now.Says()) {
 				similarity = 1
 			}
@@ -188,9 +192,6 @@ func (v *values) compareWords(old, now *profile) {
 	v.set(sigOtherWords, old.says != "" && now.says != "" && similarity == 0)
 	v.set(sigWordsLost, (old.says == "") != (now.says == ""))
 	v.set(sigWordReplaced, similarity > 0 && similarity < 1 && hasOwnWord(old.says, now.says) && hasOwnWord(now.says, old.says))
-	if old.Before == "" {
-		return // not surveyed on a live page, so its role is a guess
-	}
 	v.set(sigSameControl, same && (old.kind() == now.kind() || (old.kind() != plain && now.kind() != plain)))
 	if old.kind() != plain && now.kind() != plain && synonymous(old.says, now.says) {
 		v[sigSynonym] = 1 - similarity/2
@@ -247,7 +248,7 @@ func (v *values) compareSurroundings(old, now *profile) {
 	v[sigAncestors] = overlap(old.ancestors, now.ancestors)
 	v.set(sigSamePath, old.Path != "" && old.Path == now.Path)
 
-	if old.Before != "" && old.kind() == now.kind() {
+	if old.kind() == now.kind() {
 		before, after := shape(old.Before) == shape(now.Before), shape(old.After) == shape(now.After)
 		if before && after {
 			v[sigNeighbours] = 1

@@ -41,37 +41,48 @@ func shape(text string) string {
 	return fold(number.ReplaceAllString(text, " 0 "))
 }
 
-const months = `(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
+const (
+	months = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b\.?`
+	// A price, a count in brackets and an age are known by their notation.
+	sure = `\p{Sc}\s?\d[\d.,]*|\d[\d.,]*\s?(?:\p{Sc}|(?:usd|eur|gbp|chf|kr)\b)|\(\d+\+?\)|\b(?:\d+|an?)\s?[a-z]+ ago\b|\bjust now\b`
+	// Among other words, a size or a count may be part of a name: "Plan 10 GB", "Python 3.11", "221 Kings Road".
+	unsure = `\d[\d.,]*\s?(?:%|[kmg]i?b\b)|\b\d+[.,]\d\d\b|\b\d[\d,]*(?-i: (?:left|in stock|available|new|unread|open|remaining|item|[a-z]{3,}s)\b)+`
+)
 
 var (
 	number = regexp.MustCompile(`\d+(?:[.,:]\d+)*`)
 	// amounts change while the thing that they describe stays the same.
-	amounts = regexp.MustCompile(`(?i)\p{Sc}\s?\d[\d.,]*|\d[\d.,]*\s?(?:\p{Sc}|%|(?:usd|eur|gbp|chf|kr|[kmg]i?b)\b)` +
-		`|\(\d+\+?\)|\b\d+[.,]\d\d\b` +
-		`|\b(?:\d+|an?)\s?[a-z]+ ago\b|\bjust now\b|\b\d[\d,]* (?:left|in stock|available|new|unread|open|remaining|item|[a-z]{3,}s)\b`)
+	amounts     = regexp.MustCompile(`(?i)` + sure + `|` + unsure)
+	sureAmounts = regexp.MustCompile(`(?i)` + sure)
+	loneAmount  = regexp.MustCompile(`(?i)^\PL*(?:` + unsure + `)\PL*$`)
+	// moments captures the capital that makes a name of a day and a month, as in "12 May Street".
 	moments = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\b\d{1,2}[/.]\d{1,2}[/.]\d{2,4}\b` +
 		`|\b\d{1,2}:\d\d(?::\d\d)?(?:\s?[ap]m)?` +
-		`|\b\d{1,2} ` + months + `(?: \d{4})?|\b` + months + ` \d{1,2}\b(?:,? \d{4})?`)
+		`|\b\d{1,2} ` + months + `(?: \d{4}|(?-i:( \p{Lu})))?|\b` + months + ` \d{1,2}\b(?:,? \d{4})?`)
 	separators = regexp.MustCompile(`\s[-–—·•|/]\s|[:,;]\s|\x00`)
 	identifier = regexp.MustCompile(`[\w.+-]+@[\w.-]+|\b[\w-]*\d{3,}[\w-]*`)
 )
 
-func withoutAmounts(text string) string {
+func withoutAmounts(text string) string { return without(amounts, text) }
+
+// without puts a separator in place of each match that captures nothing.
+func without(pattern *regexp.Regexp, text string) string {
 	if !hasDigit(text) && !strings.Contains(text, " ago") && !strings.Contains(text, "ust now") {
-		return text // most texts, and the pattern is slow
+		return text // most texts, and the patterns are slow
 	}
-	return amounts.ReplaceAllString(text, "\x00")
+	return pattern.ReplaceAllStringFunc(text, func(found string) string {
+		if pattern.ReplaceAllString(found, "$1") != "" {
+			return found
+		}
+		return "\x00"
+	})
 }
 
 // segments cuts a text into its lasting parts: "Kettle – $34, added 3 Jan" has "kettle" and "added".
 func segments(text string) []string {
-	text = withoutAmounts(text)
-	if hasDigit(text) {
-		text = moments.ReplaceAllString(text, "\x00")
-	}
 	var parts []string
-	for _, part := range separators.Split(text, -1) {
-		if strings.ContainsFunc(part, isWordRune) {
+	for _, part := range separators.Split(without(moments, without(sureAmounts, text)), -1) {
+		if strings.ContainsFunc(part, isWordRune) && !(hasDigit(part) && loneAmount.MatchString(part)) {
 			parts = append(parts, fold(part))
 		}
 	}
@@ -89,7 +100,7 @@ func lasting(text string) string {
 
 // identifiers returns the e-mail addresses and long numbers in a text, which name one record.
 func identifiers(text string) []string {
-	return identifier.FindAllString(strings.ToLower(moments.ReplaceAllString(withoutAmounts(text), " ")), -1)
+	return identifier.FindAllString(strings.ToLower(without(moments, withoutAmounts(text))), -1)
 }
 
 // overlap is the Dice coefficient of two lists of words. A near spelling counts for most of a word.

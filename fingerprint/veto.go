@@ -27,6 +27,9 @@ func (s *search) veto(c *Candidate) string {
 		!mentions(lasting(strings.Join(now.Cells, " | ")), []string{title}) && naming(now.Element, title) == "" {
 		return fmt.Sprintf("it is another record than %q", title)
 	}
+	if s.leadsElsewhere(c) {
+		return "it says something else and leads somewhere else" // a link may act by a GET, which the write guard lets pass
+	}
 	if shape(known(old.Element)) == shape(known(now.Element)) {
 		return ""
 	}
@@ -34,21 +37,18 @@ func (s *search) veto(c *Candidate) string {
 	if slices.Contains(s.others, shape(known(now.Element))) || (hasNewIcon && slices.Contains(s.others, shape(now.Icon))) {
 		return "it is another element of the recorded page"
 	}
-	if now.Tag == "summary" && old.Tag != "summary" && old.Before != "" && hasOwnWord(now.says, old.says) && !s.reworded {
+	if now.Tag == "summary" && old.Tag != "summary" && hasOwnWord(now.says, old.says) && !s.reworded {
 		return "it only opens a section"
 	}
 	if opposite(old.meaning(), now.meaning()) {
 		return "its meaning is the opposite"
 	}
-	if old.Role == "option" && c.values[sigSameWords]+c.values[sigSynonym] == 0 && !c.hasSameName() && !s.reworded && old.Before != "" &&
+	if old.Role == "option" && c.values[sigSameWords]+c.values[sigSynonym] == 0 && !c.hasSameName() && !s.reworded &&
 		!strings.Contains(" "+now.says+" ", " "+old.says+" ") && !strings.Contains(" "+old.says+" ", " "+now.says+" ") {
 		return "it names something else" // an option's words are data: Maria is neither Mario nor Mariam
 	}
-	if c.values[sigOtherWords]+c.values[sigWordReplaced] == 0 || c.values[sigSynonym]+c.values[sigTranslated] > 0 || old.Before == "" {
+	if c.values[sigOtherWords]+c.values[sigWordReplaced] == 0 || c.values[sigSynonym]+c.values[sigTranslated] > 0 {
 		return ""
-	}
-	if old.address != "" && now.address != "" && destination(old.Href) != destination(now.Href) {
-		return "it says something else and leads somewhere else" // a link may act by a GET, which the write guard lets pass
 	}
 	if old.isField() && now.isField() && c.values[sigOtherWords] == 1 && !c.hasSameName() {
 		return "its label conflicts"
@@ -60,6 +60,18 @@ func (s *search) veto(c *Candidate) string {
 		return "only its place is the same"
 	}
 	return ""
+}
+
+// leadsElsewhere reports whether a link has other words, if only another number, and another address.
+func (s *search) leadsElsewhere(c *Candidate) bool {
+	old, now := c.old, c.profile
+	if old.address == "" || now.address == "" || c.values[sigSameWords]+c.values[sigWordsLost]+c.values[sigSynonym]+c.values[sigTranslated] > 0 {
+		return false
+	}
+	if shape(old.Says()) == shape(now.Says()) {
+		return old.says != now.says && old.Href != now.Href && !s.print.NewIDs
+	}
+	return destination(old.Href) != destination(now.Href)
 }
 
 // titleOf is the first lasting text of a row that is more than a number.
@@ -141,9 +153,6 @@ func (c *Candidate) hasSameName() bool {
 
 // compatible reports whether a redesign could have turned one into the other.
 func compatible(old, now *Element) bool {
-	if old.Before == "" {
-		return true // not surveyed on a live page, so its role is a guess
-	}
 	a, b := min(old.kind(), now.kind()), max(old.kind(), now.kind())
 	switch {
 	case old.isField() && now.kind() == plain:

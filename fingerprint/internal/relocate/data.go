@@ -28,6 +28,7 @@ type target struct {
 type properties struct {
 	Tag, Cls, Name, ID, Href, Alt, XPath, Text string
 	NeighborText                               string `json:"neighbor_text"`
+	IsButton                                   bool   `json:"is_button"`
 	X, Y, W, H                                 float64
 }
 
@@ -55,17 +56,48 @@ func readSites(path string) ([]site, error) {
 	return sites, nil
 }
 
-func (s site) elements() []fingerprint.Element {
-	elements := make([]fingerprint.Element, len(s.Candidates))
-	for i, candidate := range s.Candidates {
-		elements[i] = candidate.element()
+// recorded returns the targets' fingerprints. They are all that the data has of the old page.
+func (s site) recorded() []fingerprint.Fingerprint {
+	var old []properties
+	for _, t := range s.Targets {
+		old = append(old, t.Old)
 	}
-	return elements
+	page := survey(old)
+	prints := make([]fingerprint.Fingerprint, len(page))
+	for i := range page {
+		prints[i] = fingerprint.Record(page, i, fingerprint.Made{})
+	}
+	return prints
 }
 
-func (p properties) element() fingerprint.Element {
-	return fingerprint.Element{
-		Tag: p.Tag, Text: cmp.Or(p.Text, p.Alt), ID: p.ID, Field: p.Name, Href: p.Href, Classes: p.Cls, Near: p.NeighborText,
-		Path: strings.TrimPrefix(p.XPath, "/"), Box: fingerprint.Box{X: int(p.X), Y: int(p.Y), W: int(p.W), H: int(p.H)},
+// survey describes elements as the page script would, as far as the data allows.
+func survey(all []properties) []fingerprint.Element {
+	page := make([]fingerprint.Element, len(all))
+	for i, p := range all {
+		page[i] = fingerprint.Element{
+			Role: p.role(), Tag: p.Tag, Text: cmp.Or(p.Text, p.Alt), ID: p.ID, Field: p.Name, Href: p.Href, Classes: p.Cls,
+			Near: p.NeighborText, Before: neighbour(all, i, -1), After: neighbour(all, i, 1),
+			Path: strings.TrimPrefix(p.XPath, "/"), Box: fingerprint.Box{X: int(p.X), Y: int(p.Y), W: int(p.W), H: int(p.H)},
+		}
 	}
+	return page
 }
+
+func neighbour(all []properties, of, step int) string {
+	for i := of + step; i >= 0 && i < len(all); i += step {
+		nested := strings.HasPrefix(all[i].XPath, all[of].XPath) || strings.HasPrefix(all[of].XPath, all[i].XPath)
+		if all[i].role() != "generic" && !nested {
+			return cmp.Or(all[i].Text, all[i].Tag)
+		}
+	}
+	return "(none)"
+}
+
+func (p properties) role() string {
+	if p.IsButton && p.Tag != "a" {
+		return "button"
+	}
+	return cmp.Or(roles[p.Tag], "generic")
+}
+
+var roles = map[string]string{"a": "link", "input": "textbox", "select": "combobox"}

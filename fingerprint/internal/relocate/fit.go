@@ -62,10 +62,10 @@ func printFit(sites []site) {
 
 func collect(sites []site) (trials []trial, shipped []fingerprint.Signal) {
 	for number, s := range sites {
-		page := s.elements()
-		for _, target := range s.Targets {
-			t := trial{site: number}
-			for _, c := range (fingerprint.Fingerprint{Element: target.Old.element()}).Match(page, fingerprint.Provable).Candidates {
+		page := survey(s.Candidates)
+		for i, print := range s.recorded() {
+			t, target := trial{site: number}, s.Targets[i]
+			for _, c := range print.Match(page, fingerprint.Provable).Candidates {
 				accepted := target.accepts(c.Index)
 				if !accepted && (len(t.wrong) >= shortlist || c.Veto != "") {
 					continue

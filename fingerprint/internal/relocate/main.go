@@ -44,9 +44,9 @@ func (t tally) String() string {
 }
 
 func (t *tally) measure(s site) {
-	page := s.elements()
-	for _, target := range s.Targets {
-		print := fingerprint.Fingerprint{Element: target.Old.element()}
+	page := survey(s.Candidates)
+	for i, print := range s.recorded() {
+		target := s.Targets[i]
 		t.targets++
 		result := print.Match(page, fingerprint.Provable)
 		if len(result.Candidates) > 0 && target.accepts(result.Candidates[0].Index) {
