@@ -20,7 +20,7 @@ func (s *search) changes(c *Candidate) []string {
 	}
 	if s.use != Reading || (shape(old.Text) != shape(now.Text) && !s.namedForReading(c)) {
 		differs("text", old.Text, now.Text)
-		if old.Name != "" && now.Name != "" && old.Text == now.Text && old.Label == now.Label {
+		if old.Name != "" && now.Name != "" && old.Text == now.Text && old.Label == now.Label && !strings.EqualFold(now.Name, now.Says()) {
 			differs("name", old.Name, now.Name)
 		}
 	}

@@ -78,6 +78,7 @@ type Fingerprint struct {
 	Others []string `json:"others,omitempty"`
 
 	earlier *[]Element // the namesakes that a run saw before it stored its own record, if it could look
+	exact   []string   // the run's values that it must show
 }
 
 // Anchor is a text that belongs to the recorded element, and to none of its look-alikes.
@@ -141,7 +142,7 @@ func (f Fingerprint) String() string {
 // MapText returns a copy with change applied to every text that came from the page.
 func (f Fingerprint) MapText(change func(string) string) Fingerprint {
 	texts := []*string{
-		&f.Name, &f.Text, &f.Label, &f.Placeholder, &f.Value, &f.Href, &f.Near, &f.Before, &f.After, &f.TestID, &f.ID, &f.Icon,
+		&f.Name, &f.Text, &f.Label, &f.Placeholder, &f.Value, &f.Href, &f.Near, &f.Before, &f.After, &f.TestID, &f.ID, &f.Field, &f.Icon,
 	}
 	for _, text := range texts {
 		*text = change(*text)

@@ -53,6 +53,16 @@ func TestRowsAreKnownByWhatLasts(t *testing.T) {
 		{"a near name", rows("Ann Lee", "Bob"), rows("Anna Lee", "Bob"), -1},
 		{"a longer name", rows("Desk lamp", "Mug"), rows("Desk lamp XL", "Mug"), -1},
 		{"the only row is another", rows("Desk lamp"), rows("Mug"), -1},
+		{"a street is no month", rows("12 Market Street", "3 Quay Lane"), rows("14 Market Street", "7 Marlow Street"), -1},
+		{"a street has a month's name", rows("12 May Street", "3 Quay Lane"), rows("14 May Street", "3 Quay Lane"), -1},
+		{"a street is no count", rows("221 Kings Road", "3 Quay Lane"), rows("9 Queens Road", "9 Kings Road"), -1},
+		{"nor in small letters", rows("221 kings road"), rows("9 kings road"), -1},
+		{"a title is no count", rows("12 Monkeys|Drama", "Up|Family"), rows("13 Reasons|Drama", "Up|Family"), -1},
+		{"a version is no price", rows("Python 3.11", "Ruby"), rows("Python 3.12", "Ruby"), -1},
+		{"a size names a plan", rows("Plan 10 GB|Basic", "Plan 50 GB|Pro"), rows("Plan 20 GB|Basic", "Plan 50 GB|Pro"), -1},
+		{"counts change", rows("Ann · 3 items left|12 MB", "Bob · 1 item|3 MB"), rows("Bob · 3 items left|12 MB", "Ann · 14 items|9 MB"), 1},
+		{"a count leads the row", rows("3 comments|Ann", "5 comments|Bob"), rows("3 comments|Bob", "4 comments|Ann"), 1},
+		{"dates change", rows("Ann, added 3 Sept|1 March 2031", "Bob"), rows("Bob", "Ann, added 12 October|Apr 2, 2031"), 1},
 		{"it is doubled", rows("Laptop", "Server"), rows("Laptop", "Laptop"), -1},
 	} {
 		if got := Record(c.before, 0, Made{}).Match(c.after, Provable); got.Index != c.want {
@@ -81,6 +91,40 @@ func TestNewMarkupAloneIsNoHeal(t *testing.T) {
 	moved.ID, moved.Classes, moved.Path, moved.Box.Y = ":r4:", "css-1x9k2fa", "body/main/div/div/button", 900
 	if got := Record([]Element{button("Pay", 0)}, 0, Made{}).Match([]Element{button("Help", 0), moved}, Unprovable); got.Index != 1 || got.Changes != nil {
 		t.Errorf("got %d with changes %q: %s", got.Index, got.Changes, got.Refusal)
+	}
+}
+
+func TestWordsAloneDoNotReachAcrossThePage(t *testing.T) {
+	for _, text := range []string{"Search", "Open an account"} {
+		top, bottom := button(text, 0), button(text, 0)
+		top.Sections, bottom.Sections = []string{"banner"}, []string{"contentinfo"}
+		bottom.Path, bottom.Box.Y, bottom.Before, bottom.After = "body/footer/button", 3000, "Jobs", "Press"
+		print := Record([]Element{top}, 0, Made{})
+		if got := print.Match([]Element{bottom}, Provable); got.Index >= 0 {
+			t.Errorf("%s: the footer's was taken", text)
+		}
+		bottom.Sections = top.Sections
+		if got := print.Match([]Element{bottom}, Provable); got.Index != 0 {
+			t.Errorf("%s, under its own title: %s", text, got.Refusal)
+		}
+	}
+}
+
+func TestALinkWithAnotherNumberAndAddressIsAnother(t *testing.T) {
+	link := func(spec string) []Element {
+		e := button("", 0)
+		e.Role, e.Tag = "link", "a"
+		e.Text, e.Href, _ = strings.Cut(spec, "@")
+		return []Element{e}
+	}
+	for change, want := range map[string]int{
+		"12 Market Street@/homes/7>14 Market Street@/homes/8": -1, "Flat 3@/flat?id=3>Flat 4@/flat?id=4": -1,
+		"For sale@/sale>Homes for sale@/homes": -1, "Inbox 3@/inbox>Inbox 5@/inbox": 0, "Cart (1)@/cart/7>Cart (2)@/cart/8": 0,
+	} {
+		before, after, _ := strings.Cut(change, ">")
+		if got := Record(link(before), 0, Made{}).Match(link(after), Provable); got.Index != want {
+			t.Errorf("%s: matched %d: %s", change, got.Index, got.Refusal)
+		}
 	}
 }
 

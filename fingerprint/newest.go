@@ -57,7 +57,7 @@ func newestOf(page []Element, target int, name Anchor) string {
 // Namesakes returns the elements of a page that belong to a record of the name that the flow typed.
 func (f Fingerprint) Namesakes(page []Element) []Element {
 	name, _ := f.recordName()
-	return slices.DeleteFunc(slices.Clone(page), func(e Element) bool { return e.Hidden || name.holdsFor(&e) != intact })
+	return slices.DeleteFunc(slices.Clone(page), func(e Element) bool { return e.Hidden || !shows(&f.Element, &e, name.Text) })
 }
 
 // Since returns the fingerprint for a run that saw these Namesakes before it stored its own record.
@@ -90,11 +90,11 @@ func (s *search) keepNewest(candidates []Candidate) (guessed bool) {
 		return false
 	}
 	for i := range candidates {
-		if c := &candidates[i]; c.Veto == "" && !areNamesakes(s.old.Element, c.profile.Element, name.Text) {
+		if c := &candidates[i]; c.Veto == "" && c.own && !areNamesakes(s.old.Element, c.profile.Element, name.Text) {
 			c.Veto = "its record has a longer name"
 		}
 	}
-	at := slices.IndexFunc(candidates, func(c Candidate) bool { return c.Veto == "" })
+	at := slices.IndexFunc(candidates, func(c Candidate) bool { return c.Veto == "" && c.own })
 	if at < 0 {
 		return false
 	}

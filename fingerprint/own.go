@@ -49,12 +49,14 @@ func naming(e *Element, name string) string {
 func (m Made) recordOf(target *Element, alikes []*Element) (Stored, bool) {
 	var names []Stored
 	for _, stored := range m.Records {
-		text := naming(target, stored.Value)
-		if text == "" || len(stored.Value) < 2 {
+		if len(stored.Value) < 2 || !shows(target, target, stored.Value) {
 			continue
 		}
-		standsFor := target.InList || len(target.Cells) > 0 || len(alikes) > 0 || (target.kind() == pressable && text == target.Says())
-		if standsFor && (stored.Unique || stored.isNew(target)) {
+		text := naming(target, stored.Value)
+		inRow := text != "" && (target.InList || len(target.Cells) > 0 || len(alikes) > 0 || (target.kind() == pressable && text == target.Says()))
+		// A list's only card looks like any other block.
+		inCard := len(alikes) == 0 && !target.InList && (stored.Unique || (target.kind() == plain && text != "" && text == firstTitle(target.Row)))
+		if (inRow || inCard) && (stored.Unique || stored.isNew(target)) {
 			names = append(names, stored)
 		}
 	}
@@ -103,16 +105,24 @@ func (f *Fingerprint) own(page []Element, target int, alikes []*Element, record 
 	return twins, true
 }
 
-// Owning makes a fingerprint that was saved without its record follow the run's unique value, if it shows that.
+// Owning brings a fingerprint of an older file up to date, before its variables are expanded.
+// If it shows unique, the reference to that variable, it follows the run's own record.
 func (f Fingerprint) Owning(unique string) Fingerprint {
-	isRow := slices.Contains([]string{"row", "listitem", "article"}, f.Role)
-	if f.Made != "" || unique == "" || f.Twins > 0 || !(f.InList || isRow) || naming(&f.Element, unique) == "" {
+	f.Anchors = slices.Clone(f.Anchors)
+	for i, a := range f.Anchors { // older files took more of a text for a date or a count
+		if text := naming(&Element{Cells: slices.Concat(f.Row, f.Sections)}, a.Text); text != "" && a.holdsFor(&f.Element) != intact {
+			f.Anchors[i].Text = text
+		}
+	}
+	isRow := slices.Contains(rowRoles, f.Role)
+	showsIt := strings.Contains(strings.Join(recordTexts(&f.Element), " "), unique) && naming(&f.Element, unique) != ""
+	if f.Made != "" || f.Twins > 0 || !(f.InList || isRow) || !showsIt {
 		return f
 	}
 	numbered := func(a Anchor) bool {
-		return hasDigit(strings.ReplaceAll(a.Text, unique, "")) && (a.In != inSelf || isRow || len(identifiers(a.Text)) > 0)
+		return hasDigit(a.Text) && (a.In != inSelf || isRow || len(identifiers(a.Text)) > 0)
 	}
-	f.Made, f.Anchors = UnknownStep, append([]Anchor{{inRecord, unique}}, slices.DeleteFunc(slices.Clone(f.Anchors), numbered)...)
+	f.Made, f.Anchors = UnknownStep, append([]Anchor{{inRecord, unique}}, slices.DeleteFunc(f.Anchors, numbered)...)
 	return f
 }
 
@@ -128,7 +138,7 @@ func (f *Fingerprint) recordName() (Anchor, bool) {
 // isOwn reports whether an element belongs to a record of the name that the flow typed.
 func (s *search) isOwn(e *Element) bool {
 	name, owned := s.print.recordName()
-	return owned && name.holdsFor(e) == intact
+	return owned && shows(s.old.Element, e, name.Text)
 }
 
 // renumbered is the recorded element with the numbers that this run's record has in their place.

@@ -78,10 +78,24 @@ func TestACheckOfARowNeverHealsOntoAnother(t *testing.T) {
 	}
 }
 
-func TestAFingerprintWithoutItsRecordFollowsTheUniqueValue(t *testing.T) {
-	print := Record(orders("ORD-0001|Alder,ORD-0002|Mill u2b"), 1, Made{}).Owning("u2b")
-	if got := print.Match(orders("ORD-0002|Mill u1a,ORD-0003|Mill u2b"), Provable); got.Index != 1 {
-		t.Errorf("matched %d: %s", got.Index, got.Refusal)
+func TestAnOlderFingerprintFollowsTheUniqueValue(t *testing.T) {
+	for row, owned := range map[string]bool{"ORD-0002|Mill u1a": true, "ORD-0002|ep-u1a|3 crates": true, "ORD-0002|A unique mill": false} {
+		saved := Record(orders("ORD-0001|Alder,"+row), 1, Made{}).MapText(strings.NewReplacer("u1a", "{{unique}}").Replace)
+		print := saved.Owning("{{unique}}").Expand(strings.NewReplacer("{{unique}}", "u2b").Replace)
+		got := print.Match(orders(row+","+strings.NewReplacer("0002", "0003", "u1a", "u2b").Replace(row)), Provable)
+		if got.Own != owned || (got.Index == 1) != owned || got.Changes != nil {
+			t.Errorf("%s: matched %d with changes %q: %s", row, got.Index, got.Changes, got.Refusal)
+		}
+	}
+}
+
+func TestAnOlderAnchorGetsBackWhatWasTakenForADate(t *testing.T) {
+	for title, anchor := range map[string]string{"12 Market Street": "street", "221 Kings Road": "road"} {
+		print := Record(rows(title, "Quay"), 0, Made{})
+		print.Anchors = []Anchor{{inRow, anchor}}
+		if got := print.Owning("{{unique}}").Match(rows("9"+title, title), Provable); got.Index != 1 || got.Changes != nil {
+			t.Errorf("%s: matched %d with changes %q: %s", title, got.Index, got.Changes, got.Refusal)
+		}
 	}
 }
 

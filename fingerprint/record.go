@@ -57,6 +57,9 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	}
 	if !owned {
 		print.Anchors, twins = chooseAnchors(self, alikes, made)
+		if self.Role == "generic" && self.Says() == "" && !isRepeated(page, self) {
+			print.Cells = nil // a panel's content comes and goes
+		}
 	}
 	if len(twins) > 0 {
 		print.Twins, print.Ordinal = len(twins)+1, 1

@@ -12,6 +12,9 @@ func (s *search) veto(c *Candidate) string {
 	if why := s.brokenAnchor(c); why != "" {
 		return why
 	}
+	if value := s.missingValue(c); value != "" {
+		return fmt.Sprintf("it does not show this run's %q", value)
+	}
 	if !compatible(old.Element, now.Element) {
 		return "it is another kind of control"
 	}
@@ -65,13 +68,15 @@ func (s *search) veto(c *Candidate) string {
 // leadsElsewhere reports whether a link has other words, if only another number, and another address.
 func (s *search) leadsElsewhere(c *Candidate) bool {
 	old, now := c.old, c.profile
-	if old.address == "" || now.address == "" || c.values[sigSameWords]+c.values[sigWordsLost]+c.values[sigSynonym]+c.values[sigTranslated] > 0 {
+	if old.address == "" || now.address == "" || old.Href == now.Href || old.says == now.says ||
+		c.values[sigSameWords]+c.values[sigWordsLost]+c.values[sigTranslated] > 0 {
 		return false
 	}
-	if shape(old.Says()) == shape(now.Says()) {
-		return old.says != now.says && old.Href != now.Href && !s.print.NewIDs
+	if shape(old.Says()) != shape(now.Says()) {
+		return c.values[sigSynonym] == 0 && destination(old.Href) != destination(now.Href)
 	}
-	return destination(old.Href) != destination(now.Href)
+	mayBeID := len(identifiers(old.Says())) > 0 || mentions(fold(old.Href), numbersOf(old.Says()))
+	return !s.print.NewIDs || !mayBeID
 }
 
 // titleOf is the first lasting text of a row that is more than a number.
@@ -92,22 +97,21 @@ func (c *Candidate) hasOnlyItsPlace() bool {
 // brokenAnchor checks what told the element from its look-alikes, and notes what it had to tolerate.
 func (s *search) brokenAnchor(c *Candidate) string {
 	for _, anchor := range s.print.Anchors {
-		switch anchor.holdsFor(c.profile.Element) {
-		case intact:
+		held, ofRecord := anchor.holdsFor(c.profile.Element), anchor.In == inRecord
+		switch {
+		case ofRecord && c.own, !ofRecord && held == intact:
 			c.values[sigAnchored] = 1
-		case reworded:
+		case ofRecord && s.isBystander(c):
+		case held == reworded:
 			c.tolerated = append(c.tolerated, fmt.Sprintf("%q beside it was reworded", anchor.Text))
-		case broken:
-			if anchor.In == inSelf {
-				return fmt.Sprintf("it is not %q", anchor.Text)
-			}
-			if anchor.In == inRecord && !s.menuLeftItsRow(c) {
-				return fmt.Sprintf("its record is not this run's %q", anchor.Text)
-			}
-			if !s.namedApart(c, anchor) && !s.menuLeftItsRow(c) {
-				return fmt.Sprintf("it does not belong to %q", anchor.Text)
-			}
+		case anchor.In == inSelf:
+			return fmt.Sprintf("it is not %q", anchor.Text)
+		case s.menuLeftItsRow(c), !ofRecord && s.namedApart(c, anchor):
 			c.tolerated = append(c.tolerated, fmt.Sprintf("%q is no longer beside it", anchor.Text))
+		case ofRecord:
+			return fmt.Sprintf("its record is not this run's %q", anchor.Text)
+		default:
+			return fmt.Sprintf("it does not belong to %q", anchor.Text)
 		}
 	}
 	return ""

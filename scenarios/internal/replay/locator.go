@@ -57,12 +57,12 @@ func (r *Run) newLocator(step *format.Step) *locator {
 
 // expandPrint returns a fingerprint with this run's values.
 func (r *Run) expandPrint(print *fingerprint.Fingerprint) fingerprint.Fingerprint {
-	return print.MapText(func(text string) string {
+	return print.Expand(func(text string) string {
 		if expanded, err := r.scope.Expand(text); err == nil { // one that cannot be is only a text that differs
 			text = expanded
 		}
 		return r.Vault.Redact(r.followChoices(text))
-	}).Owning(r.scope.Vars["unique"])
+	})
 }
 
 // targetOf is a step's target as this run is to find it.

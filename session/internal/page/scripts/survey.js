@@ -293,7 +293,7 @@ function survey(given, target) {
       node: idOf(el),
       facts: {
         ...ownFacts(el, borrow), row, inList, sections, keys: keysOf(el, scope), near: clip(row.slice(0, 2).join(' ') || sections[0] || '', 80),
-        cells: isRowLike(el) ? phrasesIn(el, document.documentElement, MAX_ROW) : [],
+        cells: isRowLike(el) || mayBeCard(el) ? phrasesIn(el, document.documentElement, MAX_ROW) : [],
         before: neighbour(next - 1, -1), after: neighbour(next, 1),
         scrolls: mayGoUnrendered(el, inList || counts.size > 0),
       },
