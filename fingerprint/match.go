@@ -167,14 +167,20 @@ func (s *search) decide(standing []Candidate) (*Candidate, *refusal) {
 		}
 		return nil, &refusal{why: "it is gone"}
 	}
-	if s.print.Twins > 0 {
-		return s.decideTwins(standing)
-	}
 	best := s.favourite(standing)
+	if s.print.Twins > 0 {
+		var refused *refusal
+		if best, refused = s.decideTwins(standing); refused != nil {
+			return nil, refused
+		}
+	}
 	exact := len(s.changes(best)) == 0
 	unmoved := exact && best.values[sigSamePath] == 1
 	if best.odds < minOdds && !unmoved && !s.namedForReading(best) {
 		return nil, &refusal{why: "it is gone: nothing on the page is similar enough"}
+	}
+	if s.print.Twins > 0 {
+		return best, nil
 	}
 	for i := range standing {
 		rival := &standing[i]

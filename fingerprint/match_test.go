@@ -110,6 +110,20 @@ func TestWordsAloneDoNotReachAcrossThePage(t *testing.T) {
 	}
 }
 
+func TestPositionAmongTwinsNeedsALikenessToo(t *testing.T) {
+	for _, text := range []string{"Join", "More"} {
+		print := Record([]Element{button(text, 0), button(text, 1)}, 0, Made{})
+		page := []Element{button(text, 0), button(text, 1)}
+		if got := print.Match(page, Provable); got.Index != 0 {
+			t.Errorf("%s, unchanged: matched %d: %s", text, got.Index, got.Refusal)
+		}
+		page[0].Path, page[0].Box.Y, page[0].Before, page[0].After = "body/footer/button", 3000, "Jobs", "Press"
+		if got := print.Match(page, Provable); got.Index >= 0 {
+			t.Errorf("%s: the footer's was taken", text)
+		}
+	}
+}
+
 func TestALinkWithAnotherNumberAndAddressIsAnother(t *testing.T) {
 	link := func(spec string) []Element {
 		e := button("", 0)

@@ -59,7 +59,7 @@ const (
 )
 
 // weights are log-odds. The first group is fitted to real redesigns by internal/relocate. That data
-// has no roles, labels, rows or test ids, so the second group is set against the changed pages in
+// has no labels, rows or test ids, so the second group is set against the changed pages in
 // this project's tests. docs/matching.md has the method.
 var weights = [signalCount]struct {
 	name   string
