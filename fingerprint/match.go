@@ -114,6 +114,9 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 	guessed := s.keepNewest(result.Candidates)
 	standing := slices.DeleteFunc(slices.Clone(result.Candidates), func(c Candidate) bool { return c.Veto != "" })
 	winner, refused := s.decide(standing)
+	if c := garbledOne(result.Candidates); c != nil && (refused != nil || len(s.changes(winner)) > 0) {
+		refused = &refusal{why: fmt.Sprintf("it now says %q, which is a missing value or translation", c.profile.Says()), doubt: true}
+	}
 	if refused != nil {
 		result.Refusal, result.Doubt, result.Ambiguous, result.Longer = refused.why, refused.doubt, refused.ambiguous, refused.longer
 		return result

@@ -40,7 +40,7 @@ func (o Option) Match(options []Option) int {
 		},
 	} {
 		if at := slices.IndexFunc(options, fits); at >= 0 {
-			if slices.ContainsFunc(options[at+1:], fits) {
+			if slices.ContainsFunc(options[at+1:], fits) || garbled(o.Label, options[at].Label, "") {
 				break
 			}
 			return at

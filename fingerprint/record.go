@@ -125,7 +125,7 @@ func (f Fingerprint) Alternative(page []Element) int {
 	best, bestDistance := -1, 0
 	for i := range page {
 		e := &page[i]
-		if e.Hidden || e.Disabled || !f.sameGroup(e) {
+		if e.Hidden || e.Disabled || !f.sameGroup(e) || garbled(f.Says(), e.Says(), e.Href) {
 			continue
 		}
 		dx, dy := e.Box.X-f.Box.X, e.Box.Y-f.Box.Y

@@ -50,6 +50,9 @@ func (s *search) veto(c *Candidate) string {
 		!strings.Contains(" "+now.says+" ", " "+old.says+" ") && !strings.Contains(" "+old.says+" ", " "+now.says+" ") {
 		return "it names something else" // an option's words are data: Maria is neither Mario nor Mariam
 	}
+	if garbled(old.Says(), now.Says(), now.Href) && !s.namedForReading(c) {
+		return vetoGarbled
+	}
 	if c.values[sigOtherWords]+c.values[sigWordReplaced] == 0 || c.values[sigSynonym]+c.values[sigTranslated] > 0 {
 		return ""
 	}
