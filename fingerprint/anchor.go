@@ -56,6 +56,13 @@ func (a Anchor) holdsAround(e *Element) hold {
 	if a.In == inSection { // a title, not any text that happens to be near
 		around = slices.Concat(e.Row[:min(len(e.Row), 1)], e.Sections)
 	}
+	if a.IsSealed() {
+		ids := identifiers(strings.Join(append(around, e.Says()), " | "))
+		if slices.ContainsFunc(ids, func(id string) bool { return hashOf(id) == a.Text }) {
+			return intact
+		}
+		return broken
+	}
 	want := fold(a.Text)
 	if slices.ContainsFunc(around, func(text string) bool { return fold(text) == want }) {
 		return intact

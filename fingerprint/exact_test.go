@@ -8,7 +8,7 @@ import (
 
 // inRun saves a fingerprint with a variable in place of one value, and expands it with another.
 func inRun(print Fingerprint, recorded, now string) Fingerprint {
-	return print.MapText(strings.NewReplacer(recorded, "{{name}}").Replace).Expand(strings.NewReplacer("{{name}}", now).Replace)
+	return print.MapText(strings.NewReplacer(recorded, "{{name}}").Replace).Sealed().Expand(strings.NewReplacer("{{name}}", now).Replace)
 }
 
 func ownName(value string) Made {

@@ -90,6 +90,7 @@ type search struct {
 
 // Match finds the recorded element among those of a page, which are in document order.
 func (f Fingerprint) Match(page []Element, use Use) Result {
+	f = f.Unsealed(page)
 	s := &search{print: &f, old: profileOf(&f.Element), page: page, use: use}
 	for _, other := range f.Others {
 		s.others = append(s.others, shape(other))

@@ -65,7 +65,7 @@ func TestRowsAreKnownByWhatLasts(t *testing.T) {
 		{"dates change", rows("Ann, added 3 Sept|1 March 2031", "Bob"), rows("Bob", "Ann, added 12 October|Apr 2, 2031"), 1},
 		{"it is doubled", rows("Laptop", "Server"), rows("Laptop", "Laptop"), -1},
 	} {
-		if got := Record(c.before, 0, Made{}).Match(c.after, Provable); got.Index != c.want {
+		if got := Record(c.before, 0, Made{}).Sealed().Match(c.after, Provable); got.Index != c.want {
 			t.Errorf("%s: matched %d (%s), want %d", c.name, got.Index, got.Refusal, c.want)
 		}
 	}

@@ -29,8 +29,9 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	self := &page[target]
 	old := profileOf(self)
 	type other struct {
-		says string
-		odds float64
+		says   string
+		odds   float64
+		listed bool
 	}
 	var alikes []*Element
 	var others []other
@@ -44,7 +45,7 @@ func Record(page []Element, target int, made Made) Fingerprint {
 			}
 		case known(e) != "" && shape(known(e)) != shape(known(self)) && (!e.Hidden || e.kind() != plain):
 			v := compare(old, profileOf(e))
-			others = append(others, other{known(e), v.odds()})
+			others = append(others, other{known(e), v.odds(), !e.isField() && (e.InList || strings.Contains(e.Path, "/td"))})
 		}
 	}
 
@@ -57,6 +58,7 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	}
 	if !owned {
 		print.Anchors, twins = chooseAnchors(self, alikes, made)
+		print.noteSpare(alikes)
 		if self.Role == "generic" && self.Says() == "" && !isRepeated(page, self) {
 			print.Cells = nil // a panel's content comes and goes
 		}
@@ -75,7 +77,9 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	slices.SortStableFunc(others, func(a, b other) int { return cmp.Compare(b.odds, a.odds) })
 	for _, o := range others {
 		if len(print.Others) < maxOthers && !slices.Contains(print.Others, o.says) {
-			print.Others = append(print.Others, o.says)
+			if print.Others = append(print.Others, o.says); o.listed {
+				print.listed = append(print.listed, o.says)
+			}
 		}
 	}
 	return print

@@ -109,8 +109,12 @@ func (s *search) brokenAnchor(c *Candidate) string {
 			c.tolerated = append(c.tolerated, fmt.Sprintf("%q beside it was reworded", anchor.Text))
 		case anchor.In == inSelf:
 			return fmt.Sprintf("it is not %q", anchor.Text)
+		case anchor.IsSealed() && (s.menuLeftItsRow(c) || s.namedApart(c, anchor)):
+			c.tolerated = append(c.tolerated, "a number or address is no longer beside it")
 		case s.menuLeftItsRow(c), !ofRecord && s.namedApart(c, anchor):
 			c.tolerated = append(c.tolerated, fmt.Sprintf("%q is no longer beside it", anchor.Text))
+		case anchor.IsSealed():
+			return "its row has another number or address"
 		case ofRecord:
 			return fmt.Sprintf("its record is not this run's %q", anchor.Text)
 		default:

@@ -33,6 +33,7 @@ func (r *Recorder) Harden(ctx context.Context, action Action, origins []model.Or
 		})
 	}
 	r.Rebind(&l.step, origins, false)
+	seal(&l.step)
 	l.step.Describe()
 	return l.step, err
 }

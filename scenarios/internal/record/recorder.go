@@ -154,6 +154,7 @@ func (r *Recorder) asInferred() *format.Scenario {
 func (r *Recorder) portableSteps(steps []format.Step) []format.Step {
 	saved := make([]format.Step, len(steps))
 	for i, step := range steps {
+		seal(&step)
 		// A value may have become known as a secret only after this step was recorded.
 		step = step.Clone()
 		r.bindRoute(&step)
@@ -167,6 +168,15 @@ func (r *Recorder) portableSteps(steps []format.Step) []format.Step {
 		saved[i] = step
 	}
 	return saved
+}
+
+// seal hides what a step's fingerprints do not need of their rows. Under `any`, later steps follow the texts of the row.
+func seal(step *format.Step) {
+	for _, print := range step.Fingerprints() {
+		if !step.Any {
+			*print = new((*print).Sealed())
+		}
+	}
 }
 
 func (r *Recorder) infer() {

@@ -31,7 +31,7 @@ func (r *Run) harden(ctx context.Context, node session.Node, recorded fingerprin
 
 // saved is a fingerprint with variables in place of this run's values.
 func (r *Run) saved(print fingerprint.Fingerprint) *fingerprint.Fingerprint {
-	return new(print.MapText(func(text string) string { return r.scope.Template(text, nil) }))
+	return new(print.MapText(func(text string) string { return r.scope.Template(text, nil) }).Sealed())
 }
 
 func (l *locator) noteHeal(ctx context.Context, print fingerprint.Fingerprint, node session.Node, isTarget bool) error {

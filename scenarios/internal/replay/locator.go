@@ -169,7 +169,7 @@ func (l *locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 	usable := match.Index >= 0 && !l.survey.Elements[match.Index].Disabled
 	if l.step.Any && isTarget && print.Tag != "select" && (!usable || !l.exact()) && l.waited(grace/2) {
 		if other := print.Alternative(l.survey.Elements); other >= 0 && (!usable || other == match.Index) {
-			return l.takeOther(ctx, print, other)
+			return l.takeOther(ctx, print.Unsealed(l.survey.Elements), other)
 		}
 	}
 	if match.Index < 0 {

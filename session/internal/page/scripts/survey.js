@@ -204,6 +204,7 @@ function shortlist(wanted, target, pool, countsFor) {
   const placed = elementAt(wanted.path ?? '');
   const [pageX, pageY] = [scrollX, scrollY];
   const clues = (target ? (wanted.row ?? []).slice(0, 2) : (wanted.anchors ?? []).map((anchor) => anchor.text))
+    .filter((text) => !text.startsWith('hash:'))
     .map((text) => text.toLowerCase().replace(/^[\w-]+=/, '').split(/[^\p{L}\p{N}]+/u).filter(Boolean));
   /** @type {[number, Element][][]} */
   const [alikes, rest] = [[], []];
