@@ -80,7 +80,7 @@ type Fingerprint struct {
 	earlier *[]Element // the namesakes that a run saw before it stored its own record, if it could look
 	exact   []string   // the run's values that it must show
 	spare   []string   // the anchors that Sealed may hash
-	listed  []string   // the Others that stand in rows
+	listed  []string   // the Others that are a row's data
 }
 
 // Anchor is a text that belongs to the recorded element, and to none of its look-alikes.

@@ -29,9 +29,9 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	self := &page[target]
 	old := profileOf(self)
 	type other struct {
-		says   string
-		odds   float64
-		listed bool
+		*Element
+		says string
+		odds float64
 	}
 	var alikes []*Element
 	var others []other
@@ -45,7 +45,7 @@ func Record(page []Element, target int, made Made) Fingerprint {
 			}
 		case known(e) != "" && shape(known(e)) != shape(known(self)) && (!e.Hidden || e.kind() != plain):
 			v := compare(old, profileOf(e))
-			others = append(others, other{known(e), v.odds(), !e.isField() && (e.InList || strings.Contains(e.Path, "/td"))})
+			others = append(others, other{e, known(e), v.odds()})
 		}
 	}
 
@@ -77,7 +77,7 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	slices.SortStableFunc(others, func(a, b other) int { return cmp.Compare(b.odds, a.odds) })
 	for _, o := range others {
 		if len(print.Others) < maxOthers && !slices.Contains(print.Others, o.says) {
-			if print.Others = append(print.Others, o.says); o.listed {
+			if print.Others = append(print.Others, o.says); isRowData(page, o.Element) {
 				print.listed = append(print.listed, o.says)
 			}
 		}

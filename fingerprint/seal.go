@@ -44,6 +44,12 @@ func (f *Fingerprint) noteSpare(alikes []*Element) {
 	}
 }
 
+// isRowData reports whether an element's words are its row's own, and not the app's.
+func isRowData(page []Element, e *Element) bool {
+	repeats := func(other Element) bool { return known(&other) == known(e) && other.Path != e.Path && !nested(&other, e) }
+	return (e.kind() == plain || e.Role == "link") && (e.InList || strings.Contains(e.Path, "/td")) && !slices.ContainsFunc(page, repeats)
+}
+
 func allHold(anchors []Anchor, e *Element) bool {
 	return !slices.ContainsFunc(anchors, func(a Anchor) bool { return a.holdsFor(e) != intact })
 }
