@@ -56,18 +56,15 @@ func (a Anchor) holdsAround(e *Element) hold {
 	if a.In == inSection { // a title, not any text that happens to be near
 		around = slices.Concat(e.Row[:min(len(e.Row), 1)], e.Sections)
 	}
-	if a.IsSealed() {
-		ids := identifiers(strings.Join(append(around, e.Says()), " | "))
-		if slices.ContainsFunc(ids, func(id string) bool { return hashOf(id) == a.Text }) {
-			return intact
-		}
-		return broken
-	}
 	want := fold(a.Text)
-	if slices.ContainsFunc(around, func(text string) bool { return fold(text) == want }) {
+	isIt := func(text string) bool { return fold(text) == want }
+	if IsHash(a.Text) {
+		around, isIt = identifiers(strings.Join(append(around, e.Says()), " | ")), func(id string) bool { return hashOf(id) == a.Text }
+	}
+	if slices.ContainsFunc(around, isIt) {
 		return intact
 	}
-	if lasting(a.Text) != want {
+	if IsHash(a.Text) || lasting(a.Text) != want {
 		return broken // a price, count or date was all that told it apart
 	}
 	// A redesign may split a text over several elements, or join it with its neighbours.
@@ -111,8 +108,7 @@ var smallCount = regexp.MustCompile(`^[^\d#]*\d{1,3}\D*$`)
 func chooseAnchors(target *Element, alikes []*Element, made Made) ([]Anchor, []*Element) {
 	var anchors []Anchor
 	left := slices.Clone(alikes)
-	ruledOut := func(anchor Anchor, among []*Element) int {
-		count := 0
+	ruledOut := func(anchor Anchor, among []*Element) (count int) {
 		for _, alike := range among {
 			if anchor.holdsFor(alike) != intact {
 				count++

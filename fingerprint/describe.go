@@ -90,14 +90,10 @@ func (c Candidate) String() string {
 	if c.profile.InList && len(c.profile.Row) > 0 {
 		text += fmt.Sprintf(" in %q", clip(c.profile.Row[0], 40))
 	}
-	if c.Veto != "" {
-		text += fmt.Sprintf(" score %.2f, vetoed", c.Score)
-	} else {
-		text += fmt.Sprintf(" score %.2f", c.Score)
+	if text += fmt.Sprintf(" score %.2f", c.Score); c.Veto != "" {
+		text += ", vetoed"
 	}
 	return text + fmt.Sprintf(" (for: %s; against: %s)", listOrNothing(pro), listOrNothing(contra))
 }
 
-func listOrNothing(items []string) string {
-	return cmp.Or(strings.Join(items, ", "), "nothing")
-}
+func listOrNothing(items []string) string { return cmp.Or(strings.Join(items, ", "), "nothing") }

@@ -79,8 +79,7 @@ type Fingerprint struct {
 
 	earlier *[]Element // the namesakes that a run saw before it stored its own record, if it could look
 	exact   []string   // the run's values that it must show
-	spare   []string   // the anchors that Sealed may hash
-	listed  []string   // the Others that are a row's data
+	enough  string     // an anchor that alone rules out its look-alikes
 }
 
 // Anchor is a text that belongs to the recorded element, and to none of its look-alikes.
@@ -127,7 +126,7 @@ func (e Element) String() string {
 func (f Fingerprint) String() string {
 	var where []string
 	for _, anchor := range f.Anchors {
-		if text := fmt.Sprintf("%q", clip(anchor.Text, 40)); anchor.In != inSelf && !anchor.IsSealed() && !slices.Contains(where, text) {
+		if text := fmt.Sprintf("%q", clip(anchor.Text, 40)); anchor.In != inSelf && !IsHash(anchor.Text) && !slices.Contains(where, text) {
 			where = append(where, text)
 		}
 	}

@@ -30,7 +30,8 @@ func (f Fingerprint) Expand(expand func(string) string) Fingerprint {
 	for i, text := range texts {
 		for _, reference := range variable.FindAllString(text, -1) {
 			// Elsewhere in a row, a date or an amount may have been the variable's by chance.
-			if value := expand(reference); value != reference && shows(&run.Element, &run.Element, value) && (i < naming || lasting(value) != "") {
+			value := expand(reference)
+			if value != reference && shows(&run.Element, &run.Element, value) && (i < naming || lasting(value) != "") {
 				run.exact = append(run.exact, value)
 			}
 		}

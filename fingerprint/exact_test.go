@@ -94,7 +94,8 @@ func TestACheckInTheOnlyCardFollowsTheRunsRecord(t *testing.T) {
 }
 
 func TestWhatOnlyStoodByTheRunsRecordIsStillFound(t *testing.T) {
-	for use, e := range map[Use]Element{Provable: button("Export", 0), Reading: {Role: "generic", Tag: "p", Text: "In all", Path: "body/p"}} {
+	total := Element{Role: "generic", Tag: "p", Text: "In all", Path: "body/p"}
+	for use, e := range map[Use]Element{Provable: button("Export", 0), Reading: total} {
 		e.Row = []string{"Orders", "Mill u1a"}
 		print := inRun(Record([]Element{e}, 0, ownName("Mill u1a")), "u1a", "u2b")
 		e.Row = []string{"Orders", "Mill u1a", "Mill u0z", "More"}

@@ -8,7 +8,8 @@ import (
 func TestAProgramsWordsAreNoHeal(t *testing.T) {
 	for change, broken := range map[string]bool{
 		"Place order>undefined": true, "Place order>[object Object]": true, "Pay $12.00>Pay $NaN": true, "Speichern>null speichern": true,
-		"Place order>checkout.place_order": true, "Save>common:actions.save": true, "Save>SAVE_BUTTON": true, "Invite Ann>Invite {name}": true,
+		"Place order>checkout.place_order": true, "Save>common:actions.save": true, "Save>SAVE_BUTTON": true,
+		"Invite Ann>Invite {name}":     true,
 		"Place order>Place your order": false, "Call Nan>Phone Nan": false, "Allow null>Allow null values": false, "Next>Next...": false,
 		"Visit example.com>example.com": false, "notes_v1.txt>notes_v2.txt": false, "Pay>Pay with Example.com": false,
 	} {

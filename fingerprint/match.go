@@ -39,6 +39,7 @@ type Candidate struct {
 	profile   *profile
 	old       *profile // the recorded element, as it would be in the candidate's record
 	own       bool     // its record has the name that the flow typed
+	garbled   bool
 	values    values
 	odds      float64
 	tolerated []string
@@ -115,8 +116,10 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 	guessed := s.keepNewest(result.Candidates)
 	standing := slices.DeleteFunc(slices.Clone(result.Candidates), func(c Candidate) bool { return c.Veto != "" })
 	winner, refused := s.decide(standing)
-	if c := garbledOne(result.Candidates); c != nil && (refused != nil || len(s.changes(winner)) > 0) {
-		refused = &refusal{why: fmt.Sprintf("it now says %q, which is a missing value or translation", c.profile.Says()), doubt: true}
+	for _, c := range result.Candidates {
+		if c.garbled && (c.values[sigSamePath] == 1 || c.odds >= minOdds || c.hasSameName()) && (winner == nil || s.changes(winner) != nil) {
+			refused = &refusal{why: fmt.Sprintf("it now says %q, a missing value or translation", c.profile.Says()), doubt: true}
+		}
 	}
 	if refused != nil {
 		result.Refusal, result.Doubt, result.Ambiguous, result.Longer = refused.why, refused.doubt, refused.ambiguous, refused.longer
@@ -129,9 +132,6 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 }
 
 func (s *search) pageIsReworded() bool {
-	if len(s.others) == 0 {
-		return false
-	}
 	kept := map[string]bool{}
 	for i := range s.page {
 		if says := shape(known(&s.page[i])); slices.Contains(s.others, says) {

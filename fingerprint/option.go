@@ -1,9 +1,6 @@
 package fingerprint
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Option is a choice of a select, list box or radio group.
 type Option struct {
@@ -25,7 +22,6 @@ func RecordOption(options []Option, chosen int) Option {
 // Match returns the one option that a recorded one has become, or -1: it has the same label, the same
 // label but for a count or price, or the same value where that is a name and not a place in the list.
 func (o Option) Match(options []Option) int {
-	hasLetter := func(text string) bool { return strings.ContainsFunc(text, isLetter) }
 	ownValue := o.Value != "" && o.Value != o.Label
 	for _, fits := range []func(Option) bool{
 		func(now Option) bool { return now.Label == o.Label },
@@ -40,7 +36,7 @@ func (o Option) Match(options []Option) int {
 		},
 	} {
 		if at := slices.IndexFunc(options, fits); at >= 0 {
-			if slices.ContainsFunc(options[at+1:], fits) || garbled(o.Label, options[at].Label, "") {
+			if slices.ContainsFunc(options[at+1:], fits) || garbled(o.Label, options[at].Label) {
 				break
 			}
 			return at

@@ -53,9 +53,10 @@ func (m Made) recordOf(target *Element, alikes []*Element) (Stored, bool) {
 			continue
 		}
 		text := naming(target, stored.Value)
-		inRow := text != "" && (target.InList || len(target.Cells) > 0 || len(alikes) > 0 || (target.kind() == pressable && text == target.Says()))
+		inRow := text != "" && (target.InList || len(target.Cells)+len(alikes) > 0 || (target.kind() == pressable && text == target.Says()))
 		// A list's only card looks like any other block.
-		inCard := len(alikes) == 0 && !target.InList && (stored.Unique || (target.kind() == plain && text != "" && text == firstTitle(target.Row)))
+		inCard := len(alikes) == 0 && !target.InList &&
+			(stored.Unique || (target.kind() == plain && text != "" && text == firstTitle(target.Row)))
 		if (inRow || inCard) && (stored.Unique || stored.isNew(target)) {
 			names = append(names, stored)
 		}
@@ -74,7 +75,7 @@ func (m Made) recordOf(target *Element, alikes []*Element) (Stored, bool) {
 
 // isNew reports whether a row that shows the value came with the write, and does not just happen to say the same.
 func (s Stored) isNew(row *Element) bool {
-	if lasting(s.Value) == "" || isState(s.Value) || !strings.ContainsFunc(s.Value, isLetter) {
+	if lasting(s.Value) == "" || isState(s.Value) || !hasLetter(s.Value) {
 		return false // an amount, a date or a state names no record
 	}
 	earlier, value := " "+fold(s.Earlier)+" ", " "+fold(s.Value)+" "

@@ -29,7 +29,6 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	self := &page[target]
 	old := profileOf(self)
 	type other struct {
-		*Element
 		says string
 		odds float64
 	}
@@ -45,7 +44,7 @@ func Record(page []Element, target int, made Made) Fingerprint {
 			}
 		case known(e) != "" && shape(known(e)) != shape(known(self)) && (!e.Hidden || e.kind() != plain):
 			v := compare(old, profileOf(e))
-			others = append(others, other{e, known(e), v.odds()})
+			others = append(others, other{known(e), v.odds()})
 		}
 	}
 
@@ -58,7 +57,12 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	}
 	if !owned {
 		print.Anchors, twins = chooseAnchors(self, alikes, made)
-		print.noteSpare(alikes)
+		for _, a := range print.Anchors {
+			holds := func(e *Element) bool { return a.holdsFor(e) == intact }
+			if !slices.ContainsFunc(alikes, holds) && (print.enough == "" || identifiers(a.Text) == nil) {
+				print.enough = a.Text
+			}
+		}
 		if self.Role == "generic" && self.Says() == "" && !isRepeated(page, self) {
 			print.Cells = nil // a panel's content comes and goes
 		}
@@ -77,9 +81,7 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	slices.SortStableFunc(others, func(a, b other) int { return cmp.Compare(b.odds, a.odds) })
 	for _, o := range others {
 		if len(print.Others) < maxOthers && !slices.Contains(print.Others, o.says) {
-			if print.Others = append(print.Others, o.says); isRowData(page, o.Element) {
-				print.listed = append(print.listed, o.says)
-			}
+			print.Others = append(print.Others, o.says)
 		}
 	}
 	return print
@@ -129,7 +131,7 @@ func (f Fingerprint) Alternative(page []Element) int {
 	best, bestDistance := -1, 0
 	for i := range page {
 		e := &page[i]
-		if e.Hidden || e.Disabled || !f.sameGroup(e) || garbled(f.Says(), e.Says(), e.Href) {
+		if e.Hidden || e.Disabled || !f.sameGroup(e) || garbled(f.Says(), e.Says()) {
 			continue
 		}
 		dx, dy := e.Box.X-f.Box.X, e.Box.Y-f.Box.Y

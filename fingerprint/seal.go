@@ -1,126 +1,69 @@
 package fingerprint
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// A row holds people's data, and a scenario is committed. A text that is only ever compared is saved as a hash.
-
-const hashPrefix = "hash:"
-
 // hashOf is short, so that many long numbers share each.
-func hashOf(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%s%x", hashPrefix, sum[:3])
-}
+func hashOf(text string) string { return fmt.Sprintf("hash:%.3x", sha256.Sum256([]byte(text))) }
 
-func isHash(text string) bool {
-	return len(text) == len(hashPrefix)+6 && strings.HasPrefix(text, hashPrefix)
-}
+// IsHash tells a sealed text.
+func IsHash(text string) bool { return strings.HasPrefix(text, "hash:") }
 
-// IsSealed reports whether the anchor is the hash of a number or an address.
-func (a Anchor) IsSealed() bool { return isHash(a.Text) }
-
-func (a Anchor) sealed() (sealed []Anchor) {
-	for _, id := range identifiers(a.Text) {
-		sealed = append(sealed, Anchor{a.In, hashOf(id)})
-	}
-	return sealed
-}
-
-// noteSpare notes the numbers and addresses that the other anchors do without.
-func (f *Fingerprint) noteSpare(alikes []*Element) {
-	needed := f.Anchors
-	for _, a := range slices.Backward(f.Anchors) {
-		rest := slices.DeleteFunc(slices.Clone(needed), func(b Anchor) bool { return b == a })
-		passes := func(e *Element) bool { return allHold(rest, e) && !allHold(needed, e) }
-		if sealed := a.sealed(); a.In == inRow && len(rest) > 0 && sealed != nil && allHold(sealed, &f.Element) &&
-			!slices.ContainsFunc(alikes, passes) {
-			needed, f.spare = rest, append(f.spare, a.Text)
-		}
-	}
-}
-
-// isRowData reports whether an element's words are its row's own, and not the app's.
-func isRowData(page []Element, e *Element) bool {
-	repeats := func(other Element) bool { return known(&other) == known(e) && other.Path != e.Path && !nested(&other, e) }
-	return (e.kind() == plain || e.Role == "link") && (e.InList || strings.Contains(e.Path, "/td")) && !slices.ContainsFunc(page, repeats)
-}
-
-func allHold(anchors []Anchor, e *Element) bool {
-	return !slices.ContainsFunc(anchors, func(a Anchor) bool { return a.holdsFor(e) != intact })
-}
-
-// Sealed returns the fingerprint as it is saved, once it has its variables. Of its row, only the title and what tells it from
-// its neighbours stay readable.
+// Sealed hashes what a templated fingerprint only compares of its row: that is people's data.
 func (f Fingerprint) Sealed() Fingerprint {
-	var anchors []Anchor
-	needed := []string{titleOf(slices.DeleteFunc(slices.Clone(f.Cells), isHash))}
-	for _, a := range f.Anchors {
-		if slices.Contains(f.spare, a.Text) {
-			anchors = append(anchors, a.sealed()...)
-		} else {
-			anchors, needed = append(anchors, a), append(needed, fold(a.Text))
+	f = f.MapText(strings.Clone)
+	open := func(text string) bool { return IsHash(text) || strings.Contains(text, "{{") }
+	needed, title := "", cmp.Or(titleOf(slices.DeleteFunc(slices.Clone(f.Cells), IsHash)), "none")
+	for i, a := range f.Anchors {
+		ids := identifiers(a.Text)
+		if f.enough != "" && a.Text != f.enough && len(ids) == 1 && slices.Contains(f.Row, a.Text) && !open(a.Text) {
+			f.Anchors[i].Text = hashOf(ids[0])
 		}
+		needed += " " + fold(f.Anchors[i].Text)
 	}
-	isNeeded := func(text string) bool {
-		return slices.ContainsFunc(needed, func(n string) bool {
-			return n != "" && (mentions(n, []string{fold(text)}) || lasting(text) == n || (f.Made != "" && mentions(fold(text), []string{n})))
-		})
-	}
-	names := func(text string) bool { return len(identifiers(text)) > 0 || slices.Contains(f.listed, text) }
-	if len(f.Row) > 1 { // it is their start, and Unsealed makes it anew
-		f.Near = ""
-	}
-	title := firstTitle(f.Row)
-	f.Anchors = anchors
-	f.Keys = slices.DeleteFunc(slices.Clone(f.Keys), func(key string) bool { return f.Twins == 0 && names(key) })
-	f.eachAround(func(text *string, key string, ofRow bool) {
-		spare := names(*text) || (ofRow && *text != title) || (f.InList && (text == &f.Before || text == &f.After))
-		if spare && *text != "" && !isHash(*text) && !strings.Contains(*text, "{{") && !(ofRow && isNeeded(*text)) {
-			*text = hashOf(key)
-		}
-	})
-	return f
-}
-
-// Unsealed puts back the texts that a page still has. The others become empty.
-func (f Fingerprint) Unsealed(page []Element) Fingerprint {
-	var texts map[string]string
-	f.eachAround(func(text *string, _ string, _ bool) {
-		if !isHash(*text) {
-			return
-		}
-		if texts == nil {
-			texts = map[string]string{}
-			for i := range page {
-				shown := Fingerprint{Element: page[i], Others: []string{known(&page[i])}}
-				shown.eachAround(func(text *string, key string, _ bool) { texts[hashOf(key)] = *text })
+	name, _ := f.recordName()
+	hidden := map[string]bool{}
+	for _, texts := range [][]string{f.Row, f.Cells} {
+		for i, text := range texts {
+			names := mentions(needed, []string{fold(text)}) || name.holdsFor(&Element{Text: text}) == intact
+			if !open(text) && !names && lasting(text) != title && (i > 0 || identifiers(text) != nil) {
+				texts[i], hidden[text], f.Near = hashOf(text), true, ""
 			}
 		}
-		*text = texts[*text]
-	})
-	f.Others = slices.DeleteFunc(f.Others, func(text string) bool { return text == "" })
-	if f.Near == "" && len(f.Row) > 1 {
-		f.Near = clip(f.Row[0]+" "+f.Row[1], 80)
 	}
+	mask := func(text string) string { // these are compared without their numbers
+		if open(text) || (!hidden[text] && identifiers(text) == nil) {
+			return text
+		} else if hidden[text] || strings.Contains(text, "@") {
+			return ""
+		}
+		return shape(text)
+	}
+	f.Before, f.After = mask(f.Before), mask(f.After)
+	f.Others = slices.DeleteFunc(Fingerprint{Others: f.Others}.MapText(mask).Others, func(s string) bool { return s == "" })
+	f.Keys = slices.DeleteFunc(f.Keys, func(key string) bool { return f.Twins == 0 && mask(key) != key })
 	return f
 }
 
-// eachAround visits copies of the texts around the element, each with the form in which it is compared.
-func (f *Fingerprint) eachAround(visit func(text *string, key string, ofRow bool)) {
-	f.Row, f.Cells, f.Others = slices.Clone(f.Row), slices.Clone(f.Cells), slices.Clone(f.Others)
-	for _, texts := range [][]string{f.Row, f.Cells} {
-		for i := range texts {
-			visit(&texts[i], "="+texts[i], true)
+// Unsealed puts back the texts that a page still has, and empties the others.
+func (f Fingerprint) Unsealed(page []Element) Fingerprint {
+	texts, anchors := map[string]string{}, f.Anchors
+	for _, e := range page {
+		for _, text := range slices.Concat(e.Row, e.Cells) {
+			texts[hashOf(text)] = text
 		}
 	}
-	for i := range f.Others {
-		visit(&f.Others[i], shape(f.Others[i]), false)
-	}
-	visit(&f.Before, shape(f.Before), false)
-	visit(&f.After, shape(f.After), false)
+	f = f.MapText(func(text string) string {
+		if IsHash(text) {
+			return texts[text]
+		}
+		return text
+	})
+	f.Anchors, f.Near = anchors, cmp.Or(f.Near, clip(strings.Join(f.Row[:min(len(f.Row), 2)], " "), 80))
+	return f
 }

@@ -12,6 +12,7 @@ func TestASavedRowKeepsOnlyWhatTellsItApart(t *testing.T) {
 		{"Ann Lee|ann@a.example|850101-1234|4 Quay Lane,Bob|bob@a.example|790202-4321|9 Mill Road", "Ann Lee", "ann@|850101|Quay|bob@"},
 		{"Ida|Asthma|ida@a.example", "Ida", "Asthma|ida@"},
 		{"Tom|Order 1041|tom@a.example,Tom|Order 1052|tom@b.example", "Order 1041", "tom@"},
+		{"Order 1041|Tom|tom@a.example,Order 1052|Ida|ida@b.example", "Order 1041", "om@|Tom"},
 		{"Eve|Leeds|3 May 1980,Eve|York|4 June 1975", "Leeds", "1980"},
 	} {
 		page := rows(strings.Split(c.rows, ",")...)
@@ -56,7 +57,7 @@ func TestASavedCardKeepsItsTitle(t *testing.T) {
 	}
 	for _, cells := range [][]string{{"Ann Lee", "ann@a.example"}, {"7", "Bob Ray", "Whitby"}} {
 		print := Record(card(cells...), 0, Made{}).Sealed()
-		if !isHash(print.Cells[len(cells)-1]) || print.Match(card(cells...), Provable).Index != 0 {
+		if !IsHash(print.Cells[len(cells)-1]) || print.Match(card(cells...), Provable).Index != 0 {
 			t.Errorf("%q is saved as %q", cells, print.Cells)
 		}
 		if print.Match(card("Eve", cells[len(cells)-1]), Provable).Index == 0 {

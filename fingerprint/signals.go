@@ -109,8 +109,7 @@ var positional = []signalID{sigSize, sigPosition, sigColumn, sigFar, sigAncestor
 
 type values [signalCount]float64
 
-func (v *values) odds() float64 {
-	sum := 0.0
+func (v *values) odds() (sum float64) {
 	for id, value := range v {
 		sum += value * weights[id].weight
 	}
@@ -281,9 +280,6 @@ func iconSimilarity(a, b string) float64 {
 
 // sharedShare is the share of the old texts that are among the new ones.
 func sharedShare(old, now []string, normal func(string) string) float64 {
-	if len(old) == 0 {
-		return 0
-	}
 	present := make([]string, len(now))
 	for i, text := range now {
 		present[i] = normal(text)

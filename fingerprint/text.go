@@ -13,7 +13,7 @@ import (
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }
 
-func isLetter(r rune) bool { return unicode.IsLetter(r) }
+func hasLetter(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
 
 func hasDigit(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
 
@@ -42,11 +42,13 @@ func shape(text string) string {
 }
 
 const (
-	months = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b\.?`
+	months = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?` +
+		`|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b\.?`
 	// A price, a count in brackets and an age are known by their notation.
 	sure = `\p{Sc}\s?\d[\d.,]*|\d[\d.,]*\s?(?:\p{Sc}|(?:usd|eur|gbp|chf|kr)\b)|\(\d+\+?\)|\b(?:\d+|an?)\s?[a-z]+ ago\b|\bjust now\b`
 	// Among other words, a size or a count may be part of a name: "Plan 10 GB", "Python 3.11", "221 Kings Road".
-	unsure = `\d[\d.,]*\s?(?:%|[kmg]i?b\b)|\b\d+[.,]\d\d\b|\b\d[\d,]*(?-i: (?:left|in stock|available|new|unread|open|remaining|item|[a-z]{3,}s)\b)+`
+	unsure = `\d[\d.,]*\s?(?:%|[kmg]i?b\b)|\b\d+[.,]\d\d\b` +
+		`|\b\d[\d,]*(?-i: (?:left|in stock|available|new|unread|open|remaining|item|[a-z]{3,}s)\b)+`
 )
 
 var (
@@ -259,4 +261,15 @@ func contrast(a, b string) (string, string) {
 		a, b = "…"+string(first[same-lead:]), "…"+string(second[same-lead:])
 	}
 	return clip(a, most), clip(b, most)
+}
+
+var (
+	codeWords = regexp.MustCompile(`\b(undefined|null|NaN)\b|\[object \w+]|{ *[\w.]+ *}`)
+	bareKey   = regexp.MustCompile(`(?i)^[a-z]\w+([._:][a-z][\w-]+)+$`)
+)
+
+// garbled reports whether words have become those of a missing value or translation.
+func garbled(old, now string) bool {
+	isKey := bareKey.MatchString(now) && !bareKey.MatchString(old) && !strings.Contains(old, now)
+	return isKey || (codeWords.MatchString(now) && !codeWords.MatchString(old))
 }

@@ -50,8 +50,8 @@ func (s *search) veto(c *Candidate) string {
 		!strings.Contains(" "+now.says+" ", " "+old.says+" ") && !strings.Contains(" "+old.says+" ", " "+now.says+" ") {
 		return "it names something else" // an option's words are data: Maria is neither Mario nor Mariam
 	}
-	if garbled(old.Says(), now.Says(), now.Href) && !s.namedForReading(c) {
-		return vetoGarbled
+	if c.garbled = garbled(old.Says(), now.Says()) && !s.namedForReading(c); c.garbled {
+		return "its words are code"
 	}
 	if c.values[sigOtherWords]+c.values[sigWordReplaced] == 0 || c.values[sigSynonym]+c.values[sigTranslated] > 0 {
 		return ""
@@ -85,7 +85,7 @@ func (s *search) leadsElsewhere(c *Candidate) bool {
 // titleOf is the first lasting text of a row that is more than a number.
 func titleOf(cells []string) string {
 	for _, cell := range anchorsIn(inRow, cells) {
-		if strings.ContainsFunc(cell.Text, isLetter) {
+		if hasLetter(cell.Text) {
 			return fold(cell.Text)
 		}
 	}
@@ -109,11 +109,9 @@ func (s *search) brokenAnchor(c *Candidate) string {
 			c.tolerated = append(c.tolerated, fmt.Sprintf("%q beside it was reworded", anchor.Text))
 		case anchor.In == inSelf:
 			return fmt.Sprintf("it is not %q", anchor.Text)
-		case anchor.IsSealed() && (s.menuLeftItsRow(c) || s.namedApart(c, anchor)):
-			c.tolerated = append(c.tolerated, "a number or address is no longer beside it")
 		case s.menuLeftItsRow(c), !ofRecord && s.namedApart(c, anchor):
 			c.tolerated = append(c.tolerated, fmt.Sprintf("%q is no longer beside it", anchor.Text))
-		case anchor.IsSealed():
+		case IsHash(anchor.Text):
 			return "its row has another number or address"
 		case ofRecord:
 			return fmt.Sprintf("its record is not this run's %q", anchor.Text)

@@ -136,7 +136,7 @@ func (t *target) anchor(e *fingerprint.Fingerprint, path []string) {
 	captioned := len(t.near) > 0
 	for _, anchor := range e.Anchors {
 		switch name, value, _ := strings.Cut(anchor.Text, "="); {
-		case anchor.In == "self", anchor.IsSealed():
+		case anchor.In == "self", fingerprint.IsHash(anchor.Text):
 		case anchor.In == "key" && name == "href":
 			link := attributeSelector(name, value)
 			t.filters = append(t.filters, link+", "+link+" *, :is(li, tr, article):has("+link+") *")

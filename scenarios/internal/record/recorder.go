@@ -170,7 +170,7 @@ func (r *Recorder) portableSteps(steps []format.Step) []format.Step {
 	return saved
 }
 
-// seal hides what a step's fingerprints do not need of their rows. Under `any`, later steps follow the texts of the row.
+// seal spares a step with `any`, whose row later steps follow.
 func seal(step *format.Step) {
 	for _, print := range step.Fingerprints() {
 		if !step.Any {
