@@ -111,6 +111,16 @@ func TestWordsAloneDoNotReachAcrossThePage(t *testing.T) {
 	}
 }
 
+func TestAnItemMayMoveFarInItsLongList(t *testing.T) {
+	for text, y := range map[string]int{"Quince": 6000, "Alder & Sons": 3000} {
+		before, after := button(text, 0), button(text, 9)
+		before.Scrolls, before.Box.Y, before.Before, before.After, after.Scrolls = true, y, "Pear", "Plum", true
+		if got := Record([]Element{before}, 0, Made{}).Match([]Element{after}, Provable); got.Index != 0 {
+			t.Errorf("%s: %s", text, got.Refusal)
+		}
+	}
+}
+
 func TestPositionAmongTwinsNeedsALikenessToo(t *testing.T) {
 	for _, text := range []string{"Join", "More"} {
 		print := Record([]Element{button(text, 0), button(text, 1)}, 0, Made{})

@@ -161,8 +161,8 @@ func compare(old, now *profile) values {
 	v.compareWords(old, now)
 	v.compareAttributes(old, now)
 	v.compareSurroundings(old, now)
-	// Pages repeat their words, as a footer does a menu's. Far away and among other texts, words alone are not enough.
-	if v[sigFar] >= 0.5 && v[sigNear]+v[sigSection]+v[sigRow] < 0.5 {
+	// Pages repeat their words, as a footer does a menu's. Far away and among other texts, words alone serve only in a long list.
+	if v[sigFar] >= 0.5 && v[sigNear]+v[sigSection]+v[sigRow] < 0.5 && !(old.Scrolls && now.Scrolls) {
 		v[sigSameControl], v[sigExtended] = 0, 0
 	}
 	return v
