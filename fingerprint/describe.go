@@ -20,7 +20,7 @@ func (s *search) changes(c *Candidate) []string {
 	}
 	if s.use != Reading || (shape(old.Text) != shape(now.Text) && !s.namedForReading(c)) {
 		differs("text", old.Text, now.Text)
-		if old.Name != "" && now.Name != "" && old.Text == now.Text && old.Label == now.Label {
+		if old.Name != "" && now.Name != "" && old.Text == now.Text && old.Label == now.Label && !strings.EqualFold(now.Name, now.Says()) {
 			differs("name", old.Name, now.Name)
 		}
 	}
@@ -34,7 +34,7 @@ func (s *search) changes(c *Candidate) []string {
 	differs("tag", old.Tag, now.Tag)
 	if old.Tag == now.Tag {
 		differs("type", old.Type, now.Type)
-		if s.print.NewIDs || len(s.print.Anchors) > 0 || generated(old.address) || old.Before == "" {
+		if s.print.NewIDs || len(s.print.Anchors) > 0 || generated(old.address) {
 			differs("address", route(old.Href), route(now.Href))
 		} else {
 			differs("address", old.address, now.address)
@@ -90,14 +90,10 @@ func (c Candidate) String() string {
 	if c.profile.InList && len(c.profile.Row) > 0 {
 		text += fmt.Sprintf(" in %q", clip(c.profile.Row[0], 40))
 	}
-	if c.Veto != "" {
-		text += fmt.Sprintf(" score %.2f, vetoed", c.Score)
-	} else {
-		text += fmt.Sprintf(" score %.2f", c.Score)
+	if text += fmt.Sprintf(" score %.2f", c.Score); c.Veto != "" {
+		text += ", vetoed"
 	}
 	return text + fmt.Sprintf(" (for: %s; against: %s)", listOrNothing(pro), listOrNothing(contra))
 }
 
-func listOrNothing(items []string) string {
-	return cmp.Or(strings.Join(items, ", "), "nothing")
-}
+func listOrNothing(items []string) string { return cmp.Or(strings.Join(items, ", "), "nothing") }

@@ -39,6 +39,7 @@ type Candidate struct {
 	profile   *profile
 	old       *profile // the recorded element, as it would be in the candidate's record
 	own       bool     // its record has the name that the flow typed
+	garbled   bool
 	values    values
 	odds      float64
 	tolerated []string
@@ -90,6 +91,7 @@ type search struct {
 
 // Match finds the recorded element among those of a page, which are in document order.
 func (f Fingerprint) Match(page []Element, use Use) Result {
+	f = f.Unsealed(page)
 	s := &search{print: &f, old: profileOf(&f.Element), page: page, use: use}
 	for _, other := range f.Others {
 		s.others = append(s.others, shape(other))
@@ -114,6 +116,11 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 	guessed := s.keepNewest(result.Candidates)
 	standing := slices.DeleteFunc(slices.Clone(result.Candidates), func(c Candidate) bool { return c.Veto != "" })
 	winner, refused := s.decide(standing)
+	for _, c := range result.Candidates {
+		if c.garbled && (c.values[sigSamePath] == 1 || c.odds >= minOdds || c.hasSameName()) && (winner == nil || s.changes(winner) != nil) {
+			refused = &refusal{why: fmt.Sprintf("it now says %q, a missing value or translation", c.profile.Says()), doubt: true}
+		}
+	}
 	if refused != nil {
 		result.Refusal, result.Doubt, result.Ambiguous, result.Longer = refused.why, refused.doubt, refused.ambiguous, refused.longer
 		return result
@@ -125,9 +132,6 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 }
 
 func (s *search) pageIsReworded() bool {
-	if len(s.others) == 0 {
-		return false
-	}
 	kept := map[string]bool{}
 	for i := range s.page {
 		if says := shape(known(&s.page[i])); slices.Contains(s.others, says) {
@@ -167,14 +171,20 @@ func (s *search) decide(standing []Candidate) (*Candidate, *refusal) {
 		}
 		return nil, &refusal{why: "it is gone"}
 	}
-	if s.print.Twins > 0 {
-		return s.decideTwins(standing)
-	}
 	best := s.favourite(standing)
+	if s.print.Twins > 0 {
+		var refused *refusal
+		if best, refused = s.decideTwins(standing); refused != nil {
+			return nil, refused
+		}
+	}
 	exact := len(s.changes(best)) == 0
-	unmoved := exact && s.old.Before != "" && best.values[sigSamePath] == 1
+	unmoved := exact && best.values[sigSamePath] == 1
 	if best.odds < minOdds && !unmoved && !s.namedForReading(best) {
 		return nil, &refusal{why: "it is gone: nothing on the page is similar enough"}
+	}
+	if s.print.Twins > 0 {
+		return best, nil
 	}
 	for i := range standing {
 		rival := &standing[i]
@@ -198,7 +208,6 @@ func (s *search) favourite(standing []Candidate) *Candidate {
 		switch {
 		case s.namedForReading(c):
 			return c
-		case s.old.Before == "":
 		case nested(c.profile.Element, best.profile.Element):
 			if len(s.changes(c)) == 0 && len(s.changes(best)) > 0 {
 				best = c
@@ -222,9 +231,6 @@ func (s *search) contests(rival, best *Candidate, exact bool) bool {
 	switch {
 	case nested(a, b) || sameLink(a, b) || (s.namedForReading(best) && !s.namedForReading(rival)):
 		return false
-	case s.old.Before == "":
-		// Without a survey, the wrappers of one link are known only by their words.
-		return best.odds-rival.odds < minLead && rival.profile.says != best.profile.says
 	case exact && len(s.changes(rival)) > 0 && !rival.hasSameName():
 		return false
 	case s.print.Newest != "" && arePeers(a, b):

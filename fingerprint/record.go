@@ -57,6 +57,15 @@ func Record(page []Element, target int, made Made) Fingerprint {
 	}
 	if !owned {
 		print.Anchors, twins = chooseAnchors(self, alikes, made)
+		for _, a := range print.Anchors {
+			holds := func(e *Element) bool { return a.holdsFor(e) == intact }
+			if !slices.ContainsFunc(alikes, holds) && (print.enough == "" || identifiers(a.Text) == nil) {
+				print.enough = a.Text
+			}
+		}
+		if self.Role == "generic" && self.Says() == "" && !isRepeated(page, self) {
+			print.Cells = nil // a panel's content comes and goes
+		}
 	}
 	if len(twins) > 0 {
 		print.Twins, print.Ordinal = len(twins)+1, 1
@@ -122,7 +131,7 @@ func (f Fingerprint) Alternative(page []Element) int {
 	best, bestDistance := -1, 0
 	for i := range page {
 		e := &page[i]
-		if e.Hidden || e.Disabled || !f.sameGroup(e) {
+		if e.Hidden || e.Disabled || !f.sameGroup(e) || garbled(f.Says(), e.Says()) {
 			continue
 		}
 		dx, dy := e.Box.X-f.Box.X, e.Box.Y-f.Box.Y

@@ -12,6 +12,9 @@ func (s *search) veto(c *Candidate) string {
 	if why := s.brokenAnchor(c); why != "" {
 		return why
 	}
+	if value := s.missingValue(c); value != "" {
+		return fmt.Sprintf("it does not show this run's %q", value)
+	}
 	if !compatible(old.Element, now.Element) {
 		return "it is another kind of control"
 	}
@@ -27,6 +30,9 @@ func (s *search) veto(c *Candidate) string {
 		!mentions(lasting(strings.Join(now.Cells, " | ")), []string{title}) && naming(now.Element, title) == "" {
 		return fmt.Sprintf("it is another record than %q", title)
 	}
+	if s.leadsElsewhere(c) {
+		return "it says something else and leads somewhere else" // a link may act by a GET, which the write guard lets pass
+	}
 	if shape(known(old.Element)) == shape(known(now.Element)) {
 		return ""
 	}
@@ -34,21 +40,21 @@ func (s *search) veto(c *Candidate) string {
 	if slices.Contains(s.others, shape(known(now.Element))) || (hasNewIcon && slices.Contains(s.others, shape(now.Icon))) {
 		return "it is another element of the recorded page"
 	}
-	if now.Tag == "summary" && old.Tag != "summary" && old.Before != "" && hasOwnWord(now.says, old.says) && !s.reworded {
+	if now.Tag == "summary" && old.Tag != "summary" && hasOwnWord(now.says, old.says) && !s.reworded {
 		return "it only opens a section"
 	}
 	if opposite(old.meaning(), now.meaning()) {
 		return "its meaning is the opposite"
 	}
-	if old.Role == "option" && c.values[sigSameWords]+c.values[sigSynonym] == 0 && !c.hasSameName() && !s.reworded && old.Before != "" &&
+	if old.Role == "option" && c.values[sigSameWords]+c.values[sigSynonym] == 0 && !c.hasSameName() && !s.reworded &&
 		!strings.Contains(" "+now.says+" ", " "+old.says+" ") && !strings.Contains(" "+old.says+" ", " "+now.says+" ") {
 		return "it names something else" // an option's words are data: Maria is neither Mario nor Mariam
 	}
-	if c.values[sigOtherWords]+c.values[sigWordReplaced] == 0 || c.values[sigSynonym]+c.values[sigTranslated] > 0 || old.Before == "" {
-		return ""
+	if c.garbled = garbled(old.Says(), now.Says()) && !s.namedForReading(c); c.garbled {
+		return "its words are code"
 	}
-	if old.address != "" && now.address != "" && destination(old.Href) != destination(now.Href) {
-		return "it says something else and leads somewhere else" // a link may act by a GET, which the write guard lets pass
+	if c.values[sigOtherWords]+c.values[sigWordReplaced] == 0 || c.values[sigSynonym]+c.values[sigTranslated] > 0 {
+		return ""
 	}
 	if old.isField() && now.isField() && c.values[sigOtherWords] == 1 && !c.hasSameName() {
 		return "its label conflicts"
@@ -62,10 +68,24 @@ func (s *search) veto(c *Candidate) string {
 	return ""
 }
 
+// leadsElsewhere reports whether a link has other words, if only another number, and another address.
+func (s *search) leadsElsewhere(c *Candidate) bool {
+	old, now := c.old, c.profile
+	if old.address == "" || now.address == "" || old.Href == now.Href || old.says == now.says ||
+		c.values[sigSameWords]+c.values[sigWordsLost]+c.values[sigTranslated] > 0 {
+		return false
+	}
+	if shape(old.Says()) != shape(now.Says()) {
+		return c.values[sigSynonym] == 0 && destination(old.Href) != destination(now.Href)
+	}
+	mayBeID := len(identifiers(old.Says())) > 0 || mentions(fold(old.Href), numbersOf(old.Says()))
+	return !s.print.NewIDs || !mayBeID
+}
+
 // titleOf is the first lasting text of a row that is more than a number.
 func titleOf(cells []string) string {
 	for _, cell := range anchorsIn(inRow, cells) {
-		if strings.ContainsFunc(cell.Text, isLetter) {
+		if hasLetter(cell.Text) {
 			return fold(cell.Text)
 		}
 	}
@@ -80,22 +100,23 @@ func (c *Candidate) hasOnlyItsPlace() bool {
 // brokenAnchor checks what told the element from its look-alikes, and notes what it had to tolerate.
 func (s *search) brokenAnchor(c *Candidate) string {
 	for _, anchor := range s.print.Anchors {
-		switch anchor.holdsFor(c.profile.Element) {
-		case intact:
+		held, ofRecord := anchor.holdsFor(c.profile.Element), anchor.In == inRecord
+		switch {
+		case ofRecord && c.own, !ofRecord && held == intact:
 			c.values[sigAnchored] = 1
-		case reworded:
+		case ofRecord && s.isBystander(c):
+		case held == reworded:
 			c.tolerated = append(c.tolerated, fmt.Sprintf("%q beside it was reworded", anchor.Text))
-		case broken:
-			if anchor.In == inSelf {
-				return fmt.Sprintf("it is not %q", anchor.Text)
-			}
-			if anchor.In == inRecord && !s.menuLeftItsRow(c) {
-				return fmt.Sprintf("its record is not this run's %q", anchor.Text)
-			}
-			if !s.namedApart(c, anchor) && !s.menuLeftItsRow(c) {
-				return fmt.Sprintf("it does not belong to %q", anchor.Text)
-			}
+		case anchor.In == inSelf:
+			return fmt.Sprintf("it is not %q", anchor.Text)
+		case s.menuLeftItsRow(c), !ofRecord && s.namedApart(c, anchor):
 			c.tolerated = append(c.tolerated, fmt.Sprintf("%q is no longer beside it", anchor.Text))
+		case IsHash(anchor.Text):
+			return "its row has another number or address"
+		case ofRecord:
+			return fmt.Sprintf("its record is not this run's %q", anchor.Text)
+		default:
+			return fmt.Sprintf("it does not belong to %q", anchor.Text)
 		}
 	}
 	return ""
@@ -141,9 +162,6 @@ func (c *Candidate) hasSameName() bool {
 
 // compatible reports whether a redesign could have turned one into the other.
 func compatible(old, now *Element) bool {
-	if old.Before == "" {
-		return true // not surveyed on a live page, so its role is a guess
-	}
 	a, b := min(old.kind(), now.kind()), max(old.kind(), now.kind())
 	switch {
 	case old.isField() && now.kind() == plain:

@@ -204,6 +204,7 @@ function shortlist(wanted, target, pool, countsFor) {
   const placed = elementAt(wanted.path ?? '');
   const [pageX, pageY] = [scrollX, scrollY];
   const clues = (target ? (wanted.row ?? []).slice(0, 2) : (wanted.anchors ?? []).map((anchor) => anchor.text))
+    .filter((text) => !text.startsWith('hash:'))
     .map((text) => text.toLowerCase().replace(/^[\w-]+=/, '').split(/[^\p{L}\p{N}]+/u).filter(Boolean));
   /** @type {[number, Element][][]} */
   const [alikes, rest] = [[], []];
@@ -293,7 +294,7 @@ function survey(given, target) {
       node: idOf(el),
       facts: {
         ...ownFacts(el, borrow), row, inList, sections, keys: keysOf(el, scope), near: clip(row.slice(0, 2).join(' ') || sections[0] || '', 80),
-        cells: isRowLike(el) ? phrasesIn(el, document.documentElement, MAX_ROW) : [],
+        cells: isRowLike(el) || mayBeCard(el) ? phrasesIn(el, document.documentElement, MAX_ROW) : [],
         before: neighbour(next - 1, -1), after: neighbour(next, 1),
         scrolls: mayGoUnrendered(el, inList || counts.size > 0),
       },
