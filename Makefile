@@ -3,7 +3,7 @@ RIVALS ?= $(or $(TMPDIR),/tmp)/edgepilot-rivals
 BROWSER ?= $(shell .ci/install chrome)
 SERVER = ./cmd/edgepilot-mcp
 
-.PHONY: build demo test test-race test-node lint generate bench real-apps soak fuzz dist
+.PHONY: build demo test test-race test-node lint generate bench real-apps yardstick soak fuzz dist
 
 build:
 	CGO_ENABLED=0 go build -trimpath $(SERVER)
@@ -28,7 +28,7 @@ test-node: .ci/node_modules .ci/exports/node_modules
 
 lint: .ci/node_modules
 	go mod tidy -diff
-	go vet -tags exports ./...
+	go vet -tags exports,capture ./...
 	GOOS=windows go vet ./session/internal/chrome $(SERVER)/internal/app
 	golangci-lint run
 	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/internal/page/scripts $(SERVER)/internal/realapps
@@ -52,6 +52,9 @@ bench: build
 real-apps: build
 	@.ci/install chrome >/dev/null
 	go run $(SERVER)/internal/realapps -binary edgepilot-mcp $(APPS)
+
+yardstick:
+	go run $(SERVER)/internal/yardstick $(EDGEPILOT_CAPTURE)
 
 soak:
 	go test ./tools -timeout 60m -parallel 2 -run 'Flake|PersonsFlow' -soak 1000 -human-rounds 20

@@ -31,13 +31,13 @@ type Element struct {
 	Href    string `json:"href,omitempty"`
 	Classes string `json:"classes,omitempty"`
 
-	Near     string   `json:"near,omitempty"`            // the closest text outside it
-	Before   string   `json:"before,omitempty"`          // the words of the previous control
-	After    string   `json:"after,omitempty"`           // the words of the next control
-	Row      []string `json:"row,omitempty"`             // the texts of its row or card, title first
-	Cells    []string `json:"cells,omitempty" since:"2"` // its own texts, if it is itself a row or card
-	Sections []string `json:"sections,omitempty"`        // the titles of what encloses it, nearest first
-	Keys     []string `json:"keys,omitempty"`            // name=value attributes of it and its row
+	Near     string   `json:"near,omitempty"`     // the closest text outside it
+	Before   string   `json:"before,omitempty"`   // the words of the previous control
+	After    string   `json:"after,omitempty"`    // the words of the next control
+	Row      []string `json:"row,omitempty"`      // the texts of its row or card, title first
+	Cells    []string `json:"cells,omitempty"`    // its own texts, if it is itself a row or card
+	Sections []string `json:"sections,omitempty"` // the titles of what encloses it, nearest first
+	Keys     []string `json:"keys,omitempty"`     // name=value attributes of it and its row
 
 	Path string `json:"path,omitempty"` // its ancestors, as an XPath without the leading slash
 	Box  Box    `json:"box,omitzero"`
@@ -71,9 +71,9 @@ type Fingerprint struct {
 	// NewIDs is set where the flow had made something, so that an id in its address may differ at each run.
 	NewIDs bool `json:"newIds,omitempty"`
 	// Made is the step that stored the element's record, if that is one of the flow's own. A "record" anchor then names it.
-	Made string `json:"made,omitempty" since:"2"`
+	Made string `json:"made,omitempty"`
 	// Newest is set where each run makes another record of that name. It is where the new one stood: "first", "last" or "unknown".
-	Newest string `json:"newest,omitempty" since:"2"`
+	Newest string `json:"newest,omitempty"`
 	// Others are the words of the recorded page's most similar elements, none of which is this one.
 	Others []string `json:"others,omitempty"`
 

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"edgepilot/oracle/model"
 	"fmt"
 	"strings"
 	"testing"
@@ -21,9 +22,9 @@ func (v variant) or(working, broken string) string {
 
 func (v variant) fill(text string) string { return strings.ReplaceAll(text, "$ID", fmt.Sprint(v.id)) }
 
-func form(e *Exchange) { e.RequestType = "application/x-www-form-urlencoded" }
+func form(e *model.Exchange) { e.RequestType = "application/x-www-form-urlencoded" }
 
-func fragment(e *Exchange) { e.ResponseType = "text/html" }
+func fragment(e *model.Exchange) { e.ResponseType = "text/html" }
 
 // The ways in which backends name records and state outcomes. Each story has typed "Blue heron" and then clicked.
 func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
@@ -33,22 +34,22 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 	}{
 		"the new id is only in Location": {func(s *story, v variant) {
 			s.call("POST /tickets", `{"title":"Blue heron"}`, 201, "").Location = v.fill("/tickets/$ID")
-			s.step(Acts).call(v.or("PUT /tickets/$ID/owner", "PUT /tickets/4001/owner"), `{}`, 200, `{}`)
+			s.step(model.Acts).call(v.or("PUT /tickets/$ID/owner", "PUT /tickets/4001/owner"), `{}`, 200, `{}`)
 		}, "path segment 2"},
 		"a key inside a segment": {func(s *story, v variant) {
 			s.call("POST /Orders", `{"name":"Blue heron"}`, 201, v.fill(`{"ID":"PO$ID"}`))
-			s.step(Acts).call(v.or("POST /Orders('PO$ID')/approve", "POST /Orders('PO4001')/approve"), `{}`, 200, `{}`)
+			s.step(model.Acts).call(v.or("POST /Orders('PO$ID')/approve", "POST /Orders('PO4001')/approve"), `{}`, 200, `{}`)
 		}, "path segment 1"},
 		"a filter names the row that a write made": {func(s *story, v variant) {
 			s.call("POST /birds", `{"name":"Blue heron"}`, 201, v.fill(`[{"id":$ID}]`))
-			s.step(Acts).call(v.or("PATCH /birds?id=eq.$ID", "PATCH /birds?id=eq.4001"), `{}`, 204, "")
+			s.step(model.Acts).call(v.or("PATCH /birds?id=eq.$ID", "PATCH /birds?id=eq.4001"), `{}`, 204, "")
 		}, "query.id"},
 		"a link names the new record": {func(s *story, v variant) {
 			s.call("POST /birds", `{"name":"Blue heron"}`, 201, v.fill(`{"id":$ID}`))
-			s.step(Acts).call("POST /sightings", v.or(`{"bird":"/api/birds/$ID"}`, `{"bird":"/api/birds/4001"}`), 201, `{}`)
+			s.step(model.Acts).call("POST /sightings", v.or(`{"bird":"/api/birds/$ID"}`, `{"bird":"/api/birds/4001"}`), 201, `{}`)
 		}, "request bird"},
 		"an amount travels in cents": {func(s *story, v variant) {
-			s.step(Types, "45.50").step(Acts).call("POST /gifts", v.or(`{"amount":4550}`, `{"amount":45}`), 200, `{}`)
+			s.step(model.Types, "45.50").step(model.Acts).call("POST /gifts", v.or(`{"amount":4550}`, `{"amount":45}`), 200, `{}`)
 		}, `100 times "45.50"`},
 		"a phase is an outcome": {func(s *story, v variant) {
 			s.call("POST /assign", `{}`, 200, v.or(`{"lifecycle":"ASSIGNED"}`, `{"lifecycle":"NEW"}`))
@@ -66,9 +67,9 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 		}, `to show "Blue heron"`},
 		"the new row is changed, not an older one": {func(s *story, v variant) {
 			list := s.call("GET /birds", "", 200, `<a href="/birds/4001">Wren</a>`)
-			list.Kind, list.ResponseType = Document, "text/html"
+			list.Kind, list.ResponseType = model.Document, "text/html"
 			fragment(s.call("POST /birds", `{"name":"Blue heron"}`, 200, v.fill(`<a href="/birds/$ID">Blue heron</a>`)))
-			fragment(s.step(Acts).call(v.or("PATCH /birds/$ID", "PATCH /birds/4001"), `{}`, 200, "<li>Seen"))
+			fragment(s.step(model.Acts).call(v.or("PATCH /birds/$ID", "PATCH /birds/4001"), `{}`, 200, "<li>Seen"))
 		}, "the record that a1 made"},
 		"a form names its real method": {func(s *story, v variant) {
 			form(s.call("POST /birds/7", v.or("_method=patch", "_method=delete"), 200, `{}`))
@@ -78,9 +79,9 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 		}, "request sms"},
 		"a deleted row leaves its list": {func(s *story, v variant) {
 			s.call("GET /birds", "", 200, `[{"id":7},{"id":8}]`)
-			s.step(Acts).call("DELETE /birds?id=eq.7", "", 204, "")
+			s.step(model.Acts).call("DELETE /birds?id=eq.7", "", 204, "")
 			s.call("GET /birds", "", 200, v.or(`[{"id":8},{"id":$ID}]`, `[{"id":7},{"id":8}]`))
-		}, "no item with 7"},
+		}, "to be gone"},
 		"an id of letters only": {func(s *story, v variant) {
 			code := map[bool]string{true: "bXhsLdVn", false: "QwmZtrKp"}[v.id == 5101]
 			s.call("POST /boards", `{"name":"Blue heron"}`, 201, object{"short": code})
@@ -92,14 +93,14 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 		}, "rollout.phase"},
 		"a job is polled at an address of no id": {func(s *story, v variant) {
 			s.call("POST /export", `{}`, 202, `{}`)
-			s.call("GET /export/status", "", 200, `{"state":"running"}`).Timer = Interval
-			s.call("GET /export/status", "", 200, v.or(`{"state":"ready"}`, `{"state":"stalled"}`)).Timer = Interval
+			s.call("GET /export/status", "", 200, `{"state":"running"}`).Timer = model.Interval
+			s.call("GET /export/status", "", 200, v.or(`{"state":"ready"}`, `{"state":"stalled"}`)).Timer = model.Interval
 		}, "state"},
 		"a redirect leads to another page of as many segments": {func(s *story, v variant) {
-			s.call("POST /create", `{"n":"Blue heron"}`, 200, "").Redirects = []Redirect{{Status: 303, To: "https://shop.example" + v.or("/blue-heron/$ID", "/user/login")}}
+			s.call("POST /create", `{"n":"Blue heron"}`, 200, "").Redirects = []model.Redirect{{Status: 303, To: "https://shop.example" + v.or("/blue-heron/$ID", "/user/login")}}
 		}, "a redirect to /{s2}/{id}"},
 		"a redirect states a failure": {func(s *story, v variant) {
-			s.call("POST /pay", `{}`, 200, "").Redirects = []Redirect{{Status: 303, To: "https://shop.example/result" + v.or("", "?error=declined")}}
+			s.call("POST /pay", `{}`, 200, "").Redirects = []model.Redirect{{Status: 303, To: "https://shop.example/result" + v.or("", "?error=declined")}}
 		}, "error=declined"},
 		"a write has a read's name, and follows a refused probe": {func(s *story, v variant) {
 			if s.call("GET /me", "", 401, `{}`); !v.broken {
@@ -120,13 +121,13 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 		}, "request list"},
 		"a slug gains a suffix": {func(s *story, v variant) {
 			slug := map[bool]string{true: "blue-heron", false: fmt.Sprint("blue-heron-", v.id)}[v.id == 5101]
-			s.call("POST /posts", `{"title":"Blue heron"}`, 200, "").Redirects = []Redirect{{Status: 303, To: "https://shop.example/posts/" + slug}}
-			s.step(Acts).call("POST /posts/"+v.or(slug, "blue-heron")+"/likes", `{}`, 200, `{}`)
+			s.call("POST /posts", `{"title":"Blue heron"}`, 200, "").Redirects = []model.Redirect{{Status: 303, To: "https://shop.example/posts/" + slug}}
+			s.step(model.Acts).call("POST /posts/"+v.or(slug, "blue-heron")+"/likes", `{}`, 200, `{}`)
 		}, "path segment 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := func(v variant) *story {
-				s := newStory().step(Types, "Blue heron").step(Acts)
+				s := newStory().step(model.Types, "Blue heron").step(model.Acts)
 				c.tell(s, v)
 				return s
 			}

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"edgepilot/oracle/model"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,28 +11,26 @@ import (
 func TestTheGuardLetsOnlyTheRecordedWritePass(t *testing.T) {
 	for _, c := range []struct {
 		recorded, held string
-		affirms        bool
 		finding        string
 	}{
-		{`DELETE /users/41 {}`, `DELETE /users/41 {"reason":"left"}`, false, ""},
-		{`DELETE /users/41 {}`, `DELETE /users/42 {}`, false, `expected "41", got "42"`},
-		{`POST /user {"active":true}`, `POST /user {"active":false}`, false, "expected true, got false"},
-		{`POST /quote {"internal":"Pays late","customer":""}`, `POST /quote {"customer":"Pays late","internal":""}`, false, "request internal"},
-		{`POST /gql {"query":"mutation Archive { x }"}`, `POST /gql {"query":"mutation Destroy { x }"}`, false, "POST /gql Destroy"},
-		{`POST /check {}`, `POST /order {}`, false, "expected it at s4, got it now"},
-		{`POST /book {"seats":2}`, `POST /book {"seats":2,"confirmed":true,"insured":false}`, true, ""},
-		{`POST /book {"seats":2}`, `POST /book {"seats":2,"insured":true}`, true, "request insured"},
+		{`DELETE /users/41 {}`, `DELETE /users/41 {"reason":"left"}`, ""},
+		{`DELETE /users/41 {}`, `DELETE /users/42 {}`, `expected "41", got "42"`},
+		{`POST /user {"active":true}`, `POST /user {"active":false}`, "expected true, got false"},
+		{`POST /quote {"internal":"Pays late","customer":""}`, `POST /quote {"customer":"Pays late","internal":""}`, "request internal"},
+		{`POST /gql {"query":"mutation Archive { x }"}`, `POST /gql {"query":"mutation Destroy { x }"}`, "POST /gql Destroy"},
+		{`POST /check {}`, `POST /order {}`, "expected it at s4, got it now"},
+		{`POST /book {"seats":2}`, `POST /book {"seats":2,"insured":false}`, ""},
+		{`POST /book {"seats":2}`, `POST /book {"seats":2,"insured":true}`, "request insured"},
 	} {
-		send := func(s *story, request string, status int) *Exchange {
+		send := func(s *story, request string, status int) *model.Exchange {
 			words := strings.SplitN(request, " ", 3)
 			return s.call(words[0]+" "+words[1], words[2], status, `{"ok":true}`)
 		}
-		recording := newStory().step(Types, "Pays late").step(Acts)
+		recording := newStory().step(model.Types, "Pays late").step(model.Acts)
 		send(recording, c.recorded, 200)
-		send(recording.step(Acts), "POST /order {}", 200)
-		run := newStory().step(Types, "Pays late").step(Acts)
-		run.Steps[2].Affirms = c.affirms
-		decision := new(Ledger).Guard(recording.infer(), &run.Flow, send(newStory(), c.held, 0))
+		send(recording.step(model.Acts), "POST /order {}", 200)
+		run := newStory().step(model.Types, "Pays late").step(model.Acts)
+		decision := new(Ledger).Guard(recording.infer(), &run.Flow, send(newStory(), c.held, 0), true)
 		if decision.Abort != (c.finding != "") || !strings.Contains(fmt.Sprint(decision.Finding), c.finding) {
 			t.Errorf("%s: %v", c.held, decision.Finding)
 		}
@@ -40,15 +39,15 @@ func TestTheGuardLetsOnlyTheRecordedWritePass(t *testing.T) {
 
 func TestARunInNoDoubtIsStoppedOnlyForAnotherRecord(t *testing.T) {
 	made := func(id int) *story {
-		s := newStory().step(Acts)
+		s := newStory().step(model.Acts)
 		s.call("POST /cards", `{}`, 201, object{"id": id})
-		return s.step(Acts)
+		return s.step(model.Acts)
 	}
 	recording := made(5101)
 	recording.call("PUT /cards/5101", `{"rank":3}`, 200, `{}`)
 	for request, aborts := range map[string]bool{"PUT /cards/5102": false, "PUT /cards/5101": true, "POST /seen": false} {
 		held := newStory().call(request, `{"rank":4}`, 0, "")
-		if decision := new(Ledger).GuardRecords(recording.infer(), &made(5102).Flow, held); decision.Abort != aborts {
+		if decision := new(Ledger).Guard(recording.infer(), &made(5102).Flow, held, false); decision.Abort != aborts {
 			t.Errorf("%s: %v", request, decision.Finding)
 		}
 	}

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"edgepilot/oracle/model"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -9,24 +10,24 @@ import (
 
 // story builds a flow, step by step and call by call.
 type story struct {
-	Flow
+	model.Flow
 	seq int64
 }
 
 func newStory() *story {
-	s := &story{Flow: Flow{Origins: []Origin{{Name: "app", URL: "https://shop.example"}}}}
-	return s.step(Loads)
+	s := &story{Flow: model.Flow{Origins: []model.Origin{{Name: "app", URL: "https://shop.example"}}}}
+	return s.step(model.Loads)
 }
 
 func (s *story) tick() int64 { s.seq++; return s.seq }
 
-func (s *story) step(deed Deed, typed ...string) *story {
-	s.Steps = append(s.Steps, Step{ID: fmt.Sprint("s", len(s.Steps)+1), Deed: deed, Seq: s.tick(), At: time.Unix(0, 0), Typed: typed})
+func (s *story) step(deed model.Deed, typed ...string) *story {
+	s.Steps = append(s.Steps, model.Step{ID: fmt.Sprint("s", len(s.Steps)+1), Deed: deed, Seq: s.tick(), At: time.Unix(0, 0), Typed: typed})
 	return s
 }
 
 // call adds an exchange such as "POST /order". Bodies are text, or values to be encoded as JSON.
-func (s *story) call(request string, sent any, status int, answer any) *Exchange {
+func (s *story) call(request string, sent any, status int, answer any) *model.Exchange {
 	encode := func(body any) []byte {
 		if text, ok := body.(string); ok {
 			return []byte(text)
@@ -38,7 +39,7 @@ func (s *story) call(request string, sent any, status int, answer any) *Exchange
 	if strings.HasPrefix(address, "/") {
 		address = s.Origins[0].URL + address
 	}
-	e := &Exchange{ID: len(s.Exchanges) + 1, Seq: s.tick(), EndSeq: s.tick(), At: time.Unix(0, 0), Kind: Fetch, Method: method, URL: address,
+	e := &model.Exchange{ID: len(s.Exchanges) + 1, Seq: s.tick(), EndSeq: s.tick(), At: time.Unix(0, 0), Kind: model.Fetch, Method: method, URL: address,
 		Request: encode(sent), Status: status, ResponseType: "application/json", Response: encode(answer)}
 	s.Exchanges = append(s.Exchanges, e)
 	return e
@@ -47,23 +48,27 @@ func (s *story) call(request string, sent any, status int, answer any) *Exchange
 func (s *story) shows(page string) { s.Steps[len(s.Steps)-1].Page = page }
 
 // infer passes the expectations through JSON, as a saved scenario does.
-func (s *story) infer() (expected Expectations) {
+func (s *story) infer() (expected model.Expectations) {
 	inferred, _ := new(Ledger).Infer(&s.Flow, &Names{})
 	data, _ := json.Marshal(inferred)
 	_ = json.Unmarshal(data, &expected)
 	return expected
 }
 
-func (s *story) check(expected Expectations) []Finding {
-	var ledger Ledger
-	findings := ledger.Check(expected, &s.Flow, Progress{Due: func(string) bool { return true }})
+func (s *story) match(expected model.Expectations) *Match {
+	return new(Ledger).Match(expected, &s.Flow)
+}
+
+func (s *story) check(expected model.Expectations) []model.Finding {
+	m := s.match(expected)
+	findings := m.Findings(Progress{})
 	for _, step := range s.Steps {
-		findings = append(findings, ledger.CheckShown(expected, &s.Flow, step.ID, func() string { return step.Page })...)
+		findings = append(findings, m.Shown(step.ID, func() string { return step.Page })...)
 	}
 	return findings
 }
 
-func descriptions(expected Expectations) string {
+func descriptions(expected model.Expectations) string {
 	var lines []string
 	for _, a := range expected.Assertions {
 		lines = append(lines, a.Description)

@@ -5,14 +5,14 @@ import (
 	"net/http"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"edgepilot/oracle/internal/call"
+	"edgepilot/oracle/internal/check"
 	"edgepilot/oracle/internal/codec"
-	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/rule"
+	"edgepilot/oracle/internal/index"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // Names gives assertions ids that never shift while a recording grows.
@@ -35,60 +35,67 @@ func (n *Names) of(key call.Key) string {
 
 // inference is a recording being turned into expectations.
 type inference struct {
-	rule.Inference
-	expected Expectations
-	keys     map[*rule.Plan]call.Key // of each plan's first call, which gives it its id
+	ix       *index.Index
+	names    *Names
+	plans    []*plan // in the order of their calls
+	expected model.Expectations
+	fresh    []model.Fresh
+}
+
+// plan is an assertion under construction, with the call that it is inferred from.
+type plan struct {
+	model.Assertion
+	call *call.Call
 }
 
 // Infer makes the assertions of a recording, and lists the ids that it made.
-func (l *Ledger) Infer(f *Flow, names *Names) (Expectations, []Fresh) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (l *Ledger) Infer(f *model.Flow, names *Names) (model.Expectations, []model.Fresh) {
 	in := l.infer(f, names)
-	return in.expected, in.Fresh
+	return in.expected, in.fresh
 }
 
-func (l *Ledger) infer(f *Flow, names *Names) *inference {
-	in := &inference{Inference: rule.Inference{Trace: l.trace(f)}, keys: map[*rule.Plan]call.Key{}}
+func (l *Ledger) infer(f *model.Flow, names *Names) *inference {
+	in := &inference{ix: l.index(f), names: names}
 	in.planAll()
-	in.expected.Amounts = slices.ContainsFunc(in.Plans, func(p *rule.Plan) bool { return p.Write })
-	for _, p := range in.Plans {
-		p.ID = names.of(in.keys[p])
-	}
-	for _, p := range in.Plans {
+	for _, p := range in.plans {
 		in.time(p)
 		in.complete(p)
+		if p.ID == "" && len(p.Stored) > 0 {
+			p.ID = names.of(p.call.Key)
+		}
 	}
-	run := rule.Run{Trace: in.Trace, Matched: in.matched()}
-	for _, p := range in.Plans {
-		dropUnmet(run, p)
-		p.Describe()
+	in.plans = slices.DeleteFunc(in.plans, func(p *plan) bool { return p.ID == "" })
+	for _, p := range in.plans {
+		check.Describe(&p.Assertion)
 		in.expected.Assertions = append(in.expected.Assertions, p.Assertion)
-	}
-	for _, pinned := range in.Pinned {
-		in.expected.uncheck("where the id in " + pinned + " came from, so it is pinned: " +
-			"if it is new in each run, type {{unique}} into the record's name")
 	}
 	return in
 }
 
-func (in *inference) matched() map[string]*call.Call {
-	calls := map[string]*call.Call{}
-	for _, p := range in.Plans {
-		calls[p.ID] = p.Call
-	}
-	return calls
+func (in *inference) pair(p *plan) check.Call {
+	return check.Call{Index: in.ix, Assertion: &p.Assertion, Call: p.call}
 }
 
-// dropUnmet takes out the checks of a request that the recording itself does not meet, as where no path can name a key.
-func dropUnmet(run rule.Run, p *rule.Plan) {
-	p.Request = slices.DeleteFunc(p.Request, func(f Field) bool { return !p.Call.Sent(f.Path).Exists() })
-	if len(p.Call.Response) > call.MaxBrief {
-		return
+// plan returns that of an assertion, or nil.
+func (in *inference) plan(id string) *plan {
+	for _, p := range slices.Backward(in.plans) {
+		if p.ID == id {
+			return p
+		}
 	}
-	fields := Assertion{Response: p.Response, Write: p.Write, Request: p.Request}
-	for _, finding := range run.CheckAnswer(&fields, p.Call) {
-		p.Response = slices.DeleteFunc(p.Response, func(f Field) bool { return f.Path == finding.Field })
+	return nil
+}
+
+// maxUnchecked keeps a noisy page from filling the scenario.
+const maxUnchecked = 20
+
+func (in *inference) uncheck(format string, args ...any) {
+	what, all := fmt.Sprintf(format, args...), in.expected.Unchecked
+	if len(all) == maxUnchecked {
+		what = "more than these, which network lists"
+	}
+	if len(all) <= maxUnchecked && !slices.Contains(all, what) {
+		in.expected.Unchecked = append(all, what)
 	}
 }
 
@@ -100,17 +107,17 @@ const (
 )
 
 // time says by when a call is done, and which write it follows.
-func (in *inference) time(p *rule.Plan) {
-	c := p.Call
+func (in *inference) time(p *plan) {
+	c := p.call
 	end := c.Seq // one that got no answer need only be sent
 	if !c.Pending() && (c.Failure == "" || c.Status != 0) {
 		end = max(c.EndSeq, c.StreamEnd)
 	}
-	p.Deadline = in.Steps[in.StepAt(end)].ID
-	if delay := c.At.Sub(in.Cause(c).At); delay > longDelay && c.Timer != "" {
+	p.Deadline = in.ix.Steps[in.ix.StepAt(end)].ID
+	if delay := c.At.Sub(in.ix.Cause(c).At); delay > longDelay && c.Timer != "" {
 		p.DelayMS = int(min(delay, time.Minute).Round(longDelay).Milliseconds())
 	}
-	for write := range in.WritesBefore(c) {
+	for write := range in.ix.WritesBefore(c) {
 		if !p.Write && write.Call.EndedBefore(c) && (c.Method != call.Results || write.Call.ID == c.ID) {
 			p.After = write.ID
 			break
@@ -119,117 +126,108 @@ func (in *inference) time(p *rule.Plan) {
 }
 
 // bringForward lets a timer's write come sooner in a faster run.
-func (in *inference) bringForward(p *rule.Plan) {
+func (in *inference) bringForward(p *plan) {
+	ix := in.ix
 	// It may be the late effect of any action just before it.
-	for at := in.StepIndex(p.Earliest) - 1; at >= 0 && p.Call.At.Sub(in.Steps[at].At) < lateEffect; at-- {
-		if in.Steps[at].Deed == Acts {
-			p.Earliest = in.Steps[at].ID
+	for at := ix.StepIndex(p.Earliest) - 1; at >= 0 && p.call.At.Sub(ix.Steps[at].At) < lateEffect; at-- {
+		if ix.Steps[at].Deed == model.Acts {
+			p.Earliest = ix.Steps[at].ID
 		}
 	}
 	// A debounced write may leave as soon as its first value is typed.
-	for _, field := range p.Request {
-		if at := in.StepIndex(field.Step); at >= 0 && at < in.StepIndex(p.Earliest) && field.Rule != Record {
-			p.Earliest = field.Step
+	for _, step := range ix.Carried(p.call) {
+		if ix.StepIndex(step.ID) < ix.StepIndex(p.Earliest) {
+			p.Earliest = step.ID
 		}
 	}
 }
 
-func (in *inference) complete(p *rule.Plan) {
-	c, op := p.Call, p.Operation.String()
-	if c.Method != call.Results {
-		in.InferRequest(p)
+func (in *inference) complete(p *plan) {
+	c, pair := p.call, in.pair(p)
+	if c.Method != call.Results && p.ID != "" {
+		pair.InferRequest()
 	}
-	if p.Write && c.Timer == Timeout {
+	if p.Write && c.Timer != "" {
 		in.bringForward(p)
 	}
-	switch {
-	case c.RequestLost && c.Method != http.MethodDelete:
-		in.expected.uncheck("the body sent by " + op + ", which Chrome did not give")
-	case p.Write && len(c.Request) > 0 && !c.Body.Exists() && c.Name == "":
-		in.expected.uncheck("the body sent by " + op + ", which no codec reads")
-	case p.Write && c.Body.Get(codec.BinaryText).Exists() && !quotesAny(p.Request):
-		in.expected.uncheck("the binary body sent by " + op + ", which holds nothing that was typed")
-	}
-	switch {
-	case c.Mocked:
+	if !in.noteUnchecked(p) {
 		return
-	case c.Frame != nil && c.Reply == "":
-		in.expected.uncheck("the reply to " + op + ", as none came")
-	case c.Pending() || (c.Failure != "" && !c.Streamed):
-		in.expected.uncheck("the answer to " + op + ", which never came")
-		return
-	case c.Unread != "" && c.Kind != Document:
-		in.expected.uncheck(fmt.Sprintf("the body of %s (%s)", op, c.Unread))
-	case c.Streaming():
-		in.expected.uncheck("how the stream of " + op + " ends, as it had not")
-	case len(c.Response) > 0 && !c.Answer.Exists() && !codec.IsPage(c.ResponseType):
-		in.expected.uncheck(fmt.Sprintf("the body of %s (%s), which no codec reads", op, c.ResponseType))
 	}
 	p.Status, p.Reply = c.OwnStatus(), c.Reply
 	if landing := c.Landing(); landing != "" && p.Write && (c.Location == "" || !value.HasToken(c.ResponseText(), path.Base(landing))) {
-		p.Redirect = new(PlaceOf(in.Flow, landing))
+		p.Redirect = new(PlaceOf(in.ix.Flow, landing))
 	}
-	if c.Local {
-		in.expected.uncheck("whether " + op + " reached the server: a service worker answered it")
+	// What the page reads of a write's record right away, or shows of such a read, is part of what the write does.
+	followsWrite := p.After != "" && in.ix.CauseAt(c.Seq) == in.ix.CauseAt(in.ix.Matched[p.After].Seq) && !c.Write
+	p.Required = p.Required || (followsWrite && len(p.Request) > 0)
+	if p.ID != "" {
+		pair.InferAnswer()
 	}
-	in.InferAnswer(p)
-}
-
-func quotesAny(fields []Field) bool {
-	return slices.ContainsFunc(fields, func(f Field) bool { return f.Rule == Quotes })
-}
-
-// operation masks the segments that name a record: by their look, or by where they came from.
-func (in *inference) operation(c *call.Call) Operation {
-	op := c.Operation()
-	parts := call.TemplateSegments(op.Path)
-	for i, segment := range c.Segments {
-		isOwn := func() bool { return in.TypedSegmentOf(c, segment) != nil || in.MadeEarlier(segment, c) }
-		if parts[i] != call.AnyID && (in.IsSecret(segment) || (i > 0 && isOwn())) {
-			parts[i] = call.AnyID
-		}
+	p.Required = p.Required || (followsWrite && slices.ContainsFunc(p.Response, func(c model.Check) bool { return c.Rule == model.Shown }))
+	if p.Write {
+		in.fresh = append(in.fresh, in.ix.Fresh(index.Write{ID: p.ID, Call: c})...)
 	}
-	op.Path = "/" + strings.Join(parts, "/")
-	return op
+	if c.Status < http.StatusBadRequest && (c.Timer != model.Interval || p.Required) && c.Format != codec.Events {
+		in.witness(p)
+	}
 }
 
-// MayHaveWritten reports whether replaying a flow could change data, whatever has been asserted of it.
-func (l *Ledger) MayHaveWritten(f *Flow) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	t := l.trace(f)
-	noise := t.Background()
-	return slices.ContainsFunc(t.Calls, func(c *call.Call) bool {
-		isLate := c.Timer == Timeout || c.Frame != nil
-		mayMatter := func() bool {
-			return isLate && !c.IsChatter() && !t.Foreign(c) && t.Cause(c).Deed != Loads && c.NamesRecord()
-		}
-		return c.Write && !c.Mocked && (!noise[c] || mayMatter())
-	})
-}
+// maxWitnesses is how many answers are held to show one write.
+const maxWitnesses = 4
 
-// Made are the steps whose values a write has sent, each with the step that sent it, and whether that looks like a new record.
-type Made struct {
-	Typed, Sent string
-	Creates     bool
-}
-
-// Made lists what the flow's writes have carried, from a Mark on.
-func (l *Ledger) Made(f *Flow, since int64) (made []Made) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	t := l.trace(f)
-	for _, c := range t.Calls {
-		if c.Seq < since || !c.Write || c.Kind == Beacon || c.Status >= http.StatusBadRequest {
-			continue
-		}
-		carried := t.Carried(c)
-		signsIn := flow.SignsIn(carried)
-		for _, step := range carried {
-			if !step.Secret && (!signsIn || step.Unique) {
-				made = append(made, Made{step.ID, t.Cause(c).ID, c.Creates()})
+// witness adds what an answer shows of the writes up to it. Each kind of answer speaks for a write once.
+func (in *inference) witness(p *plan) {
+	for _, w := range slices.Backward(in.ix.Makers(p.call)) {
+		witnesses := 0
+		for _, other := range in.plans {
+			if slices.ContainsFunc(other.Stored, func(e model.Effect) bool { return e.Of == w.ID }) {
+				if witnesses++; other.call.Address() == p.call.Address() {
+					witnesses = maxWitnesses
+				}
 			}
 		}
+		write := in.plan(w.ID)
+		if witnesses >= maxWitnesses || !write.Required || (write != p && !w.Call.EndedBefore(p.call)) {
+			continue
+		}
+		if e, shows := in.ix.Difference(w, write.Request, p.call); shows && in.ix.Testify(e, p.call).Expected == "" {
+			p.Stored = append(p.Stored, e)
+		}
 	}
-	return made
+	if len(p.Stored) > 0 && !p.Write && !p.Required {
+		p.Earliest = in.ix.Cause(p.call).ID // an earlier call of the operation may be about something else
+	}
+}
+
+// noteUnchecked lists what cannot be checked of a call, and reports whether it has an answer.
+func (in *inference) noteUnchecked(p *plan) bool {
+	c, op := p.call, p.Operation
+	switch {
+	case c.RequestLost && c.Method != http.MethodDelete:
+		p.Partial = true
+		in.uncheck("the body sent by %s, which Chrome did not give", op)
+	case p.Write && len(c.Request) > 0 && !c.Body.Exists() && c.Name == "":
+		in.uncheck("the body sent by %s, which no codec reads", op)
+	case p.Write && c.Body.Get(codec.BinaryText).Exists() && len(in.ix.Carried(c)) == 0:
+		in.uncheck("the binary body sent by %s, which holds nothing that was typed", op)
+	}
+	switch {
+	case c.Mocked:
+		return false
+	case c.Frame != nil && c.Reply == "":
+		in.uncheck("the reply to %s, as none came", op)
+	case c.Pending() || (c.Failure != "" && !c.Streamed):
+		in.uncheck("the answer to %s, which never came", op)
+		return false
+	case c.Unread != "" && c.Kind != model.Document && c.Kind != model.Beacon:
+		in.uncheck("the body of %s (%s)", op, c.Unread)
+	case c.Streaming():
+		in.uncheck("how the stream of %s ends, as it had not", op)
+	case len(c.Response) > 0 && !c.Answer.Exists() && !codec.IsPage(c.ResponseType) && p.ID != "":
+		in.uncheck("the body of %s (%s), which no codec reads", op, c.ResponseType)
+	}
+	if c.Local && p.ID != "" {
+		in.uncheck("whether %s reached the server: a service worker answered it", op)
+	}
+	return true
 }

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"edgepilot/oracle/model"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -19,7 +20,7 @@ type scripted struct {
 	request      string
 	sent, answer object
 	status       int
-	timer        Timer
+	timer        model.Timer
 }
 
 // invoicing is a flow whose ids, clocks, tokens, prices and other people's data are drawn anew for each run.
@@ -41,10 +42,10 @@ func invoicing(random *rand.Rand) (calls []*scripted, page string) {
 		{step: 4, request: "POST /api/invoices/" + id + "/send", status: 202, sent: object{"urgent": false}, answer: object{"success": true, "jobId": job}},
 	}
 	for range random.IntN(4) {
-		calls = append(calls, &scripted{step: 4, request: fmt.Sprint("GET /api/jobs/", job), status: 200, timer: Timeout, answer: object{"id": job, "state": "running"}})
+		calls = append(calls, &scripted{step: 4, request: fmt.Sprint("GET /api/jobs/", job), status: 200, timer: model.Timeout, answer: object{"id": job, "state": "running"}})
 	}
 	return append(calls,
-		&scripted{step: 4, request: fmt.Sprint("GET /api/jobs/", job), status: 200, timer: Timeout, answer: object{"id": job, "state": "completed"}},
+		&scripted{step: 4, request: fmt.Sprint("GET /api/jobs/", job), status: 200, timer: model.Timeout, answer: object{"id": job, "state": "completed"}},
 		&scripted{step: 4, request: "POST /graphql", status: 200,
 			sent:   object{"operationName": "Log", "query": "mutation Log($invoiceId: ID!) { log(id: $invoiceId) { id } }", "variables": object{"invoiceId": id}},
 			answer: object{"data": object{"log": object{"id": token()}}}}), fmt.Sprintf("Total: $%.2f", total)
@@ -54,7 +55,7 @@ func play(calls []*scripted, page string) *story {
 	s := newStory()
 	for step := range 5 {
 		if step > 0 {
-			s.step([]Deed{0, Types, Types, Acts, Acts}[step], [][]string{nil, {"Harbor Foods"}, {"Net thirty"}, nil, nil}[step]...)
+			s.step([]model.Deed{0, model.Types, model.Types, model.Acts, model.Acts}[step], [][]string{nil, {"Harbor Foods"}, {"Net thirty"}, nil, nil}[step]...)
 		}
 		for _, c := range calls {
 			if c.step == step {
@@ -179,7 +180,7 @@ func TestHarmlessVariationsRaiseNoAlarm(t *testing.T) {
 			return slices.Insert(calls, 1, &refused, &scripted{step: 3, request: "POST /auth/refresh", status: 200, sent: object{}, answer: object{"accessToken": "9f8e7d6c5b4a"}})
 		},
 		"a heartbeat starts": func(calls []*scripted) []*scripted {
-			return append(calls, &scripted{step: 4, request: "POST /api/alive", status: 500, timer: Interval, sent: object{}})
+			return append(calls, &scripted{step: 4, request: "POST /api/alive", status: 500, timer: model.Interval, sent: object{}})
 		},
 		"telemetry is added": func(calls []*scripted) []*scripted {
 			return append(calls, &scripted{step: 4, request: "POST /t", status: 204, sent: object{"event": "sent", "at": 1800000000123}},

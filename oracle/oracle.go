@@ -1,116 +1,69 @@
 // Package oracle turns a flow's traffic into assertions, and holds later traffic against them.
 //
-// It is pure: exchanges go in, and assertions, findings and the write guard's decisions come out.
-// This front pairs calls with assertions. What a call is, where a value came from and what may be
-// asserted of it are the business of the packages under internal.
+// It is pure. Infer makes the assertions of a recording. Match pairs them with a run's calls, and answers what the run
+// shows: its findings, what it proved stored, and what learning or accepting would make of it. Guard judges one held request.
+// What a call is, where a value came from and what may be asserted of it are the business of the packages under internal.
 package oracle
 
 import (
+	"slices"
+
 	"edgepilot/oracle/internal/call"
-	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/rule"
+	"edgepilot/oracle/internal/check"
+	"edgepilot/oracle/internal/index"
 	"edgepilot/oracle/internal/value"
 	"edgepilot/oracle/model"
 )
 
-// What a session reports.
-type (
-	Exchange = call.Exchange
-	Redirect = model.Redirect
-	Kind     = model.Kind
-	Timer    = model.Timer
-)
-
-// The kinds of request, the methods of a message, and the timers.
-const (
-	Fetch    = call.Fetch
-	Document = call.Document
-	Beacon   = call.Beacon
-	Stream   = call.Stream
-	Message  = call.Message
-
-	Sent     = call.Sent
-	Received = call.Received
-
-	Timeout  = call.Timeout
-	Interval = call.Interval
-)
-
-// What a recording or a run has done.
-type (
-	Flow   = model.Flow
-	Visit  = model.Visit
-	Step   = model.Step
-	Deed   = model.Deed
-	Origin = model.Origin
-	Place  = flow.Place
-	Fresh  = rule.Fresh
-)
-
-// The deeds.
-const (
-	Acts    = model.Acts
-	Types   = model.Types
-	Loads   = model.Loads
-	Watches = model.Watches
-)
-
-// What is asserted, and what is found.
-type (
-	Operation = model.Operation
-	Assertion = rule.Assertion
-	Field     = rule.Field
-	Rule      = rule.Rule
-	Effect    = rule.Effect
-	Finding   = model.Finding
-)
-
-// The rules. docs/oracle.md says what each checks.
-const (
-	Typed     = rule.Typed
-	Quotes    = rule.Quotes
-	From      = rule.From
-	Wraps     = rule.Wraps
-	Follows   = rule.Follows
-	Record    = rule.Record
-	Created   = rule.Created
-	Constant  = rule.Constant
-	Guarded   = rule.Guarded
-	Date      = rule.Date
-	Offered   = rule.Offered
-	Candidate = rule.Candidate
-	Gone      = rule.Gone
-	Present   = rule.Present
-	Outcome   = rule.Outcome
-	NoFailure = rule.NoFailure
-	AtMost    = rule.AtMost
-	Echo      = rule.Echo
-	Shown     = rule.Shown
-)
-
-// How a check came about, if it was not guessed from one recording.
-const (
-	Measured = model.Measured
-	Written  = model.Written
-)
-
 // Rules lists the rules.
-func Rules() []Rule { return rule.Rules() }
+func Rules() []model.Rule { return check.Rules() }
 
-// RelaxField drops every check of one field of an assertion, named as a finding names it, and reports whether there was any.
-func RelaxField(a *Assertion, name string) bool { return rule.RelaxField(a, name) }
+// Describe sets an assertion's description from its checks.
+func Describe(a *model.Assertion) { check.Describe(a) }
 
-// SplitURL returns the name of the origin that an address is under, and the rest of it. An address
-// under none gives its own scheme and host.
-func SplitURL(origins []Origin, address string) (origin, rest string) {
-	return model.SplitURL(origins, address)
+// Relax drops the checks of one field, named as a finding names it, or without a name all of the call's content.
+// It reports whether there was any.
+func Relax(a *model.Assertion, field string) bool {
+	if field != "" {
+		return check.RelaxField(a, field)
+	}
+	check.Relax(a)
+	return true
 }
 
-// CutUser parts an address from its "user:password", as that is written.
-func CutUser(address string) (plain, user string) { return model.CutUser(address) }
+// Forget takes a step or an assertion that has gone out of the others. A read back that is left with nothing to show goes too.
+func Forget(all []model.Assertion, id string) []model.Assertion {
+	all = slices.Clone(all)
+	for i := range all {
+		if check.Forget(&all[i], id); all[i].After == id {
+			all[i].After = ""
+		}
+	}
+	return slices.DeleteFunc(all, func(a model.Assertion) bool { return a.ID == id || (a.ReadBack && len(a.Stored) == 0) })
+}
+
+// Confirms returns the assertion that would expose a wrong element at a step: a write that the step
+// causes, or one that carries what it typed or chose. words are those of its element.
+func Confirms(all []model.Assertion, step string, words []string, later func(step string) bool) (model.Assertion, bool) {
+	carries := func(c model.Check) bool {
+		chose := func(word string) bool { return word != "" && value.Slug(word) == value.Slug(value.Recorded(c)) }
+		return c.Strength != model.Free && (c.DrawsOn(step) || (c.Value != nil && slices.ContainsFunc(words, chose)))
+	}
+	for _, a := range all {
+		if a.Required && later(a.Deadline) && (a.Earliest == step || a.Deadline == step || slices.ContainsFunc(a.Request, carries)) {
+			return a, true
+		}
+	}
+	return model.Assertion{}, false
+}
 
 // PlaceOf masks what may differ between runs.
-func PlaceOf(f *Flow, address string) Place { return flow.PlaceOf(f, address) }
+func PlaceOf(f *model.Flow, address string) model.Place { return index.PlaceOf(f, address) }
+
+// IsAt reports whether an address of a flow is a place.
+func IsAt(place model.Place, f *model.Flow, address string) bool {
+	return index.IsAt(place, f, address)
+}
 
 // IsCredentialName reports whether a field or header by this name holds a token or a password.
 func IsCredentialName(name string) bool { return value.SecretKey.MatchString(name) }
@@ -122,4 +75,4 @@ func TellsFailure(text string) bool { return value.TellsFailure(text) }
 func TellsTaken(text string) bool { return value.Taken.MatchString(text) }
 
 // MayWrite reports whether an exchange may have changed data because of an action.
-func MayWrite(e *Exchange) bool { return call.MayWrite(e) }
+func MayWrite(e *model.Exchange) bool { return call.MayWrite(e) }

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"edgepilot/oracle/model"
 	"fmt"
 	"strings"
 	"testing"
@@ -24,7 +25,7 @@ func TestOperationsAreRecognised(t *testing.T) {
 		{"POST /socket.io/?EIO=4&transport=polling", `42["plan.subscribe"]`, `ok`, "plan.subscribe is sent once"},
 		{"POST /search", `{"q":"x"}`, `{"hits":[]}`, "POST /search, if called"},
 	} {
-		s := newStory().step(Acts)
+		s := newStory().step(model.Acts)
 		s.call(c.request, c.sent, 200, c.answer)
 		if got := descriptions(s.infer()); !strings.Contains(got, c.want) || len(s.check(s.infer())) > 0 {
 			t.Errorf("%s %s:\n%s\nwant %s, and no finding: %v", c.request, c.sent, got, c.want, s.check(s.infer()))
@@ -33,7 +34,7 @@ func TestOperationsAreRecognised(t *testing.T) {
 }
 
 func TestALostOrOversizeBodyIsNeverAPass(t *testing.T) {
-	recorded, lost := newStory().step(Acts), newStory().step(Acts)
+	recorded, lost := newStory().step(model.Acts), newStory().step(model.Acts)
 	recorded.call("POST /order", "{}", 200, `{"orderId":1}`)
 	lost.call("POST /order", "{}", 200, "").Unread = "it is over the limit"
 	if findings := lost.check(recorded.infer()); len(findings) != 1 || !strings.Contains(findings[0].Seen, "not checked: it is over the limit") {
@@ -48,7 +49,7 @@ func TestAnIDIsFollowedThroughAListThatChanges(t *testing.T) {
 	run := func(list string, id int) *story {
 		s := newStory()
 		s.call("GET /wares", "", 200, list)
-		s.step(Acts).Steps[1].Words = []string{"Add", "", "Kettle"}
+		s.step(model.Acts).Steps[1].Element = model.Choice{Says: "Add", Row: []string{"Kettle"}}
 		s.call("POST /cart", object{"wareId": id}, 200, "{}")
 		return s
 	}
@@ -60,13 +61,13 @@ func TestAnIDIsFollowedThroughAListThatChanges(t *testing.T) {
 }
 
 func TestTheGuardFollowsTheCalendar(t *testing.T) {
-	recorded := newStory().step(Acts)
+	recorded := newStory().step(model.Acts)
 	recorded.call("POST /book", object{"day": "2031-06-10"}, 200, "{}")
 	for day, allowed := range map[string]bool{"2031-06-10": true, "2031-06-20": true, "2031-06-15": false} {
-		run := newStory().step(Acts)
+		run := newStory().step(model.Acts)
 		run.DaysLater = 10
 		held := newStory().call("POST /book", object{"day": day}, 0, "")
-		if decision := new(Ledger).Guard(recorded.infer(), &run.Flow, held); decision.Abort == allowed {
+		if decision := new(Ledger).Guard(recorded.infer(), &run.Flow, held, true); decision.Abort == allowed {
 			t.Errorf("%s: %+v", day, decision)
 		}
 	}
@@ -76,7 +77,7 @@ func FuzzAnyTrafficMeetsItsOwnAssertions(f *testing.F) {
 	f.Add("/a/1?x=%zz", `{"a.b":[[1,{"#":null}]],"":"Ada Lovelace"}`, `{"id":"x*?","items":[{"id":1},2]}`)
 	f.Add("/t/a,b?batch=1", `[{"jsonrpc":"2.0","method":"m"}]`, "\xff[")
 	f.Fuzz(func(t *testing.T, path, sent, answer string) {
-		s := newStory().step(Types, "Ada Lovelace").step(Acts)
+		s := newStory().step(model.Types, "Ada Lovelace").step(model.Acts)
 		s.call("POST /"+path, sent, 200, answer)
 		expected, _ := new(Ledger).Infer(&s.Flow, &Names{})
 		if findings := s.check(expected); len(findings) > 0 {
@@ -86,7 +87,7 @@ func FuzzAnyTrafficMeetsItsOwnAssertions(f *testing.F) {
 }
 
 func BenchmarkAFileInAnAnswer(b *testing.B) {
-	s := newStory().step(Acts)
+	s := newStory().step(model.Acts)
 	s.call("POST /invoices", "{}", 200, object{"id": 4711, "pdf": strings.Repeat("QUJD", 5<<20)})
 	for b.Loop() {
 		if expected := s.infer(); len(expected.Assertions) != 1 || len(s.check(expected)) > 0 {
@@ -102,7 +103,7 @@ func BenchmarkInferAndCheck(b *testing.B) {
 			for id := 0; list.Len() < megabytes<<20; id++ {
 				fmt.Fprintf(&list, `{"id":%d,"name":"Item number %[1]d","price":12.5,"tags":["new","sale"],"owner":{"id":7,"name":"Ann"}},`, id)
 			}
-			s := newStory().step(Types, "Spring list").step(Acts)
+			s := newStory().step(model.Types, "Spring list").step(model.Acts)
 			s.call("POST /lists", object{"name": "Spring list"}, 200, `{"items":[`+list.String()+`{"id":-1}],"id":4711,"name":"Spring list"}`)
 			for b.Loop() {
 				if expected := s.infer(); len(expected.Assertions) != 1 || len(s.check(expected)) > 0 {

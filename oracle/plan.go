@@ -7,54 +7,47 @@ import (
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/codec"
-	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/rule"
+	"edgepilot/oracle/internal/index"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // Planning decides which calls of a recording get an assertion. The rest are listed as not checked.
 
 func (in *inference) planAll() {
-	noise := in.Background()
 	var streams []*call.Call
-	for i, c := range in.Calls {
-		if c.Frame != nil {
-			in.expected.Messages = true
-		}
-		if c.Frame != nil && c.Method == call.Socket && !noise[c] {
-			if reply := likelyReply(in.Calls, i); reply != nil {
+	hasMessages := false
+	for i, c := range in.ix.Calls {
+		if hasMessages = hasMessages || c.Frame != nil; c.Frame != nil && c.Method == call.Socket && !c.IsChatter() {
+			if reply := likelyReply(in.ix.Calls, i); reply != nil {
 				c = c.AnsweredBy(reply)
 			}
 		}
 		switch {
-		case c.Method == Received:
-		case c.Kind == Stream && (c.Method == call.Socket || !in.isOwnStream(c)):
+		case c.Method == model.Received:
+		case c.Kind == model.Stream && (c.Method == call.Socket || !in.isOwnStream(c)):
 			streams = append(streams, c)
-			in.expected.Messages = in.expected.Messages || c.Method == call.Socket
-		case noise[c]:
-			in.ignore(c)
 		case c.Write:
-			in.planWrite(c)
+			in.planWrite(in.ix.Calls[i], c)
 		default:
 			in.planRead(c)
 		}
 	}
-	if len(streams) > 0 || in.expected.Messages {
+	if len(streams) > 0 || hasMessages {
 		in.planResults()
 	}
 	for _, c := range streams {
-		in.expected.uncheck("what comes unasked over " + in.operation(c).Path)
+		in.uncheck("what comes unasked over %s", in.ix.Operation(c).Path)
 	}
 }
 
 func (in *inference) ignore(c *call.Call) {
-	op := in.operation(c)
-	if c.NamedByField() && (c.Kind == Beacon || in.Foreign(c)) {
+	op := in.ix.Operation(c)
+	if c.NamedByField() && (c.Kind == model.Beacon || in.ix.Foreign(c)) {
 		op.Name = "" // a tracker's events are many, and one kind of traffic
 	}
 	if !slices.Contains(in.expected.Ignored, op) {
 		in.expected.Ignored = append(in.expected.Ignored, op)
-		in.expected.uncheck("background traffic " + op.String())
 	}
 }
 
@@ -81,7 +74,7 @@ func likelyReply(calls []*call.Call, index int) *call.Call {
 	for _, earlier := range calls[:index] {
 		if earlier.Frame != nil && earlier.Method == call.Socket && !earlier.IsChatter() {
 			asked = true
-		} else if earlier.Method == Received && earlier.Name == replies[0].Name {
+		} else if earlier.Method == model.Received && earlier.Name == replies[0].Name {
 			if !asked && !strings.HasPrefix(earlier.Name, "binary") {
 				return nil
 			}
@@ -91,145 +84,137 @@ func likelyReply(calls []*call.Call, index int) *call.Call {
 	return replies[0]
 }
 
-func (in *inference) plan(c *call.Call) *rule.Plan {
-	p := &rule.Plan{Assertion: Assertion{Operation: in.operation(c), Write: c.Write, Required: c.Write, Earliest: in.Cause(c).ID}, Call: c}
-	in.Plans, in.keys[p] = append(in.Plans, p), c.Key
+// add plans an assertion. A page that is only loaded gets its id once it turns out to show a write.
+func (in *inference) add(c *call.Call, isWrite bool) *plan {
+	p := &plan{model.Assertion{Operation: in.ix.Operation(c), Write: isWrite, Earliest: in.ix.Cause(c).ID}, c}
+	if isWrite || c.Kind != model.Document {
+		p.ID = in.names.of(c.Key)
+		in.ix.Bind(p.ID, c, isWrite)
+	}
+	in.plans = append(in.plans, p)
 	return p
 }
 
 // replace makes a later call the one that the plan at an index stands for.
-func (in *inference) replace(at int, c *call.Call) *rule.Plan {
-	p := in.Plans[at]
-	p.Call, p.Repeats = c, true
-	in.Plans = append(slices.Delete(in.Plans, at, at+1), p)
+func (in *inference) replace(at int, c *call.Call) *plan {
+	p := in.plans[at]
+	p.call, p.Repeats = c, true
+	in.plans = append(slices.Delete(in.plans, at, at+1), p)
+	in.ix.Bind(p.ID, c, p.Write)
 	return p
 }
 
-func (in *inference) planWrite(c *call.Call) {
-	if cause := in.Cause(c); cause.Deed == Types && c.Kind != Document {
-		op := in.operation(c)
-		for at, p := range slices.Backward(in.Plans) {
-			if p.Write && p.Operation == op && p.Earliest == cause.ID && slices.Equal(p.Call.Segments, c.Segments) { // one for each key
-				in.replace(at, c)
-				return
-			}
+// planWrite goes by the role of what was sent. c is that with its reply, if it is a message.
+func (in *inference) planWrite(sent, c *call.Call) {
+	role, _ := in.ix.Roles.Of(sent)
+	if role == call.Ambient || role == call.Background {
+		if in.ignore(c); role == call.Background || !in.planRead(c) {
+			in.uncheck("background traffic %s", in.ix.Operation(c))
+		}
+		return
+	}
+	cause, op := in.ix.Cause(c), in.ix.Operation(c)
+	savesItself := role == call.Attempt || c.Timer == model.Interval || (cause.Deed == model.Types && c.Timer != "")
+	for at, p := range slices.Backward(in.plans) {
+		isRepeat := p.Write && p.Operation == op && p.Earliest == cause.ID && slices.Equal(p.call.Segments, c.Segments)
+		if isRepeat && cause.Deed == model.Types && c.Kind != model.Document { // one for each key
+			in.replace(at, c)
+			return
 		}
 	}
-	in.plan(c).Repeats = in.Autosaves(c)
+	p := in.add(c, true)
+	p.Required, p.Repeats = role == call.Own, savesItself
 }
 
 // planResults gives each write that is answered with a ticket the events that name it, as its real answer.
 func (in *inference) planResults() {
-	for at := 0; at < len(in.Plans); at++ {
-		if results := call.ResultsOf(in.Calls, in.Plans[at].Call); results != nil {
-			p := &rule.Plan{Assertion: in.Plans[at].Assertion, Call: results}
-			p.Operation.Method, p.Write, p.Repeats = call.Results, false, false
-			in.Plans, in.keys[p] = slices.Insert(in.Plans, at+1, p), results.Key
+	for at := 0; at < len(in.plans); at++ {
+		if results := call.ResultsOf(in.ix.Calls, in.plans[at].call); results != nil && in.plans[at].Write {
+			p := &plan{in.plans[at].Assertion, results}
+			p.ID, p.Operation.Method, p.Write, p.Repeats = in.names.of(results.Key), call.Results, false, false
+			in.plans = slices.Insert(in.plans, at+1, p)
 		}
 	}
 }
 
 // isOwnStream reports whether an event stream answers the flow, and is not one that the page always listens to.
 func (in *inference) isOwnStream(c *call.Call) bool {
-	endsInItsStep := func() bool { return c.StreamEnd != 0 && in.CauseAt(c.StreamEnd) == in.CauseAt(c.Seq) }
-	return in.Cause(c).Deed != Loads && (in.CarriesTyped(c) || in.asksForMade(c) || endsInItsStep())
+	endsInItsStep := c.StreamEnd != 0 && in.ix.CauseAt(c.StreamEnd) == in.ix.CauseAt(c.Seq)
+	return in.ix.Cause(c).Deed != model.Loads && (endsInItsStep || len(in.ix.Carried(c)) > 0 || in.asksForMade(c))
 }
 
 // maxPlainReads keeps a page that loads a thousand things from making a scenario that nobody can review.
 const maxPlainReads = 40
 
-// planRead keeps one assertion for each read operation between two writes, for its last call.
-func (in *inference) planRead(c *call.Call) {
-	if !isCheckedRead(c) || c.Pending() || c.Mocked || c.Method == http.MethodOptions || (c.Failure != "" && !c.Streamed) {
-		return
+// planRead keeps one assertion for each read operation between two writes, for its last call. It reports whether that is checked.
+func (in *inference) planRead(c *call.Call) bool {
+	isPage := c.Kind == model.Document && c.Status == http.StatusOK && len(in.ix.Makers(c)) > 0
+	if !(isCheckedRead(c) || isPage) || c.Pending() || c.Mocked || c.Method == http.MethodOptions || (c.Failure != "" && !c.Streamed) {
+		return false
 	}
-	polls := in.pollsJob(c)
-	tied := polls || c.Kind == Stream || in.asksForMade(c)
+	polls := !isPage && in.pollsJob(c)
+	tied := isPage || polls || c.Kind == model.Stream || in.asksForMade(c)
 	if !tied && !in.isWorthChecking(c) {
-		return
+		return false
 	}
-	op, plain := in.operation(c), 0
-	for at, p := range slices.Backward(in.Plans) {
-		if p.Write && p.Call.EndedBefore(c) {
+	op, cause, plain := in.ix.Operation(c), in.ix.Cause(c).ID, 0
+	for at, p := range slices.Backward(in.plans) {
+		if p.Write && p.call.EndedBefore(c) {
 			break
 		}
-		if !p.Write && p.Operation == op {
+		if !p.Write && p.Operation == op && p.call.Kind == c.Kind {
 			p = in.replace(at, c)
 			p.Required = p.Required || polls
-			return
+			return true
 		}
-		if p.Earliest == in.Cause(c).ID {
+		if p.Earliest == cause {
 			plain++
 		}
 	}
-	if plain >= maxPlainReads && !tied && !in.isUsed(c) {
-		in.expected.uncheck("the reads of " + in.Cause(c).ID + " past its first 40, of which the flow used nothing")
-		return
+	if plain >= maxPlainReads && !tied && !in.ix.Used(c) {
+		in.uncheck("the reads of %s past its first 40, of which the flow used nothing", cause)
+		return true
 	}
-	in.plan(c).Required = polls || c.Streamed
-}
-
-// isUsed reports whether a write sent on an id that a read gave.
-func (in *inference) isUsed(c *call.Call) bool {
-	return value.Any(c.Answer, func(l value.Leaf) bool {
-		sendsIt := func(later *call.Call) bool { return later.Write && later.Mentions(l.Text()) }
-		return value.IsIDKey(l.Key) && slices.ContainsFunc(in.Calls, sendsIt)
-	})
+	in.add(c, false).Required = polls || (c.Streamed && !isPage)
+	return true
 }
 
 func (in *inference) isWorthChecking(c *call.Call) bool {
-	prompted := in.Steps[in.StepAt(c.Seq)].Deed == Acts
+	prompted := in.ix.Steps[in.ix.StepAt(c.Seq)].Deed == model.Acts
 	isData := (c.Answer.Exists() && c.Format == codec.Data) || (c.Unread != "" && strings.Contains(c.ResponseType, "json"))
 	switch {
-	case c.Timer == Interval || (c.Frame != nil && (c.Reply == "" || c.IsChatter())):
+	case c.Timer == model.Interval || (c.Frame != nil && (c.Reply == "" || c.IsChatter())):
 		return false
 	case c.Status >= http.StatusBadRequest && !prompted:
 		return false // a failure that nothing was done about, such as a session probe before signing in
-	case in.Foreign(c) && len(in.ShownFields(c)) == 0 && !in.writesTo(c.Origin):
+	case in.ix.Foreign(c) && !in.ix.Roles.IsBackend(c.Origin):
 		return false
 	case !isData && prompted && c.Timer == "" && !c.Answer.Exists() && len(c.Response) > 0 && !codec.IsPage(c.ResponseType):
-		in.expected.uncheck("the body of " + in.operation(c).String() + ", which no codec reads")
+		in.uncheck("the body of %s, which no codec reads", in.ix.Operation(c))
 	}
-	return isData || (prompted && c.Timer == "" && c.Answer.Exists())
+	return isData || c.Write || (prompted && c.Timer == "" && c.Answer.Exists())
 }
 
 // pollsJob reports whether a read asks again about something that a write set going, and first found on its way.
 func (in *inference) pollsJob(c *call.Call) bool {
-	if c.Frame != nil {
+	first := in.ix.Calls[slices.IndexFunc(in.ix.Calls, c.AsksAs)]
+	if c.Frame != nil || first == c || len(first.Response) > call.MaxBrief {
 		return false
 	}
-	first := in.Calls[slices.IndexFunc(in.Calls, c.AsksAs)]
-	if first == c || len(first.Response) > call.MaxBrief {
-		return false
-	}
-	for write := range in.WritesBefore(first) {
-		return in.CauseAt(write.Call.Seq) == in.CauseAt(first.Seq) &&
-			value.Any(first.Answer, func(l value.Leaf) bool {
-				return !l.InList() && value.StatesOutcome(l) && value.IsPassing(l.Value.Str)
-			})
+	isOnItsWay := func(l value.Leaf) bool { return !l.InList() && value.StatesOutcome(l) && value.IsPassing(l.Value.Str) }
+	for write := range in.ix.WritesBefore(first) {
+		return in.ix.CauseAt(write.Call.Seq) == in.ix.CauseAt(first.Seq) && value.Any(first.Answer, isOnItsWay)
 	}
 	return false
-}
-
-func (in *inference) writesTo(origin string) bool {
-	return slices.ContainsFunc(in.Calls, func(c *call.Call) bool {
-		writesThere := c.Origin == origin && c.Write && c.Kind == Fetch
-		return writesThere && !flow.SaysNothing(c) && (in.CarriesTyped(c) || c.NamesRecord() || in.DependsOn(c))
-	})
 }
 
 // asksForMade reports whether a read's address has an id with which an earlier write was answered.
 func (in *inference) asksForMade(c *call.Call) bool {
 	return c.Frame == nil && c.Sends(func(l value.Leaf) bool {
 		id := l.Text()
-		if isID := call.SegmentIndex(l.Path) >= 0 || (c.Streamed && !value.Weak(id)); !isID || !value.LooksLikeID(id) {
-			return false
-		}
-		for write := range in.WritesBefore(c) {
-			if value.HasToken(write.Call.ResponseText(), id) || value.HasToken(write.Call.Location, id) {
-				return true
-			}
-		}
-		return false
+		isID := (call.SegmentIndex(l.Path) >= 0 || (c.Streamed && !value.Weak(id))) && value.LooksLikeID(id)
+		return isID && slices.ContainsFunc(in.ix.Makers(c), func(write index.Write) bool {
+			return value.HasToken(write.Call.ResponseText(), id) || value.HasToken(write.Call.Location, id)
+		})
 	})
 }

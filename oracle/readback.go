@@ -1,19 +1,19 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
-	"net/url"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"edgepilot/oracle/internal/call"
+	"edgepilot/oracle/internal/check"
 	"edgepilot/oracle/internal/codec"
-	"edgepilot/oracle/internal/flow"
-	"edgepilot/oracle/internal/rule"
+	"edgepilot/oracle/internal/index"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // Reading back asks again for what the app read while it loaded a page, as a reload would.
@@ -26,76 +26,70 @@ type Reread struct {
 }
 
 // Asker asks a read again. It gives nil for one that cannot be asked.
-type Asker func(Reread) *Exchange
+type Asker func(Reread) *model.Exchange
 
 // maxRereads bounds what saving asks for.
 const maxRereads = 24
 
 // rereads lists the reads that a reload would repeat: data before pages, and the latest first.
-func (m *matching) rereads(visits []Visit) []Reread {
+func (m *Match) rereads() (distinct []Reread) {
+	ix := m.ix
 	var data, pages []Reread
 	loads := map[int]int64{} // by step: when it had loaded a page
-	for _, visit := range visits {
-		if visit.Loaded && loads[m.CauseAt(visit.Seq)] == 0 {
-			loads[m.CauseAt(visit.Seq)] = visit.Seq
+	for i, visit := range ix.Visits {
+		if visit.Loaded && loads[ix.CauseAt(visit.Seq)] == 0 {
+			loads[ix.CauseAt(visit.Seq)] = visit.Seq
 		}
 		address, _, _ := strings.Cut(visit.URL, "#")
-		page := call.Of(&Exchange{Seq: visit.Seq, Kind: Document, Method: http.MethodGet, URL: address}, m.Origins)[0]
-		if len(m.Steps) > 0 && visit.Seq > m.Steps[0].Seq && m.isReloadable(page) {
+		page := call.Of(&model.Exchange{Seq: visit.Seq, Kind: model.Document, Method: http.MethodGet, URL: address}, ix.Origins)[0]
+		if len(ix.Steps) > 0 && visit.Seq > ix.Steps[0].Seq && m.isReloadable(page, ix.Visits[i+1:]) {
 			pages = append(pages, Reread{Address: address, call: page})
 		}
 	}
-	for _, c := range m.Calls {
-		loaded := loads[m.CauseAt(c.Seq)]
-		onLoad := m.Cause(c).Deed == Loads || (loaded != 0 && c.Seq > loaded)
-		isData := c.Answer.Type == gjson.JSON && c.Format == codec.Data
-		if onLoad && c.Kind == Fetch && !c.Write && c.Status == http.StatusOK && !c.Mocked && (isData || c.Format == codec.HTML) &&
-			(!m.Foreign(c) || m.writesTo(c)) {
+	for _, c := range ix.Calls {
+		loaded := loads[ix.CauseAt(c.Seq)]
+		onLoad := ix.Cause(c).Deed == model.Loads || (loaded != 0 && c.Seq > loaded)
+		mayWrite := func(other *call.Call) bool { // a batch is asked again whole
+			return other.ID == c.ID && other.Write && (m.role(other) != call.Ambient || !other.IsCollection())
+		}
+		isData := (c.Format == codec.Data && !c.SaysNothing()) || c.IsCollection() || c.Format == codec.HTML
+		if onLoad && isData && c.Kind == model.Fetch && c.Status == http.StatusOK && !c.Mocked && (!ix.Foreign(c) || m.dependsOn(c.Origin)) &&
+			!slices.ContainsFunc(ix.During(c), mayWrite) {
 			data = append(data, Reread{Exchange: c.ID, call: c})
 		}
 	}
-	var distinct []Reread
 	for _, r := range slices.Backward(slices.Concat(pages, data)) {
-		if !slices.ContainsFunc(distinct, func(known Reread) bool { return sameRead(known.call, r.call) }) {
+		if !slices.ContainsFunc(distinct, func(known Reread) bool {
+			return known.call.AsksAs(r.call) && known.call.Body.Raw == r.call.Body.Raw
+		}) {
 			distinct = append(distinct, r)
 		}
 	}
 	return distinct
 }
 
-func sameRead(a, b *call.Call) bool { return a.AsksAs(b) && a.Body.Raw == b.Body.Raw }
-
-// isReloadable leaves out a page that a click asked for directly, one whose address holds a token, one that is no HTML, and
-// one that was opened only to be left, as a reset is: loading any of them may have done something.
-func (m *matching) isReloadable(page *call.Call) bool {
-	address, err := url.Parse(page.URL)
+// isReloadable is true of a page that the flow worked on, or that a write led to. Loading any other may have done something:
+// one that was only visited, that a click asked for directly, or whose address holds a token.
+func (m *Match) isReloadable(page *call.Call, later []model.Visit) bool {
+	ix := m.ix
 	isCredential := func(l value.Leaf) bool { return IsCredentialName(l.Key) }
-	if err != nil || !strings.HasPrefix(address.Scheme, "http") || m.IsSecret(page.URL) || page.Sends(isCredential) {
+	if !strings.HasPrefix(page.URL, "http") || ix.IsSecret(page.URL) || page.Sends(isCredential) {
 		return false
 	}
-	if at := m.StepAt(page.Seq); at >= 0 && at+1 < len(m.Steps) && m.Steps[at].Deed == Loads && m.Steps[at+1].Deed == Loads {
-		return false
-	}
-	return !slices.ContainsFunc(m.During(m.CauseAt(page.Seq)), func(c *call.Call) bool {
-		wasLoaded := c.Kind == Document && c.URL == page.URL && len(c.Redirects) == 0
-		return wasLoaded && (m.Cause(c).Deed != Loads || !codec.IsPage(c.ResponseType))
+	isUsed := slices.ContainsFunc(ix.Steps, func(step model.Step) bool {
+		return step.Seq > page.Seq && (len(later) == 0 || step.Seq < later[0].Seq) && (step.Deed == model.Acts || step.Deed == model.Types)
 	})
-}
-
-// earlier is the last answer to a read from before a write, or nil.
-func (m *matching) earlier(read, write *call.Call) (before *call.Call) {
-	for _, c := range m.Calls {
-		landed := read.Kind == Document && c.Kind == Document && c.Landing() == read.URL
-		answeredBefore := c.EndedBefore(write) && c.Status == http.StatusOK && len(c.Response) > 0
-		if answeredBefore && (landed || (sameRead(c, read) && c.Landing() == "")) {
-			before = c
+	for _, c := range ix.During(page) {
+		if c.Kind == model.Document && c.URL == page.URL && len(c.Redirects) == 0 {
+			return isUsed && ix.Cause(c).Deed == model.Loads && codec.IsPage(c.ResponseType)
 		}
+		isUsed = isUsed || (c.Write && c.Landing() == page.URL)
 	}
-	return before
+	return isUsed
 }
 
 // ask gives the answer to a read as its call, or nil with the reason.
-func (m *matching) ask(ask Asker, r Reread) (*call.Call, string) {
+func (m *Match) ask(ask Asker, r Reread) (*call.Call, string) {
 	again := ask(r)
 	switch {
 	case again == nil:
@@ -105,129 +99,135 @@ func (m *matching) ask(ask Asker, r Reread) (*call.Call, string) {
 	case len(again.Redirects) > 0 && r.Exchange == 0:
 		return nil, "a redirect to " + again.Redirects[len(again.Redirects)-1].To
 	}
-	again.Kind, again.Accept = r.call.Kind, r.call.Accept
-	calls := call.Of(again, m.Origins)
+	asked := *r.call.Exchange
+	asked.Status, asked.ResponseType, asked.Response, asked.Unread = again.Status, again.ResponseType, again.Response, again.Unread
+	asked.ID, asked.Seq, asked.EndSeq, asked.Redirects = -2, call.Latest, call.Latest, nil
+	calls := call.Of(&asked, m.ix.Origins)
 	if r.call.Key.Part >= len(calls) {
 		return nil, "another answer"
 	}
 	return calls[r.call.Key.Part], ""
 }
 
-// onlyReads reports whether asking again would send no write along, as a batch may.
-func (m *matching) onlyReads(r Reread) bool {
-	return r.Exchange == 0 || !slices.ContainsFunc(m.Calls, func(c *call.Call) bool { return c.ID == r.Exchange && c.Write })
+// Unproved lists the writes that no witness has shown stored, sign-ins aside. proved are those that reading back has.
+func (m *Match) Unproved(proved []string) (writes []model.Assertion) {
+	for i := range m.expected.Assertions {
+		proved = append(proved, m.judge(&m.expected.Assertions[i]).proved...)
+	}
+	return slices.DeleteFunc(m.storing(), func(a model.Assertion) bool { return slices.Contains(proved, a.ID) })
 }
 
-// InferStored asks a recording's reads again, and makes an assertion of each that shows what a write stored.
-// unproven are the writes that sent something typed, of which no read shows anything. With related, some
-// read is of the same collection as one of them, and may yet come to show it.
-func (l *Ledger) InferStored(
-	expected Expectations, f *Flow, visits []Visit, ask Asker, names *Names,
-) (stored []Assertion, unproven []string, related bool) {
-	l.mu.Lock()
-	m := l.match(expected, f)
-	l.mu.Unlock()
-	var left []*rule.Plan
-	for _, a := range expected.Assertions {
-		if c := m.Matched[a.ID]; a.Write && c != nil && !c.Mocked && c.Status < http.StatusBadRequest && !m.signsIn(&a) {
-			left = append(left, &rule.Plan{Assertion: a, Call: c})
+// storing are the writes that the backend took.
+func (m *Match) storing() []model.Assertion {
+	return slices.DeleteFunc(slices.Clone(m.expected.Assertions), func(a model.Assertion) bool {
+		c := m.ix.Matched[a.ID]
+		return !a.Write || !a.Required || c == nil || c.Mocked || c.Status >= http.StatusBadRequest || m.ix.SignsIn(c)
+	})
+}
+
+// InferReadBack asks a recording's reads again, and makes an assertion of each that shows what the flow's own reads did not.
+// With related, some read is of the same collection as an unproved write, and may yet come to show it.
+func (m *Match) InferReadBack(ask Asker, names *Names) (added, unproved []model.Assertion, related bool) {
+	unproved = m.Unproved(nil)
+	shown := map[string][]model.Check{} // by write: what witnesses show of it
+	for _, a := range m.expected.Assertions {
+		for _, e := range a.Stored {
+			if slices.Contains(m.judge(&a).proved, e.Of) {
+				shown[e.Of] = append(shown[e.Of], e.Has...)
+			}
 		}
 	}
-	in, asked := &inference{Inference: rule.Inference{Trace: m.Trace, Plans: slices.Clone(left)}}, 0
-	reads := slices.DeleteFunc(m.rereads(visits), func(r Reread) bool { return !m.onlyReads(r) })
-	for _, r := range reads {
-		if asked++; len(left) == 0 || asked > maxRereads {
+	isUnproved := func(id string) bool {
+		return slices.ContainsFunc(unproved, func(a model.Assertion) bool { return a.ID == id })
+	}
+	isUnshown := func(write string) func(model.Check) bool {
+		return func(c model.Check) bool {
+			isShown := func(fact model.Check) bool { return fact.DrawsOn(c.Sources[0].Step) }
+			return len(c.Sources) > 0 && c.Sources[0].Typed() && !slices.ContainsFunc(shown[write], isShown)
+		}
+	}
+	reads := m.rereads()
+	for _, r := range reads[:min(len(reads), maxRereads)] {
+		left := slices.DeleteFunc(m.storing(), func(w model.Assertion) bool {
+			return !isUnproved(w.ID) && !slices.ContainsFunc(w.Request, isUnshown(w.ID))
+		})
+		if len(left) == 0 {
 			break
 		}
 		again, _ := m.ask(ask, r)
-		if again == nil {
-			continue
-		}
-		last := f.Steps[len(f.Steps)-1].ID
-		a := Assertion{Operation: in.operation(r.call), Earliest: last, Deadline: last, Basis: Measured}
-		left = slices.DeleteFunc(left, func(write *rule.Plan) bool {
-			effect, shows := m.Run.InferStored(write, again, m.earlier(r.call, write.Call))
-			if shows {
-				a.Stored = append(a.Stored, effect)
+		last := m.ix.Steps[len(m.ix.Steps)-1].ID
+		a := model.Assertion{Operation: m.ix.Operation(r.call), Earliest: last, Deadline: last, ReadBack: true, Basis: model.Measured}
+		for i := 0; again != nil && i < len(left); i++ {
+			w := left[i]
+			e, shows := m.ix.Difference(index.Write{ID: w.ID, Call: m.ix.Matched[w.ID]}, w.Request, again)
+			if shows && m.ix.Testify(e, again).Proves && (isUnproved(w.ID) || slices.ContainsFunc(e.Has, isUnshown(w.ID))) {
+				a.Stored, shown[w.ID] = append(a.Stored, e), append(shown[w.ID], e.Has...)
+				unproved = slices.DeleteFunc(unproved, func(other model.Assertion) bool { return other.ID == w.ID })
 			}
-			return shows
-		})
+		}
 		if a.Stored != nil {
-			a.ID = names.of(call.Key{Exchange: -1, Part: m.indexes[a.Stored[0].Of]})
-			a.Describe()
-			stored = append(stored, a)
+			a.ID = names.of(call.Key{Exchange: -1 - len(added), Part: m.indexes[a.Stored[0].Of]})
+			check.Describe(&a)
+			added = append(added, a)
 		}
 	}
-	for _, write := range left {
-		if len(m.Run.TypedBy(&write.Assertion)) > 0 {
-			unproven = append(unproven, write.ID)
-			related = related || slices.ContainsFunc(reads, func(r Reread) bool { return r.Exchange != 0 && r.call.URL == write.Call.URL })
-		}
-	}
-	return stored, unproven, related
+	return added, unproved, slices.ContainsFunc(unproved, func(w model.Assertion) bool {
+		write := m.ix.Matched[w.ID]
+		return len(m.ix.Carried(write)) > 0 && slices.ContainsFunc(reads, func(r Reread) bool {
+			return r.Exchange != 0 && r.call.URL == write.URL
+		})
+	})
 }
 
-func (m *matching) signsIn(a *Assertion) bool {
-	var carried []*Step
-	for _, field := range a.Request {
-		carried = append(carried, m.Step(field.Step))
-	}
-	return flow.SignsIn(carried) && !slices.ContainsFunc(carried, func(step *Step) bool { return step.Unique })
-}
-
-// CheckStored asks a run's own reads again, and holds them against what its writes should have stored. Its findings are
-// Open, since a backend may be slow to show a write. note is told where nothing could be proved.
-func (l *Ledger) CheckStored(expected Expectations, f *Flow, visits []Visit, ask Asker, note func(Finding)) (findings []Finding) {
-	l.mu.Lock()
-	m := l.match(expected, f)
-	l.mu.Unlock()
-	reads := m.rereads(visits)
-	for _, a := range expected.Assertions {
-		if a.Stored == nil {
+// ReadBack asks the run's own reads again, and holds them against what its writes should have stored. Its findings are
+// Open, since a backend may be slow to show a write.
+func (m *Match) ReadBack(ask Asker) (findings []model.Finding, proved []string) {
+	var reads []Reread
+	for _, a := range m.expected.Assertions {
+		if !a.ReadBack {
 			continue
 		}
-		for _, finding := range m.checkStored(&a, reads, ask) {
+		if reads == nil {
+			reads = m.rereads()
+		}
+		lost, shown := m.readBack(&a, reads, ask)
+		for _, finding := range lost {
 			finding.Assertion, finding.Step, finding.Call = a.ID, a.Deadline, a.Operation.String()+", read back"
-			finding.Basis, finding.Open = Measured, true
-			if finding.Minor {
-				note(finding)
-			} else {
-				findings = append(findings, finding)
-			}
+			finding.Basis, finding.Open, finding.Lost = model.Measured, true, true
+			findings = append(findings, finding)
 		}
+		proved = append(proved, shown...)
 	}
-	return findings
+	return findings, proved
 }
 
-// checkStored tries each of the run's reads of the operation, as they may differ in their query.
-func (m *matching) checkStored(a *Assertion, reads []Reread, ask Asker) []Finding {
-	best := []Finding{{Expected: "the app to make this read on load", Seen: "none, so what was stored is not checked", Minor: true}}
-	tried := false
+// readBack tries each of the run's reads of the operation, as they may differ in their query. A read that has moved is
+// known by the end of its address.
+func (m *Match) readBack(a *model.Assertion, reads []Reread, ask Asker) (first []model.Finding, proved []string) {
+	isIt := func(r Reread) bool { return r.call.Is(a.Operation) }
+	if !slices.ContainsFunc(reads, isIt) {
+		isIt = func(r Reread) bool {
+			op := r.call.Operation()
+			return r.Exchange != 0 && cmp.Or(op.Name, path.Base(op.Path)) == cmp.Or(a.Operation.Name, path.Base(a.Operation.Path))
+		}
+	}
 	for _, r := range reads {
-		if !r.call.Is(a.Operation) || !m.onlyReads(r) {
+		if !isIt(r) {
 			continue
 		}
-		var findings []Finding
 		again, why := m.ask(ask, r)
-		if again == nil {
-			findings = []Finding{{Expected: "status 200", Seen: why}}
+		findings := []model.Finding{{Expected: "status 200", Seen: why}}
+		if again != nil {
+			findings, proved = m.pair(a, again).CheckStored()
 		}
-		for _, effect := range a.Stored {
-			if write := m.Matched[effect.Of]; write != nil && again != nil {
-				if finding := m.Run.CheckStored(effect, again, m.earlier(r.call, write)); finding != nil {
-					findings = append(findings, *finding)
-				}
-			}
+		if len(findings) == 0 {
+			return nil, proved
+		} else if first == nil {
+			first = findings
 		}
-		if !slices.ContainsFunc(findings, func(f Finding) bool { return !f.Minor }) {
-			return findings
-		}
-		if !tried {
-			best, tried = findings, true
-		}
-		if slices.ContainsFunc(a.Stored, func(e rule.Effect) bool { return e.Does == rule.Removes }) {
+		if slices.ContainsFunc(a.Stored, func(e model.Effect) bool { return e.Gone }) {
 			break // another page of the list would lack the record anyway
 		}
 	}
-	return best
+	return first, nil
 }

@@ -3,7 +3,7 @@ package oracle
 import (
 	"slices"
 
-	"edgepilot/oracle/internal/rule"
+	"edgepilot/oracle/model"
 )
 
 // A long flow is looked at through its last steps, so that a step costs no more than those before it.
@@ -12,13 +12,13 @@ import (
 const recentSteps = 16
 
 // Tail returns the last steps of a long flow with their calls, or nothing.
-func Tail(f *Flow) (*Flow, bool) {
+func Tail(f *model.Flow) (*model.Flow, bool) {
 	if len(f.Steps) <= 2*recentSteps {
 		return f, false
 	}
 	tail := *f
 	tail.Steps = f.Steps[len(f.Steps)-recentSteps:]
-	if at := slices.IndexFunc(f.Exchanges, func(e *Exchange) bool { return e.Seq >= tail.Steps[0].Seq }); at >= 0 {
+	if at := slices.IndexFunc(f.Exchanges, func(e *model.Exchange) bool { return e.Seq >= tail.Steps[0].Seq }); at >= 0 {
 		tail.Exchanges = f.Exchanges[at:]
 	} else {
 		tail.Exchanges = nil
@@ -28,7 +28,7 @@ func Tail(f *Flow) (*Flow, bool) {
 
 // Recent returns the Tail of a run with its assertions, unless one that is due there rests on anything earlier.
 // Where these hold, so do all that are due. What they find must be looked at again in the whole.
-func (e Expectations) Recent(f *Flow) (Expectations, *Flow, bool) {
+func Recent(e model.Expectations, f *model.Flow) (model.Expectations, *model.Flow, bool) {
 	tail, isLong := Tail(f)
 	if !isLong {
 		return e, f, false
@@ -39,10 +39,12 @@ func (e Expectations) Recent(f *Flow) (Expectations, *Flow, bool) {
 	}
 	last, recent := tail.Steps[len(tail.Steps)-1].ID, e
 	recent.Assertions = nil
-	isApart := func(field Field) bool { return !within[field.Of] || !within[field.Step] || rule.LooksBack(field) }
+	isApart := func(c model.Check) bool {
+		return slices.ContainsFunc(c.Sources, func(s model.Source) bool { return !within[s.Step] || !within[s.Of] || s.By != "" || s.New })
+	}
 	for i := range e.Assertions {
 		a := &e.Assertions[i]
-		beginsOutside := !within[a.Earliest] || !within[a.After]
+		beginsOutside := !within[a.Earliest] || !within[a.After] || len(a.Stored) > 0
 		if a.Deadline == last && (beginsOutside || slices.ContainsFunc(slices.Concat(a.Request, a.Response), isApart)) {
 			return e, f, false
 		}

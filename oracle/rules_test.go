@@ -1,131 +1,132 @@
 package oracle
 
 import (
+	"edgepilot/oracle/model"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// Each story has typed "Blue heron" and then clicked. It must give its rule, pass with other ids, and fail when broken.
-var ruleStories = map[Rule]func(s *story, v variant){
-	Typed: func(s *story, v variant) {
+// Each story has typed "Blue heron" and then clicked. It must pass with other ids, and be caught when broken.
+var ruleStories = map[string]func(s *story, v variant){
+	"typed": func(s *story, v variant) {
 		s.call("POST /notes", v.or(`{"title":"Blue heron"}`, `{"title":"Blue"}`), 200, `{}`)
 	},
-	Quotes: func(s *story, v variant) {
+	"quotes": func(s *story, v variant) {
 		s.call("POST /notes", v.or(`{"html":"<p>Blue heron</p>"}`, `{"html":"<p></p>"}`), 200, `{}`)
 	},
-	From: func(s *story, v variant) {
+	"from": func(s *story, v variant) {
 		s.call("POST /notes", `{"title":"Blue heron"}`, 200, v.fill(`{"id":$ID}`))
-		s.step(Acts).call("POST /pins", v.or(`{"noteId":$ID}`, `{"noteId":5101}`), 200, `{}`)
+		s.step(model.Acts).call("POST /pins", v.or(`{"noteId":$ID}`, `{"noteId":5101}`), 200, `{}`)
 	},
-	Wraps: func(s *story, v variant) {
+	"wraps": func(s *story, v variant) {
 		s.call("POST /notes", `{"title":"Blue heron"}`, 200, v.fill(`{"id":$ID}`))
-		s.step(Acts).call(v.or("PATCH /notes?id=eq.$ID", "PATCH /notes?id=eq.5101"), `{}`, 200, `{}`)
+		s.step(model.Acts).call(v.or("PATCH /notes?id=eq.$ID", "PATCH /notes?id=eq.5101"), `{}`, 200, `{}`)
 	},
-	Follows: func(s *story, v variant) {
+	"follows": func(s *story, v variant) {
 		s.call("POST /notes", `{"title":"Blue heron"}`, 200, v.fill(`{"self":"/notes/$ID"}`))
-		s.step(Acts).call(v.or("PUT /notes/$ID", "PUT /notes/5101"), `{}`, 200, `{}`)
+		s.step(model.Acts).call(v.or("PUT /notes/$ID", "PUT /notes/5101"), `{}`, 200, `{}`)
 	},
-	Record: func(s *story, v variant) {
+	"record": func(s *story, v variant) {
 		fragment(s.call("POST /notes", `{"title":"Blue heron"}`, 200, v.fill(`<li data-note="4001">Old</li><li data-note="$ID">Blue heron</li>`)))
-		s.step(Acts).call("POST /pins", v.or(`{"note":$ID}`, `{"note":4001}`), 200, `{}`)
+		s.step(model.Acts).call("POST /pins", v.or(`{"note":$ID}`, `{"note":4001}`), 200, `{}`)
 	},
-	Constant: func(s *story, v variant) {
+	"constant": func(s *story, v variant) {
 		s.call("POST /notes", v.or(`{"public":false}`, `{"public":true}`), 200, `{}`)
 	},
-	Guarded: func(s *story, v variant) {
+	"guarded": func(s *story, v variant) {
 		s.call("POST /notes", v.or(`{"colour":"red"}`, `{"colour":"blue"}`), 200, `{}`)
 	},
-	Date: func(s *story, v variant) {
+	"date": func(s *story, v variant) {
 		s.call("POST /notes", v.or(`{"due":"2031-06-10"}`, `{"due":"2031-06-11"}`), 200, `{}`)
 	},
-	Offered: func(s *story, v variant) {
+	"offered": func(s *story, v variant) {
 		fragment(s.call("GET /shelves", "", 200, `<a href="/shelves/7001">A</a><a href="/shelves/7002">B</a>`))
-		s.step(Acts).call(v.or("PUT /shelves/7001", "PUT /shelves/7002"), `{}`, 200, `{}`)
+		s.step(model.Acts).call(v.or("PUT /shelves/7001", "PUT /shelves/7002"), `{}`, 200, `{}`)
 	},
-	Gone: func(s *story, v variant) {
+	"gone": func(s *story, v variant) {
 		s.call("GET /notes", "", 200, `[{"id":4001},{"id":4002}]`)
-		s.step(Acts).call("DELETE /notes/4001", "", 204, "")
+		s.step(model.Acts).call("DELETE /notes/4001", "", 204, "")
 		s.call("GET /notes", "", 200, v.or(`[{"id":4002}]`, `[{"id":4002},{"id":4001}]`))
 	},
-	Present: func(s *story, v variant) { s.call("POST /notes", `{}`, 200, v.or(`{"id":"n$ID"}`, `{"id":""}`)) },
-	Outcome: func(s *story, v variant) {
+	"present": func(s *story, v variant) { s.call("POST /notes", `{}`, 200, v.or(`{"id":"n$ID"}`, `{"id":""}`)) },
+	"outcome": func(s *story, v variant) {
 		s.call("POST /notes", `{}`, 200, v.or(`{"status":"paid","result":{"postage":$ID}}`, `{"status":"open","result":{"postage":1}}`))
 	},
-	NoFailure: func(s *story, v variant) {
+	"no failure": func(s *story, v variant) {
 		s.call("POST /notes", `{}`, 200, v.or(`{"n":1}`, `{"n":1,"errors":["full"]}`))
 	},
-	AtMost: func(s *story, v variant) {
+	"at most": func(s *story, v variant) {
 		fragment(s.call("POST /notes", `{}`, 200, v.or(`<p>Note $ID</p><div role="alertdialog">Delete note $ID?</div>`, `<p>Note $ID</p><p role="alert">Full</p>`)))
 	},
-	Echo: func(s *story, v variant) {
+	"empty": func(s *story, v variant) {
+		s.call("POST /notes", `{}`, 200, v.or(`{"hinweis":""}`, `{"hinweis":"voll"}`))
+	},
+	"echo": func(s *story, v variant) {
 		s.call("POST /notes", `{"shelf":"Water birds"}`, 200, v.or(`{"shelf":"Water birds"}`, `{"shelf":"Other"}`))
 	},
-	Shown: func(s *story, v variant) {
+	"shown": func(s *story, v variant) {
 		s.call("POST /notes", `{}`, 200, v.fill(`{"total":$ID.5}`))
 		s.shows(v.or("Total $ID.50", "Total 0.00"))
 	},
 }
 
-func rulesIn(expected Expectations) (rules []Rule) {
-	for _, a := range expected.Assertions {
-		for _, field := range slices.Concat(a.Request, a.Response) {
-			rules = append(rules, field.Rule)
+// inDoubt is what the guard says of each write of a run.
+func (s *story) inDoubt(expected model.Expectations) (findings []model.Finding) {
+	for i, e := range s.Exchanges {
+		before, held := s.Flow, *e
+		before.Exchanges, held.EndSeq, held.Status, held.Response = s.Exchanges[:i], 0, 0, nil
+		before.Steps = slices.DeleteFunc(slices.Clone(s.Steps), func(step model.Step) bool { return step.Seq > e.Seq })
+		if decision := new(Ledger).Guard(expected, &before, &held, true); decision.Finding != nil {
+			findings = append(findings, *decision.Finding)
 		}
 	}
-	return rules
+	return findings
 }
 
-// strictly is check as the write guard and a second recording hold a run.
-func (s *story) strictly(expected Expectations) []Finding {
-	return append(new(Ledger).Check(expected, &s.Flow, Progress{Strict: true, Due: func(string) bool { return true }}), s.check(expected)...)
+func (s *story) strictly(expected model.Expectations) []model.Finding {
+	return append(s.inDoubt(expected), s.check(expected)...)
 }
 
 func TestEveryRuleCatchesAndLetsPass(t *testing.T) {
-	for _, rule := range Rules() {
-		if rule == Candidate || rule == Created { // each has a test of its own
-			continue
+	untried := Rules()
+	for name, tell := range ruleStories {
+		run := func(v variant) *story {
+			s := newStory().step(model.Types, "Blue heron").step(model.Acts)
+			tell(s, v)
+			return s
 		}
-		t.Run(string(rule), func(t *testing.T) {
-			run := func(v variant) *story {
-				s := newStory().step(Types, "Blue heron").step(Acts)
-				ruleStories[rule](s, v)
-				return s
+		expected := run(variant{id: 5101}).infer()
+		for _, a := range expected.Assertions {
+			for _, check := range slices.Concat(a.Request, a.Response) {
+				untried = slices.DeleteFunc(untried, func(rule model.Rule) bool { return rule == check.Rule })
 			}
-			expected := run(variant{id: 5101}).infer()
-			if !slices.Contains(rulesIn(expected), rule) {
-				t.Fatalf("it gives only %v", rulesIn(expected))
-			}
-			if findings := run(variant{id: 5102}).strictly(expected); len(findings) > 0 {
-				t.Errorf("false alarm: %v", findings)
-			}
-			if len(run(variant{5103, true}).strictly(expected)) == 0 {
-				t.Errorf("the fault passes:\n%s", descriptions(expected))
-			}
-		})
+		}
+		if findings := run(variant{id: 5102}).strictly(expected); len(findings) > 0 {
+			t.Errorf("%s: false alarm: %v", name, findings)
+		}
+		if len(run(variant{5103, true}).strictly(expected)) == 0 {
+			t.Errorf("%s: the fault passes:\n%s", name, descriptions(expected))
+		}
+	}
+	if len(untried) > 0 {
+		t.Errorf("no story gives %q", untried)
 	}
 }
 
-func TestACreatedIDIsOneThatCameWithTheWrite(t *testing.T) {
-	run := func(id int) *story {
-		s := newStory()
-		fragment(s.call("GET /notes", "", 200, `<a href="/notes/4001">Old</a>`))
-		s.step(Types, "Blue heron").step(Acts)
-		fragment(s.call("POST /notes", `{"title":"Blue heron"}`, 200, `<a href="/notes/4001">Old</a><a href="/notes/5102">Blue heron</a>`))
-		s.step(Acts).call(fmt.Sprint("PUT /notes/", id), `{}`, 200, `{}`)
-		return s
-	}
-	expected := run(5102).infer()
-	last := &expected.Assertions[len(expected.Assertions)-1]
-	last.Request = []Field{{Path: last.Request[0].Path, Rule: Created, Of: last.Request[0].Of}}
-	if own, old := run(5102).check(expected), run(4001).check(expected); len(own) != 0 || len(old) != 1 {
-		t.Errorf("its own gives %v, and an old one %v", own, old)
+func TestAShapeWithAKeywordThatIsNotCheckedIsNoPass(t *testing.T) {
+	s := newStory().step(model.Acts)
+	s.call("POST /notes", `{}`, 200, `{}`)
+	expected := s.infer()
+	expected.Assertions[0].Shape = []byte(`{"$ref":"file:///etc/hostname"}`)
+	if findings := fmt.Sprint(s.check(expected)); !strings.Contains(findings, "a valid shape") {
+		t.Error(findings)
 	}
 }
 
 func TestAnUnknownRuleIsNoPass(t *testing.T) {
-	s := newStory().step(Acts)
+	s := newStory().step(model.Acts)
 	s.call("POST /notes", `{"public":true}`, 200, `{}`)
 	expected := s.infer()
 	expected.Assertions[0].Request[0].Rule = "later"
@@ -136,25 +137,25 @@ func TestAnUnknownRuleIsNoPass(t *testing.T) {
 
 func TestLearningPinsAnAmountThatHeldStill(t *testing.T) {
 	run := func(total, balance, stamp int) *story {
-		s := newStory().step(Acts)
+		s := newStory().step(model.Acts)
 		s.call("POST /pay", object{"amount": total, "version": 12}, 200, object{"balance": balance, "elapsedMs": stamp})
 		s.shows(fmt.Sprint("Balance ", balance, " in ", stamp))
 		return s
 	}
 	guessed := run(2850, 910, 120).infer()
-	if findings := run(2950, 820, 130).check(guessed); len(findings) > 0 || !slices.Contains(rulesIn(guessed), Candidate) {
+	if findings := run(2950, 820, 130).check(guessed); len(findings) > 0 {
 		t.Fatalf("one recording pins an amount: %v", findings)
 	}
-	learned, changes := new(Ledger).Learn(guessed, &run(2850, 820, 120).Flow, nil)
+	learned, changes := run(2850, 820, 120).match(guessed).Learn(nil)
 	if findings := run(2850, 730, 150).check(learned); len(findings) > 0 {
 		t.Errorf("what moved, or is a timing, is pinned: %v\n%q", findings, changes)
 	}
-	if findings := run(2950, 730, 150).check(learned); len(findings) != 1 || findings[0].Basis != Measured {
+	if findings := run(2950, 730, 150).check(learned); len(findings) != 1 || findings[0].Basis != model.Measured {
 		t.Errorf("a wrong amount gives %v\n%q", findings, changes)
 	}
 	other := run(5700, 730, 150)
 	other.Steps[1].Inputs = []string{"2"}
-	if findings := other.check(learned); len(findings) > 0 || len(new(Ledger).Unmeasured(learned, &other.Flow)) != 1 {
+	if findings := other.check(learned); len(findings) > 0 || len(other.match(learned).Unmeasured()) != 1 {
 		t.Errorf("other inputs give %v", findings)
 	}
 }
@@ -166,7 +167,7 @@ func TestOneAddressServesManyOperations(t *testing.T) {
 	} {
 		s := newStory()
 		for _, request := range requests {
-			form(s.step(Acts).call(request[0], request[1], 200, `{"ok":true}`))
+			form(s.step(model.Acts).call(request[0], request[1], 200, `{"posts":[]}`))
 		}
 		if a := s.infer().Assertions; len(a) != 2 || a[0].Operation == a[1].Operation || !a[0].Write || a[1].Write {
 			t.Error(descriptions(s.infer()))
@@ -191,10 +192,14 @@ func TestWhatTheFlowDoesNotDependOnFailsNothing(t *testing.T) {
 		"an amount inside result differs": func(s *story, v variant) {
 			s.call("POST /quote", `{}`, 200, v.or(`{"result":{"postage":1}}`, `{"result":{"postage":4}}`))
 		},
+		"an id is made of a random text that the backend gave": func(s *story, v variant) {
+			s.call("GET /random", "", 200, v.or(`{"random":"FkxquxtWqg"}`, `{"random":"WjafeQduma"}`))
+			s.call("PUT /config", v.or(`{"id":"fkxqu-xtwqg"}`, `{"id":"wjafe-qduma"}`), 200, `{}`)
+		},
 		"a result is a count": func(s *story, v variant) { s.call("POST /sum", `{}`, 200, v.or(`{"result":1}`, `{"result":4}`)) },
 	} {
 		run := func(v variant) *story {
-			s := newStory().step(Types, "Blue heron").step(Acts)
+			s := newStory().step(model.Types, "Blue heron").step(model.Acts)
 			s.call("POST /notes", `{"title":"Blue heron"}`, 200, `{"id":4}`)
 			tell(s, v)
 			s.shows("Corner")
@@ -209,7 +214,7 @@ func TestWhatTheFlowDoesNotDependOnFailsNothing(t *testing.T) {
 func TestAnyBatchFlagIsNotTRPC(t *testing.T) {
 	for _, address := range []string{"POST /orders?batch=1", "POST /api/import?batch=1&dry=0"} {
 		run := func(answer string) *story {
-			s := newStory().step(Acts)
+			s := newStory().step(model.Acts)
 			s.call(address, `{"rows":[1]}`, 200, answer)
 			return s
 		}
@@ -227,17 +232,17 @@ func TestAnAutosaveMayOnlyGoToTheRunsOwnRecord(t *testing.T) {
 		},
 	} {
 		run := func(id int) *story {
-			s := newStory().step(Acts)
+			s := newStory().step(model.Acts)
 			s.call("POST /docs", `{}`, 201, object{"id": id})
 			request, body := save(id)
-			s.step(Types, "Blue heron").call(request, body, 200, `{}`).Timer = Timeout
-			return s.step(Acts)
+			s.step(model.Types, "Blue heron").call(request, body, 200, `{}`).Timer = model.Timeout
+			return s.step(model.Acts)
 		}
 		for id, allowed := range map[int]bool{5102: true, 5101: false} {
 			request, body := save(id)
 			held := newStory().call(request, body, 0, "")
-			held.Timer = Timeout
-			if decision := new(Ledger).Guard(run(5101).infer(), &run(5102).Flow, held); decision.Abort == allowed {
+			held.Timer = model.Timeout
+			if decision := new(Ledger).Guard(run(5101).infer(), &run(5102).Flow, held, true); decision.Abort == allowed {
 				t.Errorf("%s: %+v", request, decision.Finding)
 			}
 		}
@@ -248,16 +253,16 @@ func TestEachOfTwoRecordsIsKnownAsItsOwnWrites(t *testing.T) {
 	run := func(first, paid int) *story {
 		s, rows := newStory(), `<tr><td>Old</td><td><a href="/bills/4001">Pay</a></td></tr>`
 		for i, name := range []string{"North mill", "South mill"} {
-			s.step(Types, name).Steps[len(s.Steps)-1].Unique = true
+			s.step(model.Types, name).Steps[len(s.Steps)-1].Unique = true
 			rows += fmt.Sprintf(`<tr><td>%s</td><td><a href="/bills/%d">Pay</a></td></tr>`, name, first+i)
-			fragment(s.step(Acts).call("POST /bills", object{"name": name}, 200, rows))
+			fragment(s.step(model.Acts).call("POST /bills", object{"name": name}, 200, rows))
 		}
-		s.step(Acts).call(fmt.Sprintf("POST /bills/%d/pay", first+paid), `{"projectId":0}`, 200, `{}`)
+		s.step(model.Acts).call(fmt.Sprintf("POST /bills/%d/pay", first+paid), `{"projectId":0}`, 200, `{}`)
 		return s
 	}
 	for paid, maker := range []string{"a1", "a2"} {
 		expected := run(5101, paid).infer()
-		if fields := expected.Assertions[2].Request; fields[0].Of != maker || fields[1].Of != "" {
+		if fields := expected.Assertions[2].Request; !fields[0].DrawsOn(maker) || fields[1].NamesOwn() {
 			t.Error(descriptions(expected))
 		}
 		if own, other := run(5201, paid).check(expected), run(5201, 1-paid).check(expected); len(own) != 0 || len(other) != 1 {
@@ -268,9 +273,9 @@ func TestEachOfTwoRecordsIsKnownAsItsOwnWrites(t *testing.T) {
 
 func TestASmallTypedPriceIsCheckedWhereItsFieldIsNamedSo(t *testing.T) {
 	run := func(price int) *story {
-		s := newStory().step(Types, "5")
-		s.Steps[1].Words = []string{"Unit price"}
-		s.step(Acts).call("POST /bills", object{"price": price}, 200, `{}`)
+		s := newStory().step(model.Types, "5")
+		s.Steps[1].Element.Says = "Unit price"
+		s.step(model.Acts).call("POST /bills", object{"price": price}, 200, `{}`)
 		return s
 	}
 	if len(run(50).check(run(5).infer())) != 1 {
@@ -286,7 +291,7 @@ func TestAStaleAmountDoesNotHideBehindAnEqualOne(t *testing.T) {
 		run := func(page string, price *strings.Replacer) *story {
 			s := newStory()
 			s.shows(price.Replace(c.before))
-			s.step(Acts).call("POST /cart", `{}`, 200, price.Replace(c.answer))
+			s.step(model.Acts).call("POST /cart", `{}`, 200, price.Replace(c.answer))
 			s.shows(price.Replace(page))
 			return s
 		}
@@ -299,37 +304,36 @@ func TestAStaleAmountDoesNotHideBehindAnEqualOne(t *testing.T) {
 }
 
 func TestRecentKeepsWhatALongRunIsWaitingFor(t *testing.T) {
-	s := newStory().step(Acts)
+	s := newStory().step(model.Acts)
 	s.call("POST /notes", `{}`, 200, `{"id":5101}`)
 	for range 3 * recentSteps {
-		s.step(Acts).call("POST /likes", `{}`, 200, `{}`)
+		s.step(model.Acts).call("POST /likes", `{}`, 200, `{}`)
 	}
 	expected := s.infer()
 	s.Exchanges = s.Exchanges[:len(s.Exchanges)-1]
-	recent, flow, ok := expected.Recent(&s.Flow)
+	recent, flow, ok := Recent(expected, &s.Flow)
 	if findings := (&story{Flow: *flow}).check(recent); !ok || len(recent.Assertions) != recentSteps || len(findings) != 1 {
 		t.Errorf("%d assertions give %v", len(recent.Assertions), findings)
 	}
-	s.step(Acts).call("PUT /notes/5101", `{}`, 200, `{}`)
-	if _, _, ok := s.infer().Recent(&s.Flow); ok {
+	s.step(model.Acts).call("PUT /notes/5101", `{}`, 200, `{}`)
+	if _, _, ok := Recent(s.infer(), &s.Flow); ok {
 		t.Error("a call that draws on an early answer was parted from it")
 	}
 }
 
 func TestOnlyAPageThatTheFlowWasOnIsAskedForAgain(t *testing.T) {
 	s := newStory()
-	var visits []Visit
 	for i, path := range []string{"/reset", "/notes"} {
 		if i > 0 {
-			s.step(Loads)
+			s.step(model.Loads)
 		}
 		page := s.call("GET "+path, "", 200, "<p>Ready</p>")
-		page.Kind, page.ResponseType = Document, "text/html"
-		visits = append(visits, Visit{Seq: s.tick(), URL: page.URL, Loaded: true})
+		page.Kind, page.ResponseType = model.Document, "text/html"
+		s.Visits = append(s.Visits, model.Visit{Seq: s.tick(), URL: page.URL, Loaded: true})
 	}
-	s.step(Types, "Blue heron").step(Acts).call("POST /notes", `{"title":"Blue heron"}`, 200, `{}`)
+	s.step(model.Types, "Blue heron").step(model.Acts).call("POST /notes", `{"title":"Blue heron"}`, 200, `{}`)
 	var asked []string
-	new(Ledger).InferStored(s.infer(), &s.Flow, visits, func(r Reread) *Exchange {
+	s.match(s.infer()).InferReadBack(func(r Reread) *model.Exchange {
 		asked = append(asked, r.Address)
 		return nil
 	}, &Names{})
@@ -345,11 +349,6 @@ func TestWhatAPageMakesUpOrSavesByItselfIsNotPinned(t *testing.T) {
 			s.call("PUT /config", v.fill(`{"id":"kw8f3a2c$ID"}`), 200, `{}`)
 			poll.EndSeq = s.tick()
 		},
-		"an id is made of a random text that the backend gave": func(s *story, v variant) {
-			s.call("GET /random", "", 200, v.or(`{"random":"FkxquxtWqg"}`, `{"random":"WjafeQduma"}`))
-			s.call("GET /events", "", 200, v.or(`["fkxqu-xtwqg"]`, `[]`))
-			s.call("PUT /config", v.or(`{"id":"fkxqu-xtwqg"}`, `{"id":"wjafe-qduma"}`), 200, `{}`)
-		},
 		"a framework marks its own objects": func(s *story, v variant) { s.call("PUT /config", v.fill(`{"$$hashKey":"object:$ID"}`), 200, `{}`) },
 		"a key is drawn at random": func(s *story, v variant) {
 			s.call("PUT /layout", v.fill(`{"tab:5fd13fb2-8c7a-47d9-b0fc-e9225888$ID":{"open":true}}`), 200, `{}`)
@@ -360,7 +359,7 @@ func TestWhatAPageMakesUpOrSavesByItselfIsNotPinned(t *testing.T) {
 		},
 	} {
 		run := func(v variant) *story {
-			s := newStory().step(Acts)
+			s := newStory().step(model.Acts)
 			tell(s, v)
 			return s
 		}

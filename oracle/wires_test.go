@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"edgepilot/oracle/model"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,9 +82,9 @@ func (w wire) play(d delivery) *story {
 		answer = w.failure
 	}
 	if w.socket != "" {
-		s.call("WS "+w.socket, "", 101, "").Kind = Stream
+		s.call("WS "+w.socket, "", 101, "").Kind = model.Stream
 	}
-	s.step(Types, "Blue heron").step(Acts)
+	s.step(model.Types, "Blue heron").step(model.Acts)
 	for range d.times {
 		if w.socket == "" {
 			e := s.call("POST /cards", fill(w.sent), 200, fill(answer))
@@ -92,9 +93,9 @@ func (w wire) play(d delivery) *story {
 			}
 			continue
 		}
-		s.call(Sent+" "+w.socket, fill(w.sent), 0, "").Kind = Message
+		s.call(model.Sent+" "+w.socket, fill(w.sent), 0, "").Kind = model.Message
 		for line := range strings.SplitSeq(fill(answer), "\n") {
-			s.call(Received+" "+w.socket, "", 0, line).Kind = Message
+			s.call(model.Received+" "+w.socket, "", 0, line).Kind = model.Message
 		}
 	}
 	s.shows(d.echo)
@@ -136,9 +137,9 @@ func TestTheGuardHoldsEveryWire(t *testing.T) {
 		expected := w.play(recorded).infer()
 		for text, allowed := range map[string]bool{"Blue heron": true, "Grey goose": false} {
 			sent := w.play(delivery{text: text, times: 1}).Exchanges
-			held := sent[slices.IndexFunc(sent, func(e *Exchange) bool { return len(e.Request) > 0 })]
+			held := sent[slices.IndexFunc(sent, func(e *model.Exchange) bool { return len(e.Request) > 0 })]
 			held.Status, held.Response, held.EndSeq = 0, nil, 0
-			if decision := new(Ledger).Guard(expected, &w.play(delivery{}).Flow, held); decision.Abort == allowed {
+			if decision := new(Ledger).Guard(expected, &w.play(delivery{}).Flow, held, true); decision.Abort == allowed {
 				t.Errorf("%s, %s: %+v", name, text, decision.Finding)
 			}
 		}
@@ -148,7 +149,7 @@ func TestTheGuardHoldsEveryWire(t *testing.T) {
 func TestAPollOfSeveralPacketsIsText(t *testing.T) {
 	run := func(reply, sniffed string) *story {
 		const address = " /socket.io/?EIO=4&transport=polling"
-		s := newStory().step(Types, "Blue heron").step(Acts)
+		s := newStory().step(model.Types, "Blue heron").step(model.Acts)
 		s.call("POST"+address, `420["add",{"title":"Blue heron"}]`, 200, "ok")
 		s.call("GET"+address, "", 200, reply).ResponseType = sniffed
 		return s
@@ -163,15 +164,15 @@ func TestAPollOfSeveralPacketsIsText(t *testing.T) {
 func TestADevelopmentServersMessagesAreNoWrites(t *testing.T) {
 	run := func(builds int, kind string) *story {
 		s := newStory()
-		say := func(method, sent, received string) { s.call(method+" /hmr", sent, 0, received).Kind = Message }
-		say(Sent, `{"event":"client-success"}`, "")
-		s.step(Acts).call("POST /login", `{}`, 200, `{"ok":true}`)
+		say := func(method, sent, received string) { s.call(method+" /hmr", sent, 0, received).Kind = model.Message }
+		say(model.Sent, `{"event":"client-success"}`, "")
+		s.step(model.Acts).call("POST /login", `{}`, 200, `{"ok":true}`)
 		for range builds {
-			say(Received, "", `{"type":"built"}`)
-			say(Sent, `{"event":"`+kind+`"}`, "")
+			say(model.Received, "", `{"type":"built"}`)
+			say(model.Sent, `{"event":"`+kind+`"}`, "")
 		}
-		s.step(Acts)
-		say(Sent, `{"event":"like"}`, "")
+		s.step(model.Acts)
+		say(model.Sent, `{"event":"like"}`, "")
 		return s
 	}
 	expected := run(2, "client-success").infer()

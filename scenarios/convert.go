@@ -93,7 +93,7 @@ func (w *Workbench) Import(ctx context.Context, path, baseURL string, save Save)
 				"The page is live and the draft has the steps before: go on by hand, then save_scenario", step.Number, path, err)
 		}
 	}
-	save.Description, save.Verify = recording.Title, new(false)
+	save.Description = recording.Title
 	text, err := w.saveDraft(ctx, save)
 	lines := append([]string{text}, effects.Notes...)
 	for _, skipped := range imported.Skipped {
@@ -142,7 +142,7 @@ func (w *Workbench) importStep(
 // placeOf finds the tab, and the frame in it, that has an address. The Recorder has no steps for tabs: each step names its page.
 func (w *Workbench) placeOf(ctx context.Context, page string, main *session.Tab) (tab int, frame []int, err error) {
 	tabs, place := w.live.Tabs(), oracle.PlaceOf(&model.Flow{}, page)
-	isThere := func(address string) bool { return place.Matches(&model.Flow{}, address) }
+	isThere := func(address string) bool { return oracle.IsAt(place, &model.Flow{}, address) }
 	isWanted := func(t *session.Tab) bool { return (page == "") == (t == main) && (page == "" || isThere(t.URL())) }
 	if tab = slices.IndexFunc(tabs, isWanted); tab >= 0 {
 		return tab, nil, nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/record"
 	"edgepilot/scenarios/internal/report"
@@ -104,7 +105,7 @@ func (e *editing) apply(ctx context.Context, edit Edit) error {
 			return e.unknown(edit.ID, "assertion")
 		}
 		relaxed := record.Relaxed{ID: edit.ID, Field: edit.Field}
-		if !relaxed.Apply(&e.Assertions[at]) {
+		if !oracle.Relax(&e.Assertions[at], edit.Field) {
 			return fmt.Errorf("%s checks no field %q; it is: %s", edit.ID, edit.Field, e.Assertions[at].Description)
 		}
 		e.relaxed = append(e.relaxed, relaxed)
@@ -305,7 +306,7 @@ func (e *editing) storeDraft(ctx context.Context) error {
 	if e.rename == "" {
 		return nil
 	}
-	saved, err := w.saveDraft(ctx, Save{Name: e.rename, Verify: new(false)})
+	saved, err := w.saveDraft(ctx, Save{Name: e.rename})
 	e.did("%s", saved)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/report"
@@ -42,12 +43,14 @@ func (e *editing) accept(id string) error {
 	for _, shown := range last.Steps {
 		at := e.StepIndex(shown.ID)
 		isAsked := id == "" || id == shown.ID
-		if shown.Heal != nil && shown.Setup == "" && at >= 0 && isAsked && e.isStill(at, shown) {
+		if shown.Heal != nil && shown.Setup == "" && at >= 0 && isAsked && e.Steps[at].Digest() == shown.Digest {
 			e.acceptHeal(at, shown.Heal)
 		}
 	}
-	if last.Revised != nil {
-		e.acceptAPI(last, id)
+	for _, revision := range last.Revisions {
+		if id == "" || id == revision.ID {
+			e.acceptRevision(revision)
+		}
 	}
 	for _, kind := range failure.Exceptions {
 		if id == "" && e.StepIndex(failure.Step) >= 0 && !slices.Contains(e.Exceptions, kind) {
@@ -64,14 +67,6 @@ func (e *editing) accept(id string) error {
 		return fmt.Errorf("the last run (%s) has no heal or API change to accept: relax or remove the assertion instead", which)
 	}
 	return nil
-}
-
-// isStill reports whether a step is the one that a run did. An earlier release's result has only its description.
-func (e *editing) isStill(at int, shown report.Step) bool {
-	if shown.Digest == "" {
-		return e.w.vault.Redact(e.Steps[at].Description) == shown.Description
-	}
-	return e.Steps[at].Digest() == shown.Digest
 }
 
 func (e *editing) acceptAmendment(a *amend.Amendment) error {
@@ -126,28 +121,22 @@ func sameJSON(a, b any) bool {
 	return bytes.Equal(first, second)
 }
 
-func (e *editing) acceptAPI(last *report.Result, id string) {
-	revised := format.Scenario{Expectations: *last.Revised}
-	seen := map[string]bool{}
-	for _, finding := range last.Failure.Findings {
-		isRepeat := seen[finding.Assertion]
-		seen[finding.Assertion] = true
-		at, now := e.AssertionIndex(finding.Assertion), revised.AssertionIndex(finding.Assertion)
-		switch {
-		case at < 0 || (id != "" && id != finding.Assertion) || isRepeat:
-		case now < 0:
-			e.RemoveAssertion(finding.Assertion, false)
-			e.did("%s is removed, as its call is no longer made", finding.Assertion)
-		case sameJSON(e.Assertions[at], revised.Assertions[now]): // that run gave nothing to infer from
-		default:
-			e.Assertions[at] = revised.Assertions[now]
-			e.did("%s is now: %s", finding.Assertion, e.Assertions[at].Description)
-		}
+func (e *editing) acceptRevision(revision model.Revision) {
+	at, now := e.AssertionIndex(revision.ID), revision.Now
+	switch {
+	case now == nil && at >= 0:
+		e.RemoveAssertion(revision.ID, false)
+		e.did("%s is removed, as its call is no longer made", revision.ID)
+	case now == nil, at >= 0 && sameJSON(e.Assertions[at], now), at < 0 && format.NumberOf(now.ID) <= e.LastIDs.Assertion:
+		return // it has been accepted, or removed, since that run
+	case at >= 0:
+		e.PutAssertion(*now)
+		e.did("%s is now: %s", now.ID, now.Description)
+	default:
+		e.PutAssertion(*now)
+		e.did("added %s %s", now.ID, now.Description)
 	}
-	for at, a := range revised.Assertions {
-		if number := amend.NumberOf(a.ID); number > e.LastIDs.Assertion && (id == "" || id == a.Deadline) {
-			e.Assertions, e.LastIDs.Assertion = slices.Insert(e.Assertions, min(at, len(e.Assertions)), a), number
-			e.did("added %s %s", a.ID, a.Description)
-		}
+	if len(revision.Weakened) > 0 {
+		e.did("Weakened in %s: %s", revision.ID, strings.Join(revision.Weakened, "; "))
 	}
 }

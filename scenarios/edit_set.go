@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
@@ -65,7 +66,7 @@ func (e *editing) set(edit Edit) error {
 			a.Basis = model.Written
 		}
 		if edit.Field != "description" {
-			a.Describe()
+			oracle.Describe(a)
 		}
 		e.did("%s is now: %s", a.ID, a.Description)
 		return nil

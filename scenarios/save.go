@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay"
 	"edgepilot/scenarios/internal/report"
@@ -20,8 +19,8 @@ type Save struct {
 	Name        string
 	Description string
 	Tags        []string
-	// Verify replays it once. By default that happens only if the flow writes nothing.
-	Verify    *bool
+	// Verify replays it once, and learns from that.
+	Verify    bool
 	Overwrite bool
 	// Steps are performed and recorded first.
 	Steps []Action
@@ -81,10 +80,7 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	if err := w.checkSetup(save.Name, scenario); err != nil {
 		return "", err
 	}
-	var unproven []string
-	if !w.config.NoReadBack {
-		unproven = w.recorder.ReadBack(ctx, scenario)
-	}
+	unproved := w.recorder.ReadBack(ctx, scenario, !w.config.NoReadBack)
 	if err := w.store.Locked("scenarios", func() error {
 		if err := w.checkVacant(save.Name, save.Overwrite); err != nil {
 			return err
@@ -102,21 +98,16 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	w.savePictures(ctx, save.Name)
 
 	lines := []string{fmt.Sprintf("Saved %s: %s.", w.store.File(save.Name), report.Count(len(scenario.Steps), "step"))}
-	verify := save.Verify != nil && *save.Verify || save.Verify == nil && !w.mayHaveWritten(scenario)
 	var result *report.Result
-	if verify {
+	if save.Verify {
 		result = w.verify(ctx, save.Name)
 		if learned, err := w.store.Load(save.Name); err == nil {
 			scenario = learned
 		}
 	}
 	lines = append(lines, describeAssertions(scenario)...)
-	if len(unproven) > 0 {
-		line := "No read on load shows what " + strings.Join(unproven, ", ") + " stored, so that is not read back"
-		if w.recorder.Scope.Vars["unique"] == "" {
-			line += "; a {{unique}} in what is typed may let one"
-		}
-		lines = append(lines, line+".")
+	if len(unproved) > 0 {
+		lines = append(lines, report.NotProved(report.Named("", unproved))+". To prove it, go on to a page that shows it.")
 	}
 	if !slices.ContainsFunc(scenario.Steps, func(s format.Step) bool { return s.Action == format.Expect }) {
 		lines = append(lines, "It has no expect step, so nothing checks what the page says at the end.")
@@ -126,8 +117,9 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 		return "", errors.New(strings.Join(append(lines, "It is saved, but its verification failed: "+result.Text()), "\n"))
 	case result != nil:
 		lines = append(lines, "Verified: "+result.Text())
-	case save.Verify == nil || scenario.Writes():
-		lines = append(lines, describeLearning(scenario))
+	case scenario.Writes():
+		lines = append(lines, "Next, if its writes may be repeated: replay with learn: true, "+
+			"which mends wrong guesses and pins what holds still.")
 	}
 	return strings.Join(lines, "\n"), nil
 }
@@ -161,50 +153,32 @@ func (w *Workbench) verify(ctx context.Context, name string) *report.Result {
 	return result
 }
 
-// mayHaveWritten reports whether replaying the draft could change data. Only what is known to have read does not.
-func (w *Workbench) mayHaveWritten(scenario *format.Scenario) bool {
-	r := w.recorder
-	if r.Session != nil {
-		if _, writes := r.Session.Dropped(); writes > 0 {
-			return true
-		}
-	}
-	return scenario.Writes() || r.Ledger.MayHaveWritten(r.Flow())
-}
-
-// describeLearning says in one line what a second run would add.
-func describeLearning(scenario *format.Scenario) string {
-	const most = 3
-	line := "Not verified, as a replay would repeat its writes. When that is safe, replay with learn: true "
-	amounts := scenario.Learnable()
-	if len(amounts) == 0 {
-		return line + "relaxes what varies."
-	}
-	if len(amounts) > most {
-		amounts = append(amounts[:most], "more")
-	}
-	return line + "also checks what holds still: " + strings.Join(amounts, ", ") + "."
-}
-
+// describeAssertions words the flow's own calls, and counts the rest.
 func describeAssertions(scenario *format.Scenario) []string {
+	const mostNamed = 3
 	lines := []string{"API assertions:"}
 	if len(scenario.Assertions) == 0 {
 		lines[0] = "No API assertions: the flow made no call that can be checked, so only the page is."
 	}
-	var plainReads []string
+	var reads []string
 	for _, a := range scenario.Assertions {
-		checksValue := func(f oracle.Field) bool { return f.Rule != oracle.NoFailure && f.Rule != oracle.Present }
-		if !a.Required && a.Status == http.StatusOK && !slices.ContainsFunc(a.Response, checksValue) {
-			plainReads = append(plainReads, a.ID+" "+a.Operation.String())
-		} else {
+		if a.Write || a.Required || len(a.Stored) > 0 || a.Status >= http.StatusBadRequest {
 			lines = append(lines, fmt.Sprintf("%s (at %s) %s", a.ID, a.Deadline, a.Description))
+		} else {
+			reads = append(reads, a.ID+" "+a.Operation.String())
 		}
 	}
-	if len(plainReads) > 0 {
-		lines = append(lines, "If called, these answer 200 with the same shape: "+strings.Join(plainReads, ", "))
+	some := func(all []string, separator string) string {
+		if len(all) > mostNamed+1 {
+			all = append(slices.Clip(all[:mostNamed]), fmt.Sprintf("%d more, which scenarios lists", len(all)-mostNamed))
+		}
+		return strings.Join(all, separator)
+	}
+	if len(reads) > 0 {
+		lines = append(lines, "If called, these answer as recorded: "+some(reads, ", "))
 	}
 	if len(scenario.Unchecked) > 0 {
-		lines = append(lines, "Not checked: "+strings.Join(scenario.Unchecked, "; "))
+		lines = append(lines, "Not checked: "+some(scenario.Unchecked, "; "))
 	}
 	return lines
 }

@@ -72,7 +72,7 @@ type saveArgs struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description,omitempty"`
 	Tags        []string `json:"tags,omitempty"`
-	Verify      *bool    `json:"verify,omitempty" jsonschema:"Replay it once now. Default: only if it writes nothing"`
+	Verify      bool     `json:"verify,omitempty" jsonschema:"Replay it once now, repeating its writes, and learn"`
 	Overwrite   bool     `json:"overwrite,omitempty"`
 	Steps       []struct {
 		Tool      string `json:"tool"`

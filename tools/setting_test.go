@@ -59,7 +59,7 @@ func TestHeadersAreSecretsThatOnlyTheAppGets(t *testing.T) {
 	s.must(t, "new_scenario", args{"headers": args{"X-Key": key}})
 	replies := s.must(t, "navigate", args{"url": front.URL}, "/got [redacted][redacted]") + s.must(t, "click", args{"target": "text=Leave"}) +
 		s.must(t, "expect", args{"kind": "text", "value": "Outside/got", "match": "equals"}) +
-		s.must(t, "save_scenario", args{"name": "gated"}, "Verified: PASS") + s.must(t, "new_scenario", args{"setup": "gated"}, "PASS")
+		s.must(t, "save_scenario", args{"name": "gated", "verify": true}, "Verified: PASS") + s.must(t, "new_scenario", args{"setup": "gated"}, "PASS")
 	has(t, read(t, s.file("gated")), `"X-Key": "{{secret.HEADER_X_KEY}}"`)
 	has(t, read(t, filepath.Join(s.dir, "secrets.env")), key)
 	if files := len(filesWith(t, s.dir, key)) + len(filesWith(t, s.dir, gate)); files != 1 || strings.Contains(replies, key) {
@@ -87,5 +87,5 @@ func TestAOneTimeCodeIsWorkedOutAtEachRun(t *testing.T) {
 	app.did(t, "true")
 	s.must(t, "save_scenario", args{"name": "code", "verify": true}, "PASS")
 	app.did(t, "true")
-	has(t, read(t, s.file("code")), `"version": 2`, `"value": "{{totp.KEY}}"`)
+	has(t, read(t, s.file("code")), `"version": 3`, `"value": "{{totp.KEY}}"`)
 }

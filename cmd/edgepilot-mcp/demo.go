@@ -56,7 +56,7 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 		}
 		show(strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !isStepLine(line) }), "\n"))
 	}
-	text, failed := c.call(ctx, "save_scenario", map[string]any{"name": "checkout", "verify": false})
+	text, failed := c.call(ctx, "save_scenario", map[string]any{"name": "checkout"})
 	if show(text); failed {
 		return fmt.Errorf("saving: %s", text)
 	}

@@ -108,8 +108,14 @@ func Decode(data []byte) (*Scenario, error) {
 	if err := unmarshal(data, &header); err != nil {
 		return nil, err
 	}
-	if version, _ := header.Version.Int64(); version > Version { // one that is no number fails the schema
+	switch version, _ := header.Version.Int64(); { // one that is no number fails the schema
+	case version > Version:
 		return nil, tooNew(version)
+	case version > 0 && version < Version:
+		var err error
+		if data, err = migrate(data); err != nil {
+			return nil, err
+		}
 	}
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err == nil {
@@ -131,7 +137,7 @@ func (s *Scenario) Encode() ([]byte, error) {
 	encoder := json.NewEncoder(&compact)
 	encoder.SetEscapeHTML(false)
 	versioned := *s
-	versioned.Version = s.neededVersion()
+	versioned.Version = Version
 	if err := encoder.Encode(&versioned); err != nil {
 		return nil, err
 	}

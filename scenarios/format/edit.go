@@ -2,6 +2,7 @@ package format
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"edgepilot/oracle"
@@ -19,14 +20,28 @@ func (s *Scenario) RemoveAssertion(id string, stillSent bool) {
 	if removed.Write && stillSent && !slices.Contains(s.Ignored, removed.Operation) {
 		s.Ignored = append(slices.Clip(s.Ignored), removed.Operation)
 	}
-	s.Assertions = slices.Delete(s.Assertions, at, at+1)
-	s.dropFields(func(f oracle.Field) bool { return f.Of == id })
-	s.dropEffects(func(e oracle.Effect) bool { return e.Of == id })
-	for i := range s.Assertions {
-		if s.Assertions[i].After == id {
-			s.Assertions[i].After = ""
-		}
+	s.Assertions = oracle.Forget(s.Assertions, id)
+}
+
+// PutAssertion replaces the assertion of its id, or else takes its place in the order of the steps.
+func (s *Scenario) PutAssertion(a model.Assertion) {
+	if known := s.AssertionIndex(a.ID); known >= 0 {
+		s.Assertions[known] = a
+		return
 	}
+	later := slices.IndexFunc(s.Assertions, func(other model.Assertion) bool {
+		return s.StepIndex(other.Earliest) > s.StepIndex(a.Earliest) || other.ReadBack
+	})
+	if later < 0 {
+		later = len(s.Assertions)
+	}
+	s.Assertions, s.LastIDs.Assertion = slices.Insert(s.Assertions, later, a), max(s.LastIDs.Assertion, NumberOf(a.ID))
+}
+
+// NumberOf is the number in a step's or an assertion's id.
+func NumberOf(id string) int {
+	number, _ := strconv.Atoi(id[min(1, len(id)):]) // an id without one takes none
+	return number
 }
 
 // RemoveStep drops a step, with the calls that only it can have caused, whose ids it returns.
@@ -35,7 +50,7 @@ func (s *Scenario) RemoveStep(id string) (assertions []string) {
 	causes := s.Steps[at].Action != Expect
 	for i := range s.Assertions {
 		switch a := &s.Assertions[i]; {
-		case a.Stored != nil: // it is asked at the end, whichever step is the last
+		case a.ReadBack: // it is asked at the end, whichever step is the last
 		case a.Earliest == id && (a.Deadline == id || (causes && !s.ActsBetween(at, s.StepIndex(a.Deadline)))):
 			assertions = append(assertions, a.ID)
 		case a.Earliest == id:
@@ -47,11 +62,10 @@ func (s *Scenario) RemoveStep(id string) (assertions []string) {
 	for _, assertion := range assertions {
 		s.RemoveAssertion(assertion, false)
 	}
-	s.dropFields(func(f oracle.Field) bool { return f.Step == id || f.At == id })
-	s.dropEffects(func(e oracle.Effect) bool { return slices.Contains(e.Steps, id) })
+	s.Assertions = oracle.Forget(s.Assertions, id)
 	s.Steps = slices.Delete(s.Steps, at, at+1)
 	for i := range s.Assertions {
-		if a := &s.Assertions[i]; a.Stored != nil && len(s.Steps) > 0 {
+		if a := &s.Assertions[i]; a.ReadBack && len(s.Steps) > 0 {
 			a.Earliest, a.Deadline = s.Steps[len(s.Steps)-1].ID, s.Steps[len(s.Steps)-1].ID
 		}
 	}
@@ -63,7 +77,7 @@ func (s *Scenario) ExcuseStep(id string) {
 	at := s.StepIndex(id)
 	for _, a := range slices.Clone(s.Assertions) {
 		switch {
-		case at < 0 || a.Earliest != id || a.Stored != nil:
+		case at < 0 || a.Earliest != id || a.ReadBack:
 		case s.ActsBetween(at, s.StepIndex(a.Deadline)):
 			s.Assertions[s.AssertionIndex(a.ID)].Earliest = s.Steps[at+1].ID
 		default:
@@ -75,26 +89,6 @@ func (s *Scenario) ExcuseStep(id string) {
 // ActsBetween reports whether there is an action after one step, up to and with another. Both are indexes.
 func (s *Scenario) ActsBetween(after, through int) bool {
 	return through > after && slices.ContainsFunc(s.Steps[after+1:through+1], func(step Step) bool { return step.Action != Expect })
-}
-
-func (s *Scenario) dropFields(which func(oracle.Field) bool) {
-	for i := range s.Assertions {
-		if a := &s.Assertions[i]; slices.ContainsFunc(a.Request, which) || slices.ContainsFunc(a.Response, which) {
-			a.Request, a.Response = slices.DeleteFunc(slices.Clone(a.Request), which), slices.DeleteFunc(slices.Clone(a.Response), which)
-			a.Describe()
-		}
-	}
-}
-
-// dropEffects takes effects out of the reads that are asked again, and drops a read that has none left.
-func (s *Scenario) dropEffects(which func(oracle.Effect) bool) {
-	for i := range s.Assertions {
-		if a := &s.Assertions[i]; slices.ContainsFunc(a.Stored, which) {
-			a.Stored = slices.DeleteFunc(slices.Clone(a.Stored), which)
-			a.Describe()
-		}
-	}
-	s.Assertions = slices.DeleteFunc(s.Assertions, func(a oracle.Assertion) bool { return a.Stored != nil && len(a.Stored) == 0 })
 }
 
 // MoveAddress returns an address under one origin as it is under another. Its user and password stay, unless to has its own.

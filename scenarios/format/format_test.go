@@ -48,11 +48,12 @@ func TestVersion1OpensWholeHoweverItWasSaved(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if again, _ := scenario.Encode(); !bytes.Equal(again, clean) {
+		want, _ := os.ReadFile("testdata/version1.migrated.json")
+		if again, _ := scenario.Encode(); !bytes.Equal(again, want) {
 			t.Errorf("%s: something was lost or changed", name)
 		}
 		for _, action := range actions {
-			if action.since() == 1 && !slices.ContainsFunc(scenario.Steps, func(s Step) bool { return s.Action == action }) {
+			if action != Route && !slices.ContainsFunc(scenario.Steps, func(s Step) bool { return s.Action == action }) {
 				t.Fatalf("the file has no %s step", action)
 			}
 		}
@@ -72,7 +73,7 @@ func TestABrokenFileIsNamedWithThePlace(t *testing.T) {
 		"version is 9, and this release reads": strings.Replace(clean, `"version": 1`, `"version": 9, "new": 1`, 1),
 		"line 2, column 16: not JSON":          strings.Replace(clean, `"version": 1,`, `"version": 1,,`, 1),
 		"/steps/0/action":                      strings.Replace(clean, `"action": "navigate"`, `"action": "evaluate"`, 1),
-		"'script' not allowed":                 strings.Replace(clean, `"id": "s1",`, `"id": "s1", "script": "",`, 1),
+		`unknown field "script"`:               strings.Replace(clean, `"id": "s1",`, `"id": "s1", "script": "",`, 1),
 		"the id s1 is used twice":              strings.Replace(clean, `"id": "s2"`, `"id": "s1"`, 1),
 		"over the limit of 100 levels":         strings.Repeat("[", 1e6),
 		"it has over 5000 steps":               `{"steps":[` + strings.Repeat("0,", 5000) + "0]}",

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"crypto/rand"
+	"edgepilot/oracle/model"
 	"encoding/hex"
 	"encoding/json"
 	"os"
@@ -11,8 +12,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-
-	"edgepilot/oracle"
 )
 
 // maxLeftDrafts is how many unsaved drafts are kept for rescue. The oldest go first.
@@ -65,7 +64,7 @@ func (j *Journal) Write(draft *Scenario) error {
 }
 
 // Settle adds to the start of a long draft, which WriteRest then need not encode again.
-func (j *Journal) Settle(steps []Step, assertions []oracle.Assertion) {
+func (j *Journal) Settle(steps []Step, assertions []model.Assertion) {
 	j.steps, j.assertions = appendEach(j.steps, steps), appendEach(j.assertions, assertions)
 }
 

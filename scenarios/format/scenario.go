@@ -9,11 +9,10 @@ import (
 	"strconv"
 
 	"edgepilot/fingerprint"
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 )
 
-// Scenario is a recorded flow. Its name is that of its file. A field's "since" tag is the version that brought it.
+// Scenario is a recorded flow. Its name is that of its file.
 type Scenario struct {
 	Version     int      `json:"version"`
 	Description string   `json:"description,omitempty"`
@@ -23,16 +22,19 @@ type Scenario struct {
 	// Recorded is the day of the recording, from which default dates in requests are reckoned.
 	Recorded    string      `json:"recorded,omitempty"`
 	Browser     Browser     `json:"browser"`
-	Environment Environment `json:"environment,omitzero" since:"2"`
+	Environment Environment `json:"environment,omitzero"`
 	// Origins are the sites that it talks to. The first is the app's own.
 	Origins []model.Origin `json:"origins,omitempty"`
 	Steps   []Step         `json:"steps"`
-	oracle.Expectations
-	// Exceptions are those that the app's scripts threw in the recording. It is nil where that is not known.
-	Exceptions []string `json:"exceptions,omitzero" since:"2"`
+	model.Expectations
+	// Exceptions are those that the app's scripts threw in the recording.
+	Exceptions []string `json:"exceptions,omitzero"`
 	// LastIDs are the highest numbers given so far, so that a removed id is never given again.
 	LastIDs LastIDs `json:"lastIds,omitzero"`
 }
+
+// AnyException stands in Exceptions where they are not known. Learning replaces it.
+const AnyException = "any"
 
 // Browser is what the page could tell about the browser.
 type Browser struct {
@@ -96,9 +98,9 @@ type Step struct {
 	Accept    bool     `json:"accept,omitempty"`
 
 	// At and ToAt are points in Target and To: x and y from the top left corner.
-	At   []float64 `json:"at,omitempty" since:"2"`
-	ToAt []float64 `json:"toAt,omitempty" since:"2"`
-	Mock *Mock     `json:"mock,omitempty" since:"2"`
+	At   []float64 `json:"at,omitempty"`
+	ToAt []float64 `json:"toAt,omitempty"`
+	Mock *Mock     `json:"mock,omitempty"`
 
 	// TabAction is select, close or new. Tab is "main", or the id of the step that opened it.
 	TabAction string `json:"tabAction,omitempty"`
@@ -133,9 +135,9 @@ type Check struct {
 // Outcome is what a step caused, apart from API calls, which are the assertions'.
 type Outcome struct {
 	// Page is where its tab ended up. Loaded is set if that was a new document, with Status.
-	Page   *oracle.Place `json:"page,omitempty"`
-	Loaded bool          `json:"loaded,omitempty"`
-	Status int           `json:"status,omitempty"`
+	Page   *model.Place `json:"page,omitempty"`
+	Loaded bool         `json:"loaded,omitempty"`
+	Status int          `json:"status,omitempty"`
 	// Dialog is the type of the dialog that opened, and Message what that said.
 	Dialog   string `json:"dialog,omitempty"`
 	Message  string `json:"message,omitempty"`
@@ -145,9 +147,9 @@ type Outcome struct {
 	// Reworks is set where the field made something else of the value than a mask would.
 	Reworks bool `json:"reworks,omitempty"`
 	// State is the one that a click put its control in, such as "checked=true". Where it holds already, replay does not click.
-	State string `json:"state,omitempty" since:"2"`
+	State string `json:"state,omitempty"`
 	// LedOn is set where an element of the steps up to the next action came only with this one. No other may be skipped.
-	LedOn bool `json:"ledOn,omitempty" since:"2"`
+	LedOn bool `json:"ledOn,omitempty"`
 }
 
 // MainTab names the tab that a scenario starts in.
@@ -158,19 +160,14 @@ func (s *Scenario) StepIndex(id string) int {
 	return slices.IndexFunc(s.Steps, func(step Step) bool { return step.ID == id })
 }
 
-// AssertionIndex returns the index of the assertion with this id, or -1.
-func (s *Scenario) AssertionIndex(id string) int {
-	return slices.IndexFunc(s.Assertions, func(a oracle.Assertion) bool { return a.ID == id })
-}
-
 // NextStepID returns an id that no step has ever had.
 func (s *Scenario) NextStepID() string {
 	return "s" + strconv.Itoa(s.LastIDs.Step+1)
 }
 
-// Writes reports whether replaying it may change data. A socket's message may, whatever was asserted of it.
+// Writes reports whether the flow has a write of its own.
 func (s *Scenario) Writes() bool {
-	return slices.ContainsFunc(s.Assertions, func(a oracle.Assertion) bool { return a.Write }) || s.HasStream()
+	return slices.ContainsFunc(s.Assertions, func(a model.Assertion) bool { return a.Write })
 }
 
 // Templates returns pointers to the step's own texts that may hold variables.

@@ -11,6 +11,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 )
 
 var update = flag.Bool("update", false, "rewrite the files that the tests compare with")
@@ -32,9 +33,10 @@ func TestSchemaIsThatOfTheTypes(t *testing.T) {
 		t.Fatal(err)
 	}
 	print.Properties["anchors"].Items.Properties["in"] = enum("self", "row", "whole-row", "section", "key", "record")
-	field, err := jsonschema.For[oracle.Field](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+	field, err := jsonschema.For[model.Check](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Types: []string{"string", "number", "boolean"}},
-		reflect.TypeFor[oracle.Rule]():     enum(oracle.Rules()...),
+		reflect.TypeFor[model.Rule]():      enum(oracle.Rules()...),
+		reflect.TypeFor[model.Strength]():  enum(model.Watched, model.Free),
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -42,7 +44,7 @@ func TestSchemaIsThatOfTheTypes(t *testing.T) {
 	schema, err := jsonschema.For[Scenario](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage]():         {Type: "object"},
 		reflect.TypeFor[Action]():                  enum(actions...),
-		reflect.TypeFor[oracle.Field]():            {Type: "object", Ref: "#/$defs/field"},
+		reflect.TypeFor[model.Check]():             {Type: "object", Ref: "#/$defs/field"},
 		reflect.TypeFor[fingerprint.Fingerprint](): {Type: "object", Ref: "#/$defs/fingerprint"},
 	}})
 	if err != nil {
@@ -50,7 +52,7 @@ func TestSchemaIsThatOfTheTypes(t *testing.T) {
 	}
 	schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", "edge-pilot scenario"
 	schema.Defs = map[string]*jsonschema.Schema{"field": field, "fingerprint": print}
-	schema.Properties["version"].Minimum, schema.Properties["version"].Maximum = new(1.0), new(float64(Version))
+	schema.Properties["version"].Minimum, schema.Properties["version"].Maximum = new(float64(Version)), new(float64(Version))
 	schema.Properties["steps"].Items.Properties["id"].Pattern = `^s[1-9]\d{0,8}$`
 	schema.Properties["assertions"].Items.Properties["id"].Pattern = `^a[1-9]\d{0,8}$`
 	schema.Properties["origins"].Items.Properties["url"].Pattern = `^https?://`

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -20,7 +19,6 @@ const (
 
 // actionTraits are all that sets one action apart, other than how it is done, worded and exported.
 type actionTraits struct {
-	since       int // the version of the format that brought it, if not the first
 	needsTarget bool
 	deed        model.Deed
 	subject     Subject
@@ -39,7 +37,7 @@ var actionTable = map[Action]actionTraits{
 	Dialog:   {deed: model.Acts, fields: []string{"value", "text", "accept"}},
 	Tabs:     {deed: model.Acts, fields: []string{"url"}},
 	Expect:   {deed: model.Watches, fields: []string{"value", "text", "query"}},
-	Route:    {deed: model.Watches, since: 2},
+	Route:    {deed: model.Watches},
 }
 
 // about is what a kind of check looks at.
@@ -81,8 +79,6 @@ var (
 	actions    = slices.Sorted(maps.Keys(actionTable))
 	checkKinds = slices.Sorted(maps.Keys(checkTable))
 )
-
-func (a Action) since() int { return cmp.Or(actionTable[a].since, 1) }
 
 // Deed is what the step does, as far as traffic is concerned.
 func (s *Step) Deed() model.Deed {

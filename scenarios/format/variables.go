@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 )
 
@@ -177,7 +176,7 @@ const minBound = 3
 
 // Template is the reverse of Expand for a text from the page: where a variable's value, or an id that
 // the flow made, stands in it, the reference does.
-func (s *Scope) Template(text string, fresh []oracle.Fresh) string {
+func (s *Scope) Template(text string, fresh []model.Fresh) string {
 	text = Escape(text)
 	for _, b := range slices.Backward(s.used) {
 		if len(b.value) >= minBound {
@@ -191,7 +190,7 @@ func (s *Scope) Template(text string, fresh []oracle.Fresh) string {
 }
 
 // BindFresh makes the ids that the flow made follow each run, in a text that may already hold variables.
-func BindFresh(text string, fresh []oracle.Fresh) string {
+func BindFresh(text string, fresh []model.Fresh) string {
 	for _, id := range fresh {
 		name := id.Assertion + "." + id.Path
 		if len(id.Value) >= minBound && referenceForm.MatchString(name) && !strings.ContainsAny(id.Value, "{}") {

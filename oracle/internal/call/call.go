@@ -1,12 +1,15 @@
-// Package call reads exchanges as calls: it names each operation, and has the one answer to "is this a write?".
+// Package call reads exchanges as calls. It names each operation, and has the one answer to what a call is for: its role.
 package call
 
 import (
+	"cmp"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -18,17 +21,21 @@ import (
 // MaxBrief is more than any query, acknowledgement or credential takes.
 const MaxBrief = 64 << 10
 
+// Latest is the Mark of a read that is asked again after all of a flow.
+const Latest = math.MaxInt64 - 2
+
 // Key identifies a call for as long as its exchange lives.
 type Key struct{ Exchange, Part int }
 
 // Call is one operation of an exchange. A batch has several, and so may a socket's message.
 type Call struct {
-	*Exchange
+	*model.Exchange
 	Key      Key
 	Origin   string
 	Segments []string
 	Name     string
-	Write    bool
+	// Write is set where neither its method nor its protocol says that it only reads. Its role says what to make of that.
+	Write bool
 	// Body is the request's, and Answer the response's. Each is absent where no codec reads it.
 	Body, Answer gjson.Result
 	// Format is that of Answer.
@@ -38,23 +45,25 @@ type Call struct {
 	// Reply is the kind of the message that answered one.
 	Reply string
 
-	query   gjson.Result
-	byField bool // a plain field gave its name
+	origins  []model.Origin
+	query    gjson.Result
+	byField  bool // a plain field gave its name
+	document func() *codec.Document
 }
 
 // Of reads an exchange as one call, or as those that it carries.
-func Of(e *Exchange, origins []model.Origin) []*Call {
+func Of(e *model.Exchange, origins []model.Origin) []*Call {
 	origin, rest := model.SplitURL(origins, e.URL)
-	base := Call{Exchange: e, Key: Key{Exchange: e.ID}, Origin: origin, Segments: SegmentsOf(rest)}
+	base := Call{Exchange: e, Key: Key{Exchange: e.ID}, Origin: origin, Segments: SegmentsOf(rest), origins: origins}
 	query := url.Values{}
 	if address, err := url.Parse(e.URL); err == nil {
 		query = address.Query()
 	}
-	if _, polls := codec.IsEngineIO(query); polls || e.Kind == Message {
+	if _, polls := codec.IsEngineIO(query); polls || e.Kind == model.Message {
 		return messagesOf(base, query)
 	}
 	// A page that is only loaded is never checked, so it is not worth parsing.
-	if e.Kind != Document || e.Method != http.MethodGet || !codec.IsPage(e.ResponseType) {
+	if e.Kind != model.Document || e.Method != http.MethodGet || !codec.IsPage(e.ResponseType) {
 		base.Answer, base.Format = codec.Decode(Answered(e))
 	}
 	body, _ := codec.Decode(codec.Body{ContentType: e.RequestType, Content: e.RequestText()})
@@ -66,23 +75,39 @@ func Of(e *Exchange, origins []model.Origin) []*Call {
 		if part.Answer != nil {
 			c.Answer = part.Answer(c.Answer)
 		}
-		if c.Name == "" && e.Method == http.MethodGet && e.Kind == Fetch && e.Accept == "text/html" {
+		if c.Name == "" && e.Method == http.MethodGet && e.Kind == model.Fetch && e.Accept == "text/html" {
 			c.Name = "as HTML" // one address may serve both data and markup
 		}
-		c.Write = !isSafe(e.Method) && e.Kind != Stream && !(part.Reads && e.Kind != Document) && !c.searches()
-		calls = append(calls, &c)
+		c.Write = !isSafe(e.Method) && e.Kind != model.Stream && !(part.Reads && e.Kind != model.Document)
+		calls = append(calls, c.readable())
 	}
 	return calls
 }
 
-// searches reports whether a POST is named like a read.
-func (c *Call) searches() bool {
-	return c.Name == "" && c.Method == http.MethodPost && c.Kind == Fetch && c.Status != http.StatusCreated &&
-		len(c.Segments) > 0 && value.ReadSegment.MatchString(c.Segments[len(c.Segments)-1])
+// readable gives a call whose answer is complete its Document, which is made only when it is asked for.
+func (c *Call) readable() *Call {
+	c.document = sync.OnceValue(func() *codec.Document {
+		_, rest := model.SplitURL(c.origins, c.Landing())
+		landing, _ := url.Parse(rest)
+		landing = cmp.Or(landing, &url.URL{})
+		return codec.Read(Answered(c.Exchange), c.Answer, c.Format, SegmentsOf(landing.EscapedPath()), landing.Query())
+	})
+	return c
+}
+
+// Document is its answer as values in their places.
+func (c *Call) Document() *codec.Document { return c.document() }
+
+// namedAsRead reports whether a write is named like a search. That may excuse a repeat, and never the guard.
+func (c *Call) namedAsRead() bool {
+	if c.Name != "" || c.Kind == model.Document {
+		return c.Kind != model.Document && value.NamesRead(c.Name)
+	}
+	return c.Method == http.MethodPost && len(c.Segments) > 0 && value.NamesRead(c.Segments[len(c.Segments)-1])
 }
 
 // Answered is the response, for a codec.
-func Answered(e *Exchange) codec.Body {
+func Answered(e *model.Exchange) codec.Body {
 	isOpen := e.Streamed && e.StreamEnd == 0
 	return codec.Body{ContentType: e.ResponseType, Content: e.ResponseText(), Open: isOpen, GRPCStatus: e.GRPCStatus}
 }
@@ -119,12 +144,14 @@ func (c *Call) Landing() string {
 	return ""
 }
 
+// pageExpired is the status with which Laravel turns down a stale token.
+const pageExpired = 419
+
 // Refused reports whether the server turned the call away before doing anything, so that a retry is no repeat.
 func (c *Call) Refused() bool {
-	const pageExpired = 419
 	switch c.OwnStatus() {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, pageExpired, http.StatusTooEarly,
-		http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusConflict, http.StatusPreconditionFailed:
 		return true
 	}
 	return c.Name != "" && len(c.Response) < 1024 && strings.Contains(c.ResponseText(), "PersistedQueryNotFound")
@@ -137,6 +164,8 @@ func (c *Call) String() string {
 // Is reports whether it is a call of an operation.
 func (c *Call) Is(op model.Operation) bool {
 	switch {
+	case op.Path == "":
+		return c.Method == op.Method
 	case c.Method != op.Method || c.Origin != op.Origin:
 		return false
 	case c.Frame != nil:
@@ -144,7 +173,7 @@ func (c *Call) Is(op model.Operation) bool {
 	case c.Name == op.Name || (op.Name == "" && c.byField):
 		return fitsTemplate(op.Path, c.Segments)
 	}
-	// Version 1 of the format took any ?batch=1 for tRPC, and its last segment for a name.
+	// A saved operation may have taken any ?batch=1 for tRPC, and its last segment for a name.
 	return c.Name == "" && c.query.Get("batch").Str == "1" && fitsTemplate(op.Path+"/"+op.Name, c.Segments)
 }
 
@@ -167,25 +196,32 @@ func (c *Call) Operation() model.Operation {
 	return model.Operation{Method: c.Method, Origin: c.Origin, Path: JoinSegments(parts), Name: c.Name}
 }
 
-// NamesRecord reports whether a write is aimed at something: by its method, or by an id in its address.
-func (c *Call) NamesRecord() bool {
+// AimsAtRecord reports whether a write's method, or an id in its address, says that it is aimed at something.
+func (c *Call) AimsAtRecord() bool {
 	if c.Frame != nil {
 		return value.Any(c.Body, func(l value.Leaf) bool { return value.IsIDKey(l.Key) && l.Text() != c.Frame.Ref })
 	}
 	return c.Method != http.MethodPost || slices.ContainsFunc(c.Segments, value.LooksLikeID) || strings.Contains(c.Name, AnyID)
 }
 
-// Deletes reports whether a write says that it removes something.
-func (c *Call) Deletes() bool {
-	return c.Method == http.MethodDelete || value.DeleteVerb.MatchString(c.String())
+// Address is the read that its answer is: that of the page where its redirects end, or else its own operation.
+func (c *Call) Address() string {
+	op := c.Operation()
+	if c.OwnStatus() != c.Status {
+		landed := Of(&model.Exchange{Method: http.MethodGet, URL: c.Landing()}, c.origins)
+		if len(landed) > 0 {
+			op = landed[0].Operation()
+		}
+	}
+	return op.String()
 }
 
 // Creates reports whether a write looks like one that makes a record: it names none as its own.
 func (c *Call) Creates() bool {
 	endsInID := c.Frame == nil && len(c.Segments) > 0 && value.LooksLikeID(c.Segments[len(c.Segments)-1])
 	hasID := c.Frame == nil && !value.IsEmpty(c.Body.Get("id"))
-	updates := endsInID || hasID || value.UpdateVerb.MatchString(c.String())
-	return c.Write && (c.Status == http.StatusCreated || (!updates && !c.Deletes()))
+	updates := endsInID || hasID || value.NamesChange(c.String())
+	return c.Write && (c.Status == http.StatusCreated || !updates)
 }
 
 // In a request, a path starts with one of these.
@@ -221,7 +257,7 @@ func (c *Call) Sent(path string) gjson.Result {
 	case inside:
 		return c.Body.Get(rest)
 	case c.Frame == nil && c.Body.Type == gjson.JSON && strings.HasPrefix(c.RequestText(), "<"):
-		return value.Of(c.RequestText()) // version 1 of the format took markup for one text
+		return value.Of(c.RequestText()) // a saved check may take markup for one text
 	}
 	return c.Body
 }
@@ -232,14 +268,15 @@ func (c *Call) Mentions(text string) bool {
 }
 
 // MayWrite reports whether it may have changed data because of an action.
-func MayWrite(e *Exchange) bool {
-	if e.Kind == Beacon || e.Kind == Stream || e.Timer == Interval || e.Blocked || isSafe(e.Method) || e.Method == Received {
+func MayWrite(e *model.Exchange) bool {
+	if e.Kind == model.Beacon || e.Kind == model.Stream || e.Timer == model.Interval || e.Blocked || isSafe(e.Method) ||
+		e.Method == model.Received {
 		return false
 	}
 	if len(e.Request) > MaxBrief { // no query is so long, and this is asked often
 		return true
 	}
-	return slices.ContainsFunc(Of(e, nil), func(c *Call) bool { return c.Write && !c.IsChatter() })
+	return slices.ContainsFunc(Of(e, nil), func(c *Call) bool { return c.Write && !c.IsChatter() && !c.namedAsRead() })
 }
 
 func isSafe(method string) bool {

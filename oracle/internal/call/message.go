@@ -7,6 +7,7 @@ import (
 
 	"edgepilot/oracle/internal/codec"
 	"edgepilot/oracle/internal/value"
+	"edgepilot/oracle/model"
 )
 
 // Socket is the method of an operation that is a message, whichever transport carries it.
@@ -15,31 +16,31 @@ const Socket = "WS"
 // messagesOf reads a socket's message, or a poll that stands in for a socket, as a call for each frame.
 func messagesOf(base Call, query url.Values) (calls []*Call) {
 	e := base.Exchange
-	sent := e.Method == Sent || e.Method == http.MethodPost
+	sent := e.Method == model.Sent || e.Method == http.MethodPost
 	content, contentType := e.ResponseText(), e.ResponseType
 	if sent {
 		content, contentType = e.RequestText(), e.RequestType
 	}
 	engineIO, _ := codec.IsEngineIO(query)
 	// A poll is always text, though Chrome takes one of several packets for binary, by the character between them.
-	binary := e.Kind == Message && contentType == "application/octet-stream"
+	binary := e.Kind == model.Message && contentType == "application/octet-stream"
 	for i, frame := range codec.Frames(content, binary, engineIO) {
 		if frame.Upkeep {
 			continue
 		}
 		c := base
-		c.Exchange = &Exchange{
-			ID: e.ID, Seq: e.Seq, EndSeq: e.Seq, At: e.At, Kind: Message, Timer: e.Timer, Method: Socket, URL: e.URL, Blocked: e.Blocked,
+		c.Exchange = &model.Exchange{
+			ID: e.ID, Seq: e.Seq, EndSeq: e.Seq, At: e.At, Kind: model.Message, Timer: e.Timer, Method: Socket, URL: e.URL, Blocked: e.Blocked,
 		}
 		c.Key.Part, c.Name, c.Frame = i, frame.Kind, &frame
 		if sent {
 			c.Request, c.Body = []byte(frame.Data.Raw), frame.Data
-			c.Write = !frame.Reads && !value.NamesRead(frame.Kind)
+			c.Write = !frame.Reads
 		} else {
-			c.Method, c.Seq, c.EndSeq = Received, e.EndSeq, e.EndSeq
+			c.Method, c.Seq, c.EndSeq = model.Received, e.EndSeq, e.EndSeq
 			c.Response, c.Answer, c.Format = []byte(frame.Data.Raw), frame.Data, frame.Format
 		}
-		calls = append(calls, &c)
+		calls = append(calls, c.readable())
 	}
 	return calls
 }
@@ -63,9 +64,9 @@ func Replies(calls []*Call, index int) (replies []*Call, byReference bool) {
 		if len(following) == maxReplies || (refers && next.Method == Socket) {
 			break
 		}
-		if next.Method == Received && refers {
+		if next.Method == model.Received && refers {
 			replies = append(replies, next)
-		} else if next.Method == Received {
+		} else if next.Method == model.Received {
 			following = append(following, next)
 		}
 	}
@@ -95,7 +96,7 @@ func (c *Call) AnsweredBy(reply *Call) *Call {
 		exchange.EndSeq, exchange.Response = reply.Seq, reply.Response
 		answered.Answer, answered.Format, answered.Reply = reply.Answer, reply.Format, reply.Name
 	}
-	return &answered
+	return answered.readable()
 }
 
 // Results is the method of an operation that stands for the events which tell how a write's job went.
@@ -121,14 +122,14 @@ func ResultsOf(calls []*Call, write *Call) *Call {
 	if ticket == "" || echoes {
 		return nil
 	}
-	exchange := &Exchange{ID: write.ID, Seq: write.EndSeq + 1, At: write.At, Kind: Stream, Method: Results, URL: write.URL}
+	exchange := &model.Exchange{ID: write.ID, Seq: write.EndSeq + 1, At: write.At, Kind: model.Stream, Method: Results, URL: write.URL}
 	var events []codec.Event
 	for _, c := range calls {
 		if c.Mentions(ticket) || !value.HasToken(c.ResponseText(), ticket) {
 			continue // a stream that was opened for the ticket is a call of its own
 		}
 		told := codec.EventsOf(Answered(c.Exchange))
-		if c.Method == Received && c.Seq > write.Seq {
+		if c.Method == model.Received && c.Seq > write.Seq {
 			told = []codec.Event{c.Frame.Event}
 		}
 		for _, event := range told {
@@ -141,8 +142,16 @@ func ResultsOf(calls []*Call, write *Call) *Call {
 	if len(events) == 0 {
 		return nil
 	}
-	return &Call{
+	return (&Call{
 		Exchange: exchange, Key: Key{write.ID, -1 - write.Key.Part}, Origin: write.Origin, Segments: write.Segments, Name: write.Name,
 		Answer: codec.Summary(events, true), Format: codec.Events,
+	}).readable()
+}
+
+// IsProtocolID reports whether an answer's id is only that of its request.
+func (c *Call) IsProtocolID(l value.Leaf) bool {
+	if c.Frame != nil {
+		return l.Path == "id" && l.Text() == c.Frame.Ref
 	}
+	return l.Path == "id" && c.Name != "" && !c.byField
 }

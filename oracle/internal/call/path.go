@@ -71,3 +71,16 @@ func (c *Call) Parent(path string) string {
 	}
 	return ""
 }
+
+// RenamedPrefix gives the starts of two paths up to where they differ, if they end alike or differ in one name only.
+// Each ends in a slash.
+func RenamedPrefix(was, is string) (from, to string) {
+	old, now := TemplateSegments(was), TemplateSegments(is)
+	for len(old) > 0 && len(now) > 0 && old[len(old)-1] == now[len(now)-1] {
+		old, now = old[:len(old)-1], now[:len(now)-1]
+	}
+	if len(old) == 0 || (len(old) > 1 && len(now) > 1 && !slices.Equal(old[:min(len(old), len(now))-1], now[:min(len(old), len(now))-1])) {
+		return "", ""
+	}
+	return "/" + strings.Join(old, "/") + "/", strings.TrimSuffix("/"+strings.Join(now, "/"), "/") + "/"
+}

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"encoding/base64"
 	"regexp"
 	"strconv"
@@ -22,11 +23,17 @@ const (
 	GRPCStatus = "grpcStatus"
 )
 
-var (
-	grpcStatus  = regexp.MustCompile(`(?i)grpc-status: ?(\d+)`)
-	grpcMessage = regexp.MustCompile(`(?i)grpc-message: ?([^\r\n]*)`)
-	base64Run   = regexp.MustCompile(`[A-Za-z0-9+/]+=*`)
-)
+var base64Run = regexp.MustCompile(`[A-Za-z0-9+/]+=*`)
+
+// trailer is the last of a name among those with which gRPC-web ends a body.
+func trailer(content, name string) string {
+	at := strings.LastIndex(content, name+":")
+	if at < 0 {
+		return ""
+	}
+	line, _, _ := strings.Cut(content[at+len(name)+1:], "\n")
+	return strings.TrimSpace(line)
+}
 
 // controlBytes are in no text.
 const controlBytes = "\x00\x01\x02\x03\x04\x05\x06\x07\x08\x10\x12\x1a"
@@ -49,12 +56,12 @@ func decodeBinary(body Body) gjson.Result {
 	readable := strings.FieldsFunc(content, func(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) })
 	tree := map[string]any{BinaryText: strings.Join(readable, " ")}
 	status := body.GRPCStatus
-	if trailers := grpcStatus.FindAllStringSubmatch(content, -1); trailers != nil && strings.Contains(body.mediaType, "grpc") {
-		status = trailers[len(trailers)-1][1]
+	if strings.Contains(body.mediaType, "grpc") {
+		status = cmp.Or(trailer(content, "grpc-status"), trailer(content, "Grpc-Status"), status)
 	}
 	if code, err := strconv.Atoi(status); err == nil {
 		if tree[GRPCStatus] = code; code != 0 {
-			tree["error"] = strings.TrimSpace("gRPC status " + status + " " + grpcMessage.FindString(content))
+			tree["error"] = strings.TrimSpace("gRPC status " + status + " " + trailer(content, "grpc-message"))
 		}
 	}
 	return value.Of(tree)

@@ -42,6 +42,8 @@ var codecs = []struct {
 	decode func(Body) gjson.Result
 }{
 	{Data, decodeFlight},
+	{Data, decodeTurboStream},
+	{Data, decodeSvelteKit},
 	{Events, decodeEvents},
 	{Data, decodeJSON},
 	{Data, decodeForm},

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,7 +28,7 @@ type Part struct {
 	// Name tells it from the other operations of its address. With ByField, a plain field gave it.
 	Name    string
 	ByField bool
-	// Reads is set where the protocol, or the name, says that it changes nothing.
+	// Reads is set where the protocol says that it changes nothing.
 	Reads    bool
 	Segments []string
 	Query    url.Values
@@ -61,10 +61,10 @@ func Open(r Request) []Part {
 	case r.Method == http.MethodGet && rpcPart(Form(r.Query)).Name != "":
 		part.Name, part.Query = rpcPart(Form(r.Query)).Name, nil
 		part.Body = value.Under("variables", value.Parse(r.Query.Get("variables")))
-	case r.Method == http.MethodPost && methodName.MatchString(r.Body.Get("_method").Str):
+	case r.Method == http.MethodPost && slices.Contains([]string{"put", "patch", "delete"}, strings.ToLower(r.Body.Get("_method").Str)):
 		part.Name = r.Body.Get("_method").Str // a form can only POST, so it says here what it means
 	default:
-		part.Name, part.Reads = namingField(r)
+		part.Name = namingField(r)
 		part.ByField = part.Name != ""
 	}
 	return []Part{part}
@@ -116,8 +116,6 @@ func openTRPC(r Request) []Part {
 	return parts
 }
 
-var methodName = regexp.MustCompile(`(?i)^(?:put|patch|delete)$`)
-
 // graphQLOperation returns the operation of a document that a name picks, or its first; or nil for a text that is none.
 func graphQLOperation(document, name string) *ast.OperationDefinition {
 	const maxTokens = 100_000
@@ -147,7 +145,7 @@ func rpcPart(body gjson.Result) Part {
 	}
 	if method := body.Get("method"); method.Type == gjson.String {
 		if body.Get("jsonrpc").Exists() || (body.Get("params").Exists() && body.Get("id").Exists()) {
-			return Part{Name: method.Str, Reads: value.NamesRead(method.Str), Body: value.Under("params", body.Get("params"))}
+			return Part{Name: method.Str, Body: value.Under("params", body.Get("params"))}
 		}
 	}
 	part := Part{Name: body.Get("operationName").Str, Body: value.Under("variables", body.Get("variables"))}
@@ -169,14 +167,13 @@ func rpcPart(body gjson.Result) Part {
 	if part.Name == "" {
 		return Part{Body: body}
 	}
-	part.Reads = value.NamesRead(part.Name) || strings.HasSuffix(part.Name, "Query")
 	return part
 }
 
 // namingField finds the field by which one address serves many operations, as in action=save or route=/posts/5.
-func namingField(r Request) (name string, reads bool) {
-	if name = soapName(r.Body); name != "" {
-		return name, value.NamesRead(name)
+func namingField(r Request) string {
+	if name := soapName(r.Body); name != "" {
+		return name
 	}
 	for _, key := range value.OperationKeys {
 		given := r.Query.Get(key)
@@ -192,7 +189,7 @@ func namingField(r Request) (name string, reads bool) {
 				segments[i] = "{id}"
 			}
 		}
-		return key + "=" + strings.Join(segments, "/"), value.NamesRead(given)
+		return key + "=" + strings.Join(segments, "/")
 	}
-	return "", false
+	return ""
 }

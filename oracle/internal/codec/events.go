@@ -39,8 +39,6 @@ func (e Event) Fails() bool {
 	return path != "" || value.TellsFailure(e.Kind)
 }
 
-var linesType = regexp.MustCompile(`ndjson|jsonl|json-seq|stream\+json`)
-
 // EventsOf reads an event stream, or one JSON value a line. Of any other body it gives nil.
 func EventsOf(body Body) []Event {
 	if strings.HasPrefix(body.ContentType, "text/event-stream") {
@@ -52,7 +50,9 @@ func EventsOf(body Body) []Event {
 		}
 		return events
 	}
-	declared := linesType.MatchString(body.ContentType)
+	declared := slices.ContainsFunc([]string{"ndjson", "jsonl", "json-seq", "stream+json"}, func(kind string) bool {
+		return strings.Contains(body.ContentType, kind)
+	})
 	first, rest, _ := strings.Cut(body.Content, "\n")
 	if !declared && !(strings.HasPrefix(rest, "{") && value.Parse(first).IsObject()) {
 		return nil
@@ -66,14 +66,12 @@ func EventsOf(body Body) []Event {
 	return events
 }
 
-var endMark = regexp.MustCompile(`^\[[A-Z]+\]$`)
-
 func eventOf(name, text string) Event {
 	if name == "message" { // the default
 		name = ""
 	}
 	data := value.Parse(text)
-	if endMark.MatchString(text) {
+	if isEndMark := text == "["+strings.ToUpper(value.Slug(value.Head(text)))+"]" && !data.Exists(); isEndMark {
 		name = cmp.Or(name, text)
 	}
 	if !data.IsObject() {

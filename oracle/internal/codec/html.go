@@ -21,15 +21,12 @@ const (
 	// PageErrors are those of them that state a failure, by their style or their words.
 	PageAlerts = "alerts"
 	PageErrors = "errors"
-	// PageRows are its table rows, list items and cards, each as a list of texts. One that holds others comes after them.
-	PageRows = "rows"
 )
 
 type page struct {
 	texts  []string
 	alerts []string
 	errors []string
-	rows   [][]string
 }
 
 func decodeHTML(body Body) gjson.Result {
@@ -37,21 +34,27 @@ func decodeHTML(body Body) gjson.Result {
 	if !isMarkup || !strings.Contains(body.Content, "<") || len(body.Content) > maxHTML {
 		return gjson.Result{}
 	}
-	// In a template a piece keeps its rows and cells, which a document would drop outside a table.
-	template := &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template}
-	nodes, err := html.ParseFragment(strings.NewReader(body.Content), template)
-	if err != nil {
-		return gjson.Result{}
-	}
-	p := &page{alerts: []string{}, errors: []string{}, rows: [][]string{}}
-	for _, node := range nodes {
+	p := &page{alerts: []string{}, errors: []string{}}
+	for _, node := range parseHTML(body.Content) {
 		p.read(node, false)
 	}
 	text := strings.Join(p.texts, " ")
 	if len(p.errors) == 0 && text == value.Head(text) && value.TellsFailure(text) { // a piece that says nothing else
 		p.errors = []string{text}
 	}
-	return value.Of(map[string]any{PageText: text, PageAlerts: p.alerts, PageErrors: p.errors, PageRows: p.rows})
+	return value.Of(map[string]any{PageText: text, PageAlerts: p.alerts, PageErrors: p.errors})
+}
+
+func parseHTML(content string) []*html.Node {
+	// In a template a piece keeps its rows and cells, which a document would drop outside a table.
+	template := &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template}
+	nodes, _ := html.ParseFragment(strings.NewReader(content), template) // one that is nested too deep says nothing
+	return nodes
+}
+
+func attributeOf(n *html.Node, name string) string {
+	text, _ := attribute(n, name)
+	return text
 }
 
 func attribute(n *html.Node, name string) (string, bool) {
@@ -63,8 +66,7 @@ func attribute(n *html.Node, name string) (string, bool) {
 }
 
 func attributeIs(n *html.Node, name string, values ...string) bool {
-	text, _ := attribute(n, name)
-	return slices.Contains(values, text)
+	return slices.Contains(values, attributeOf(n, name))
 }
 
 func (p *page) say(text string) {
@@ -81,17 +83,16 @@ func (p *page) read(n *html.Node, quiet bool) {
 	if n.Type != html.ElementNode || n.Data == "script" || n.Data == "style" || n.Data == "noscript" {
 		return
 	}
-	if text, _ := attribute(n, "value"); n.Data == "input" && !attributeIs(n, "type", "hidden", "password", "checkbox", "radio") {
-		p.say(text)
+	if n.Data == "input" && !attributeIs(n, "type", "hidden", "password", "checkbox", "radio") {
+		p.say(attributeOf(n, "value"))
 	}
 	_, hidden := attribute(n, "hidden")
 	if _, open := attribute(n, "open"); n.Data == "dialog" && !open {
 		hidden = true
 	}
-	style, _ := attribute(n, "style")
+	style, class := attributeOf(n, "style"), attributeOf(n, "class")
 	isControl := slices.Contains([]string{"a", "button", "input", "select", "textarea"}, n.Data)
 	quiet = quiet || hidden || isControl || strings.Contains(strings.ReplaceAll(style, " ", ""), "display:none")
-	class, _ := attribute(n, "class")
 	marked := !quiet && (value.ErrorClass.MatchString(class) || attributeIs(n, "role", "alert", "alertdialog"))
 	from := len(p.texts)
 	for child := range n.ChildNodes() {
@@ -107,19 +108,15 @@ func (p *page) read(n *html.Node, quiet bool) {
 			p.alert(text, class, attributeIs(n, "role", "alert", "alertdialog"))
 		}
 	}
-	if len(said) <= maxCells && isRow(n) {
-		p.rows = append(p.rows, said)
-	}
 }
 
-// maxCells is more texts than one record's row has.
-const maxCells = 60
+const maxAlerts = 60
 
 // alert notes a message once, however many rows repeat it.
 func (p *page) alert(text, class string, byRole bool) {
 	isBadge := !byRole && len(value.Words(strings.Trim(text, "0123456789.,-$€£ "))) < 2 && !value.TellsFailure(text)
 	saysTheSame := func(known string) bool { return value.SameWording(known, text) }
-	if isBadge || len(p.alerts) >= maxCells || slices.ContainsFunc(p.alerts, saysTheSame) {
+	if isBadge || len(p.alerts) >= maxAlerts || slices.ContainsFunc(p.alerts, saysTheSame) {
 		return
 	}
 	if value.ErrorClass.MatchString(class) || value.TellsFailure(text) {
@@ -128,27 +125,4 @@ func (p *page) alert(text, class string, byRole bool) {
 		return
 	}
 	p.alerts = append(p.alerts, text)
-}
-
-func isRow(n *html.Node) bool {
-	if slices.Contains([]string{"tr", "li", "article"}, n.Data) || attributeIs(n, "role", "row", "listitem") {
-		return true
-	}
-	class, _ := attribute(n, "class")
-	if n.Data != "div" || class == "" {
-		return false
-	}
-	for _, next := range []func(*html.Node) *html.Node{
-		func(at *html.Node) *html.Node { return at.PrevSibling },
-		func(at *html.Node) *html.Node { return at.NextSibling },
-	} {
-		sibling := next(n)
-		for sibling != nil && sibling.Type != html.ElementNode {
-			sibling = next(sibling)
-		}
-		if sibling != nil && sibling.Data == n.Data && attributeIs(sibling, "class", class) {
-			return true
-		}
-	}
-	return false
 }

@@ -1,11 +1,9 @@
 package value
 
 import (
-	"cmp"
 	"html"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,32 +20,23 @@ func Same(a, b string) bool {
 	if strings.EqualFold(FoldSpace(a), FoldSpace(b)) {
 		return true
 	}
-	x, errX := strconv.ParseFloat(a, 64)
-	y, errY := strconv.ParseFloat(b, 64)
-	if errX == nil && errY == nil {
-		return x == y && math.Abs(x) < 1e15
+	if IsNumber(a) && IsNumber(b) {
+		x, _ := strconv.ParseFloat(a, 64)
+		y, _ := strconv.ParseFloat(b, 64)
+		return x == y && math.Abs(x) < 1e15 && hasLeadingZero(a) == hasLeadingZero(b)
 	}
 	digits := Digits(a)
 	return len(digits) >= 7 && digits == Digits(b) && !strings.ContainsFunc(a+b, unicode.IsLetter)
 }
 
-// SameAmount reports whether a whole number is a written amount, multiplied by scale.
-func SameAmount(written, scaled string, scale int) bool {
-	want, err := strconv.ParseInt(scaled, 10, 64)
-	if err != nil || want == 0 || writtenNumber.FindString(written) != written {
-		return false
-	}
-	return slices.ContainsFunc(readings(written), func(reading string) bool {
-		amount, err := strconv.ParseFloat(reading, 64)
-		return err == nil && math.Round(amount*float64(scale)) == float64(want)
-	})
-}
-
 var digitRun = regexp.MustCompile(`\d+`)
+
+// Unnumbered is a text with each of its numbers made 0.
+func Unnumbered(text string) string { return digitRun.ReplaceAllString(text, "0") }
 
 // SameWording reports whether two texts say the same, numbers and case aside.
 func SameWording(a, b string) bool {
-	return strings.EqualFold(digitRun.ReplaceAllString(a, "0"), digitRun.ReplaceAllString(b, "0"))
+	return strings.EqualFold(Unnumbered(a), Unnumbered(b))
 }
 
 var markup = regexp.MustCompile(`<!--.*?-->|</?[a-zA-Z][^<>]*>`)
@@ -85,16 +74,6 @@ func HasToken(text, token string) bool {
 		from = start + 1
 	}
 	return false
-}
-
-var wrappedKey = regexp.MustCompile(`^(?:\w+\('?([^')]+)'?\)|eq\.(.+)|([\w-]*\d[\w-]*)[:.][a-zA-Z]+|/[\w/-]*/([\w-]*\d[\w-]*)/?)$`)
-
-// KeyIn unwraps the id in Orders('7'), eq.7, 7:approve, 7.json or /api/orders/7.
-func KeyIn(text string) string {
-	if found := wrappedKey.FindStringSubmatch(Head(text)); found != nil && found[0] == text {
-		return cmp.Or(found[1:]...)
-	}
-	return text
 }
 
 // Digits are a text's digits.

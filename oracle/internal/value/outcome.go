@@ -1,35 +1,28 @@
 package value
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-// StatesOutcome reports whether an answer's field says how the call went: a word, a boolean or a code, never an amount.
+// StatesOutcome reports whether an answer's field says, by its name or its word, how the call went. An amount never does.
 func StatesOutcome(l Leaf) bool {
-	if diagnostic.MatchString(l.Path) {
+	key, isNamed := strings.ToLower(l.Key), OutcomeKey.MatchString(l.Key)
+	switch word := l.Value.Str; {
+	case Drifts(l.Path):
 		return false
-	}
-	key := strings.ToLower(l.Key)
-	switch l.Value.Type {
-	case gjson.String:
-		word := Head(l.Value.Str)
-		if (key == "code" || key == "result") && !strings.Contains(word, "_") {
-			return IsGood(word) || IsFailure(word) // otherwise it may be a voucher or a text
-		}
-		return IsGood(word) || (OutcomeKey.MatchString(l.Key) && len(word) <= 24 && PlainWords.MatchString(word))
-	case gjson.True:
-		return OutcomeKey.MatchString(l.Key) || grantKey.MatchString(key) || (Participle.MatchString(key) && !Incidental.MatchString(key))
-	case gjson.False:
-		return OutcomeKey.MatchString(l.Key)
-	case gjson.Number:
-		isCode := Digits(l.Value.Raw) == strings.TrimPrefix(l.Value.Raw, "-") && l.Value.Num < 600
+	case l.Value.Type == gjson.Number:
 		namesCode := strings.HasSuffix(key, "code") || strings.HasSuffix(key, "status") || strings.HasSuffix(key, "state")
 		isFlag := l.Value.Num <= 1 && key != "result" && key != "paid" && key != "sent"
-		return isCode && OutcomeKey.MatchString(l.Key) && (namesCode || isFlag)
+		return isNamed && !strings.Contains(l.Value.Raw, ".") && l.Value.Num < 600 && (namesCode || isFlag)
+	case l.Value.IsBool():
+		return isNamed || slices.ContainsFunc(KeyWords(l.Key), IsGood)
+	case (key == "code" || key == "result") && !strings.Contains(word, "_"):
+		return IsGood(word) || IsFailure(word) // otherwise it may be a voucher or a text
 	default:
-		return false
+		return IsGood(word) || (isNamed && len(word) <= 24 && IsWords(word))
 	}
 }
 
@@ -47,7 +40,7 @@ func FailureIn(doc gjson.Result, depth int) (path string, found gjson.Result) {
 		namesError := name == "error" || name == "fault" || name == "errormessage" || name == "error_message"
 		holdsError := namesError || strings.HasSuffix(name, "errors")
 		switch off := field.Type == gjson.False || field.Raw == "0" || field.Str == "false"; {
-		case diagnostic.MatchString(name):
+		case Drifts(key.Str):
 		case holdsError && !IsEmpty(field) && !off,
 			(name == "success" || name == "ok") && off,
 			depth > 0 && OutcomeKey.MatchString(key.Str) && IsFailure(field.Str):

@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"edgepilot/oracle/model"
 )
 
 // How much of a document is read for its shape and fields, far above any real API's.
@@ -34,7 +36,6 @@ type Leaf struct {
 	Path   string // with indexes: items.0.id
 	Each   string // with # for each index: items.#.id
 	Key    string // the nearest object key
-	Item   string // the Path of the outermost list's item that it is in
 	Value  gjson.Result
 	Parent gjson.Result
 }
@@ -62,18 +63,14 @@ func WalkUnder(path string, doc gjson.Result, most int, visit func(Leaf)) {
 		case at.Value.IsArray():
 			index := 0
 			at.Value.ForEach(func(_, item gjson.Result) bool {
-				child := Leaf{Join(at.Path, strconv.Itoa(index)), Join(at.Each, "#"), at.Key, at.Item, item, at.Value}
-				if child.Item == "" {
-					child.Item = child.Path
-				}
-				descend(child, depth+1)
+				descend(Leaf{Join(at.Path, strconv.Itoa(index)), Join(at.Each, "#"), at.Key, item, at.Value}, depth+1)
 				index++
 				return index < most
 			})
 		default:
 			Fields(at.Value, maxKeys, func(key string, field gjson.Result) {
 				escaped := gjson.Escape(key)
-				descend(Leaf{Join(at.Path, escaped), Join(at.Each, escaped), key, at.Item, field, at.Value}, depth+1)
+				descend(Leaf{Join(at.Path, escaped), Join(at.Each, escaped), key, field, at.Value}, depth+1)
 			})
 		}
 	}
@@ -134,17 +131,42 @@ func At(doc gjson.Result, path string) []gjson.Result {
 		}
 		v.ForEach(func(_, item gjson.Result) bool { collect(item); return true })
 	}
-	// A path that ends in # would give the list's length.
-	for strings.HasSuffix(path, "#") && !strings.HasSuffix(path, `\#`) {
-		path = strings.TrimSuffix(strings.TrimSuffix(path, "#"), ".")
-	}
-	if path != "" {
-		doc = doc.Get(path)
-	}
-	if doc.Exists() {
+	if doc = Get(doc, path); doc.Exists() {
 		collect(doc)
 	}
 	return found
+}
+
+// Get is what stands at a path: for a list's items, a list.
+func Get(doc gjson.Result, path string) gjson.Result {
+	for path == "#" || strings.HasSuffix(path, ".#") { // that would give the list's length
+		path = strings.TrimSuffix(strings.TrimSuffix(path, "#"), ".")
+	}
+	if path == "" || path == Whole {
+		return doc
+	}
+	return doc.Get(path)
+}
+
+// Each is a path with # for each index.
+func Each(path string) string {
+	steps := strings.Split(path, ".")
+	for i, step := range steps {
+		if step != "" && Digits(step) == step {
+			steps[i] = "#"
+		}
+	}
+	return strings.Join(steps, ".")
+}
+
+// LastKey is the last name in a path.
+func LastKey(path string) string {
+	for _, step := range slices.Backward(strings.Split(path, ".")) {
+		if step != "#" && step != inString && Digits(step) != step {
+			return strings.ReplaceAll(step, `\`, "")
+		}
+	}
+	return ""
 }
 
 // IsEmpty reports whether a value is missing, null, blank, or what a script writes for those.
@@ -205,3 +227,12 @@ func Under(key string, v gjson.Result) gjson.Result {
 	}
 	return gjson.Parse(`{"` + key + `":` + v.Raw + `}`)
 }
+
+// String is a text as a value.
+func String(text string) gjson.Result { return gjson.Result{Type: gjson.String, Str: text} }
+
+// Literal is a text as a check keeps it.
+func Literal(text string) json.RawMessage { return json.RawMessage(Of(text).Raw) }
+
+// Recorded is the value that a check has kept, if any.
+func Recorded(check model.Check) string { return Text(gjson.ParseBytes(check.Value)) }

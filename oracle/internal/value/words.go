@@ -4,34 +4,26 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
-// Every guess that rests on a name is made with one of these lists.
+// Every guess that rests on a name is made with one of these lists. None decides whether a value is kept.
 
 // What a field is for, by its key.
 var (
-	idKey = regexp.MustCompile(`(?:^|[_\-\[. ])(?i:ids?|uuid|guid|sku|slug|ref|reference|number|no|pk)\]?$` +
-		`|[a-z0-9](?:Ids?|IDs?|Uuid|UUID|Guid|Sku|Slug|Ref|Reference|Number|No)$`)
-	HandleKey  = regexp.MustCompile(`(?i)(?:code|key|handle|hash|link)$`)
-	TracingKey = regexp.MustCompile(`(?i)request|trace|correlation|span|session|visitor|device|client|anonymous|idempot|nonce|mutation`)
-	SecretKey  = regexp.MustCompile(`(?i)token|secret|passw|passcode|csrf|xsrf|authoriz|authentic|cookie|signature|api_?key|session` +
+	idWords   = wordSet("id ids uuid guid sku slug ref reference number no pk")
+	SecretKey = regexp.MustCompile(`(?i)token|secret|passw|passcode|csrf|xsrf|authoriz|authentic|cookie|signature|api_?key|session` +
 		`|nonce|captcha|jwt|bearer|credential|^(?:auth|otp|pin|cvc|cvv|sid)$`)
-	// DriftKey names what moves too slowly, or with the machine, for a second run to show it.
-	DriftKey = regexp.MustCompile(`(?i)time|elapsed|duration|stamp|latency|version|revision|build|width|height|offset|random|rand$|seed` +
-		`|sequence|attempt|cursor|etag|(?:^|_)(?:ms|ts|at|t|v|x|y|seq|rev|_)$|(?-i:[a-z](?:Ms|At))$`)
-	CalendarKey = regexp.MustCompile(`(?i)year|month|week|date|(?:^|_)(?:day|hour|port|pid)$`)
-	PriceKey    = regexp.MustCompile(`(?i)price|total|cost`)
-	MoneyKey    = regexp.MustCompile(`(?i)amount|cents|minor|price|total|cost`)
-	CountKey    = regexp.MustCompile(`(?i)count|total|quantity|qty|balance|remaining|points|stock|amount|price|position`)
-	ChoiceKey   = regexp.MustCompile(`(?i)slot|time|date|day|hour|start|end|seat|option|choice|variant|appointment|session`)
-	Participle  = regexp.MustCompile(`(?i)(?:[a-z]{3}ed|count|rows)$`)
-	Incidental  = regexp.MustCompile(`(?i)cache|compress|truncat|elapsed|deprecat|sampled|speed|seed|feed|retr|view`)
-	OutcomeKey  = regexp.MustCompile(`(?i)^(?:__typename|ok|success|result|outcome|code|valid|paid|sent|done|error)$` +
+	// driftWords name what moves too slowly, or with the machine, for a second run to show it.
+	driftWords = wordSet("time timestamp elapsed duration latency ms ts at version revision rev build width height offset x y " +
+		"seed sequence seq attempt retry cursor etag year month week date day hour port pid host server " +
+		"request trace correlation span cache cached debug limit experiment")
+	amountWords = wordSet("amount cents price total subtotal cost count quantity qty balance remaining points stock position index")
+	// ChoiceKey names what may stand for another member of a group.
+	ChoiceKey  = regexp.MustCompile(`(?i)slot|time|date|day|hour|start|end|seat|option|choice|variant|appointment|session`)
+	OutcomeKey = regexp.MustCompile(`(?i)^(?:__typename|ok|success|result|outcome|code|valid|paid|sent|done|error)$` +
 		`|(?:status|phase|lifecycle|succeeded|successful|decision|verdict|outcome|(?:result|status|response|return)_?code)$` +
 		`|(?:^|[^a-z])sta[tg]e$|(?-i:[a-z]Sta[tg]e)$`)
-	ConfirmKey = regexp.MustCompile(`(?i)confirm|review|^(?:sure|step|stage)$`)
-	grantKey   = regexp.MustCompile(`(?i)(?:applicable|eligible|valid)$`)
-	diagnostic = regexp.MustCompile(`(?i)cache|debug|diagnos|rate_?limit|experiment`)
 )
 
 // The keys by which a request names its operation, a message or an event its kind, and a reply its message.
@@ -44,14 +36,8 @@ var (
 
 // What an operation does, by its name.
 var (
-	ReadSegment = regexp.MustCompile(`^_?(?:search|query|suggest|suggestions|autocomplete|typeahead|lookup|preview|validate)$` +
-		`|(?:^|\.)(?:[gG]et|[lL]ist|[fF]ind|[sS]earch)[A-Z]`)
-	writeVerb = regexp.MustCompile(`(?:[_-](?:add|create|save|update|modify|assign|delete|remove)|(?:And|Or)[A-Z][a-z]+)(?:$|[A-Z_-])`)
-	readVerb  = regexp.MustCompile(`(?:^|^[a-z]{2,3}_)` +
-		`(?:(?i:search|query|suggest|suggestions|autocomplete|typeahead|lookup|preview|validate)$` +
-		`|(?:[gG]et|[lL]ist|[fF]ind|[fF]etch|[sS]earch|[lL]oad)(?:$|[A-Z_.:-]))`)
-	DeleteVerb = regexp.MustCompile(`(?i)delete|remove|destroy`)
-	UpdateVerb = regexp.MustCompile(`(?i)edit|update|rename|patch|put\b|settings|profile`)
+	readWords   = wordSet("search query suggest suggestions autocomplete typeahead lookup get list find fetch load")
+	changeWords = wordSet("edit update rename patch put settings profile delete remove destroy")
 	// Chatter names the messages and events that keep a connection alive, or say who is there.
 	Chatter = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:ping|pong|heartbeat|keep.?alive|presence|typing|cursor)(?:$|[^a-z])` +
 		`|^(?:un)?subscribe$`)
@@ -76,12 +62,10 @@ var (
 
 // What a value is, by its look.
 var (
-	DateValue  = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
-	PlainWords = regexp.MustCompile(`^[\p{L}][\p{L} _.'-]{0,39}$`)
+	plainWords = regexp.MustCompile(`^\p{L}[\p{L}\p{M} _.'-]{0,39}$`)
 	// CommonWord is no id: one may by chance have no digit, but it is not a word such as "new" or "error".
 	CommonWord = regexp.MustCompile(`^(?:[a-z]{1,12}|[a-z]+(?:[-_][a-z]+)+|NaN)$`)
 	clockValue = regexp.MustCompile(`^1\d{9}(?:\d{3})?(?:\.\d+)?$|\d\d:\d\d:\d\d`)
-	uuidValue  = regexp.MustCompile(`^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 	randomRun  = regexp.MustCompile(`[0-9a-fA-F]{12}|(?:\d+[A-Za-z]+){2}\d|(?:[a-z]{1,2}[A-Z]{1,2}){4}|\.\d{5}`)
 	apiVersion = regexp.MustCompile(`^(?i:v\d[\w.]{0,6}|[a-z]+\d|\d[a-z]{2}|\d\.\d)$`)
 )
@@ -93,6 +77,62 @@ func wordSet(words string) map[string]bool {
 	}
 	return set
 }
+
+// KeyWords are the words of a name such as issue[priority_id] or taxCategoryIds, in lower case.
+func KeyWords(key string) []string {
+	var spaced strings.Builder
+	afterLower := false
+	for _, r := range Head(key) {
+		if afterLower && unicode.IsUpper(r) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(r)
+		afterLower = unicode.IsLower(r) || unicode.IsDigit(r)
+	}
+	return Words(spaced.String())
+}
+
+func hasWord(name string, set map[string]bool) bool {
+	return slices.ContainsFunc(KeyWords(name), func(word string) bool { return set[word] })
+}
+
+// IsIDKey reports whether a field by this name holds a record's id.
+func IsIDKey(key string) bool {
+	words := KeyWords(key)
+	return len(words) > 0 && idWords[words[len(words)-1]] && !SecretKey.MatchString(key)
+}
+
+// Noun is what a name is about: "order" for orderId, data-order and orders. For a bare id it is empty.
+func Noun(name string) string {
+	for _, word := range slices.Backward(KeyWords(name)) {
+		if !idWords[word] && word != "data" && !HasDigit(word) {
+			if stem, plural := strings.CutSuffix(word, "ies"); plural {
+				return stem + "y"
+			}
+			return strings.TrimRight(word, "es")
+		}
+	}
+	return ""
+}
+
+// Drifts reports whether a key names a clock, a version, a size or a trace.
+func Drifts(key string) bool { return hasWord(key, driftWords) }
+
+// IsAmountKey reports whether a key names a sum of money or a count.
+func IsAmountKey(key string) bool { return hasWord(key, amountWords) }
+
+// NamesRead reports whether an operation's verb is one that only asks. In list.delete, the verb comes last.
+func NamesRead(name string) bool {
+	words := KeyWords(name[strings.LastIndexAny(name, "./:=")+1:])
+	if len(words) > 1 && len(words[0]) <= 3 && !readWords[words[0]] { // a prefix, as in wp_get_posts
+		words = words[1:]
+	}
+	isCompound := slices.Contains(words, "or") || slices.Contains(words, "and") || NamesChange(name)
+	return len(words) > 0 && !isCompound && (readWords[words[0]] || words[len(words)-1] == "query")
+}
+
+// NamesChange reports whether an operation is named as one that changes or removes what exists.
+func NamesChange(name string) bool { return hasWord(name, changeWords) }
 
 // IsGood reports whether a word says that all went well.
 func IsGood(word string) bool { return goodWords[strings.ToLower(Head(word))] }
@@ -108,16 +148,8 @@ func TellsFailure(text string) bool {
 	return trouble.MatchString(Head(text)) || slices.ContainsFunc(Words(Head(text)), IsFailure)
 }
 
-// NamesRead reports whether an operation is named as one that only asks. In list.delete, the verb comes last.
-func NamesRead(name string) bool {
-	verb := name[strings.LastIndexAny(name, "./:")+1:]
-	return readVerb.MatchString(verb) && !writeVerb.MatchString(verb)
-}
-
-// IsIDKey reports whether a field by this name holds a record's id.
-func IsIDKey(key string) bool {
-	return idKey.MatchString(key) && !TracingKey.MatchString(key) && !SecretKey.MatchString(key)
-}
+// IsWords reports whether a value is a word or a short phrase.
+func IsWords(text string) bool { return plainWords.MatchString(Head(text)) && !LooksRandom(text) }
 
 // TellsTime reports whether a value is a time of day to the second.
 func TellsTime(text string) bool { return clockValue.MatchString(Head(text)) }
@@ -128,8 +160,7 @@ func LooksRandom(text string) bool {
 		return false
 	}
 	text = Head(text)
-	longCode := len(text) >= 16 && HasDigit(text) && !strings.ContainsAny(text, "/@:")
-	return longCode || uuidValue.MatchString(text) || randomRun.MatchString(text)
+	return (len(text) >= 16 && HasDigit(text) && !strings.ContainsAny(text, "/@:")) || randomRun.MatchString(text)
 }
 
 // LooksLikeID reports whether a path segment names a record.
@@ -146,4 +177,15 @@ func LooksLikeData(key string) bool {
 // HasDataKey reports whether a path leads through such a key.
 func HasDataKey(path string) bool {
 	return slices.ContainsFunc(strings.Split(path, "."), func(key string) bool { return len(key) > 2 && LooksLikeData(key) })
+}
+
+// Masked is a path without its indexes and such keys.
+func Masked(path string) string {
+	keys := strings.Split(path, ".")
+	for i, key := range keys {
+		if LooksLikeData(key) {
+			keys[i] = "#"
+		}
+	}
+	return strings.Join(keys, ".")
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"edgepilot/fingerprint"
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
@@ -36,9 +35,9 @@ type Amendment struct {
 	Outcome *format.Outcome          `json:"outcome,omitempty"`
 
 	// Assertions are new, or replace those of their id. Drops go, and Ignored are further background writes.
-	Assertions []oracle.Assertion `json:"assertions,omitempty"`
-	Drops      []string           `json:"drops,omitempty"`
-	Ignored    []model.Operation  `json:"ignored,omitempty"`
+	Assertions []model.Assertion `json:"assertions,omitempty"`
+	Drops      []string          `json:"drops,omitempty"`
+	Ignored    []model.Operation `json:"ignored,omitempty"`
 }
 
 // ErrChanged is the failure of an amendment whose step has been edited.
@@ -74,7 +73,7 @@ func (a *Amendment) Apply(s *format.Scenario) (bool, error) {
 	}
 	s.Steps = slices.Insert(slices.Insert(s.Steps, at+1, a.After...), at, a.Before...)
 	for _, added := range a.Added() {
-		s.LastIDs.Step = max(s.LastIDs.Step, NumberOf(added.ID))
+		s.LastIDs.Step = max(s.LastIDs.Step, format.NumberOf(added.ID))
 	}
 	a.applyAssertions(s)
 	for _, id := range a.Removes {
@@ -87,18 +86,7 @@ func (a *Amendment) Apply(s *format.Scenario) (bool, error) {
 
 func (a *Amendment) applyAssertions(s *format.Scenario) {
 	for _, assertion := range a.Assertions {
-		if known := s.AssertionIndex(assertion.ID); known >= 0 {
-			s.Assertions[known] = assertion
-			continue
-		}
-		later := slices.IndexFunc(s.Assertions, func(other oracle.Assertion) bool {
-			return s.StepIndex(other.Earliest) > s.StepIndex(assertion.Earliest) || other.Stored != nil
-		})
-		if later < 0 {
-			later = len(s.Assertions)
-		}
-		s.Assertions = slices.Insert(s.Assertions, later, assertion)
-		s.LastIDs.Assertion = max(s.LastIDs.Assertion, NumberOf(assertion.ID))
+		s.PutAssertion(assertion)
 	}
 	for _, id := range a.Drops {
 		s.RemoveAssertion(id, false)
@@ -108,10 +96,4 @@ func (a *Amendment) applyAssertions(s *format.Scenario) {
 			s.Ignored = append(slices.Clip(s.Ignored), operation)
 		}
 	}
-}
-
-// NumberOf is the number in a step's or an assertion's id.
-func NumberOf(id string) (number int) {
-	_, _ = fmt.Sscanf(id[min(1, len(id)):], "%d", &number) // an id without one takes none
-	return number
 }

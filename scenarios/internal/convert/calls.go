@@ -1,6 +1,8 @@
 package convert
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -10,7 +12,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
@@ -87,7 +88,7 @@ func (c *code) dueCalls(m *move) {
 	}
 }
 
-func (c *code) answer(a *oracle.Assertion) {
+func (c *code) answer(a *model.Assertion) {
 	if hasOtherAnswer(a) {
 		c.cannot(a.ID, "its answer is no JSON, so only its status is checked")
 		return
@@ -95,63 +96,74 @@ func (c *code) answer(a *oracle.Assertion) {
 	for _, field := range a.Response {
 		c.field(a, "call.response", field)
 	}
-	if slices.ContainsFunc(a.Response, func(f oracle.Field) bool { return f.Item != 0 }) {
-		c.cannot(a.ID, "its values are looked for in any item of the list, not in one and the same")
+	for _, effect := range a.Stored {
+		for _, fact := range effect.Has {
+			if a.Shape != nil && fact.Was == "" && fact.Path != "" && !strings.Contains(fact.Path, ":") {
+				c.field(a, "call.response", fact)
+			}
+		}
+		c.cannot(a.ID, "what it shows of "+effect.Of+" is not tied to that write's record")
 	}
 	if a.Needs != nil { // the rest of its shape may change
 		for _, path := range a.Needs {
-			c.field(a, "call.response", oracle.Field{Path: path, Rule: oracle.Present})
+			c.field(a, "call.response", model.Check{Path: path, Rule: model.Present})
 		}
 	} else if shape, err := json.Marshal(a.Shape); a.Shape != nil && err == nil {
 		c.do("expectShape", "call.response", c.quote(string(shape)))
 	}
 }
 
-func (c *code) field(a *oracle.Assertion, document string, field oracle.Field) {
-	if slices.Contains([]oracle.Rule{oracle.Guarded, oracle.Date, oracle.Candidate, oracle.Shown}, field.Rule) {
-		return // the first two only guard a heal, the third is no check yet, and the page is checked apart
+func (c *code) field(a *model.Assertion, document string, field model.Check) {
+	if field.Strength != model.Required || field.Rule == model.Shown {
+		return // what is watched only guards a heal, and the page is checked apart
 	}
-	if field.Given != "" || !c.part.canRead(field.Of) {
-		why := either(field.Given != "", "it was measured for the recorded inputs", "its source is no JSON")
-		c.cannot(a.ID, field.Path+" is not checked: "+why)
-		return
-	}
-	if !isPlainPath(field.Path) || !isPlainPath(field.Source) {
-		c.cannot(a.ID, strings.TrimSuffix(field.Path+" from "+field.Source, " from ")+" needs gjson, so it is not checked")
-		return
-	}
-	at := c.quote(field.Path)
-	switch field.Rule {
-	case oracle.Typed, oracle.Quotes:
-		if values := c.entered(append([]string{field.Step}, field.Or...)); field.Scale > 1 {
-			c.cannot(a.ID, fmt.Sprintf("%s, in cents, is not compared with what %s entered", field.Path, field.Step))
-		} else if values != "" {
-			c.do(either(field.Rule == oracle.Typed, "expectField", "expectQuoted"), document, at, values)
-		} else {
-			c.cannot(a.ID, fmt.Sprintf("%s is not compared with the choice made in %s, whose value only the page knows",
-				field.Path, field.Step))
-		}
-	case oracle.From, oracle.Wraps:
-		if source := c.part.AssertionIndex(field.Of); strings.HasPrefix(field.Source, "redirect:") {
-			c.cannot(a.ID, fmt.Sprintf("%s is not compared with the address that %s led to", field.Path, field.Of))
-		} else if source >= 0 && c.part.Assertions[source].Required {
-			answer := c.call("answer", c.quote(c.part.key(field.Of)), c.quote(field.Source))
-			c.do(either(field.Rule == oracle.From, "expectField", "expectQuoted"), document, at, answer)
-		}
-	case oracle.Echo:
-		c.do("expectField", document, at, c.call("valueAt", "call.request", c.quote(field.Source)))
-	case oracle.Constant, oracle.Outcome, oracle.Offered:
-		if value := gjson.ParseBytes(field.Value); value.Type != gjson.Null && value.Type != gjson.JSON {
-			c.do("expectField", document, at, c.quote(value.String()))
-		} else {
-			c.cannot(a.ID, field.Path+" is not compared with "+value.Raw)
-		}
-	case oracle.Present, oracle.Created:
+	switch at := c.quote(field.Path); {
+	case field.Given != "":
+		c.cannot(a.ID, field.Path+" is not checked: it was measured for the recorded inputs")
+	case !isPlainPath(field.Path):
+		c.cannot(a.ID, field.Path+" needs gjson, so it is not checked")
+	case field.Rule == model.Present:
 		c.do("expectPresent", document, at)
-	case oracle.NoFailure:
+	case field.Rule == model.NoFailure:
 		c.do("expectNoFailure", document)
-	default:
+	case field.Rule != model.Same:
 		c.cannot(a.ID, fmt.Sprintf("the rule %s for %s is not checked", field.Rule, field.Path))
+	case field.Value == nil && len(field.Sources) > 0:
+		c.drawn(a, document, field)
+	case slices.ContainsFunc(field.Sources, func(s model.Source) bool { return s.Of != "" }) || bytes.Contains(field.Value, []byte("{{")):
+		c.do("expectPresent", document, at)
+		c.cannot(a.ID, field.Path+" has several explanations, so it is only checked to be there")
+	default:
+		c.do("expectField", document, at, c.quote(gjson.ParseBytes(field.Value).String()))
+	}
+}
+
+// drawn checks a value against its likeliest source, where the helpers can ask that.
+func (c *code) drawn(a *model.Assertion, document string, field model.Check) {
+	source, at := field.Sources[0], c.quote(field.Path)
+	expect := either(source.Form == model.Whole, "expectField", "expectQuoted")
+	isPlain := source.Form == model.Whole || source.Form == model.Contained || source.Form == model.Wrapped
+	var steps []string
+	for _, other := range field.Sources {
+		if other.Typed() {
+			steps = append(steps, other.Step)
+		}
+	}
+	switch {
+	case source.Typed() && !isPlain:
+		c.cannot(a.ID, fmt.Sprintf("%s, as %s, is not compared with what %s entered", field.Path, source.Form, source.Step))
+	case source.Typed() && c.entered(steps) != "":
+		c.do(expect, document, at, c.entered(steps))
+	case source.Step != "":
+		c.cannot(a.ID, fmt.Sprintf("%s is not compared with the choice made in %s, whose value only the page knows", field.Path, source.Step))
+	case source.Sent != "" && isPlainPath(source.Sent):
+		c.do("expectField", document, at, c.call("valueAt", "call.request", c.quote(source.Sent)))
+	case source.Of != "" && source.By == "" && !source.New && isPlain && c.part.canRead(source.Of) && source.At != "" &&
+		isPlainPath(source.At) && !strings.Contains(source.At, ":"):
+		c.do(expect, document, at, c.call("answer", c.quote(c.part.key(source.Of)), c.quote(source.At)))
+	default:
+		c.do("expectPresent", document, at)
+		c.cannot(a.ID, field.Path+" is not compared with what "+cmp.Or(source.Of, "the page")+" gave")
 	}
 }
 
@@ -181,11 +193,12 @@ func (c *code) entered(ids []string) string {
 func (c *code) shownValues(m *move) []string {
 	var patterns []string
 	for _, field := range m.shown {
+		source := append(slices.Clip(field.Sources), model.Source{})[0]
 		switch {
-		case field.Path == "" && c.entered([]string{field.Step}) != "":
-			patterns = append(patterns, c.call("showing", c.text(c.part.Steps[c.part.StepIndex(field.Step)].Text())))
-		case field.Path == "" || field.Scale > 1 || !isPlainPath(field.Path) || strings.Contains(field.Path, "#") || m.Optional:
-			c.cannot(field.assertion, "that the page shows "+field.Path+field.Step+" is not checked")
+		case field.Path == "" && c.entered([]string{source.Step}) != "":
+			patterns = append(patterns, c.call("showing", c.text(c.part.Steps[c.part.StepIndex(source.Step)].Text())))
+		case field.Path == "" || source.Form == model.Cents || !isPlainPath(field.Path) || strings.Contains(field.Path, "#") || m.Optional:
+			c.cannot(field.assertion, "that the page shows "+field.Path+source.Step+" is not checked")
 		default:
 			patterns = append(patterns, c.call("showing", c.call("answer", c.quote(m.part.key(field.assertion)), c.quote(field.Path))))
 		}

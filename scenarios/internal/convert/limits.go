@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
@@ -19,9 +18,9 @@ func isMessage(request string) bool {
 }
 
 // whyLeftOut says why no part of an assertion can be checked, if none can.
-func whyLeftOut(a *oracle.Assertion) string {
+func whyLeftOut(a *model.Assertion) string {
 	switch {
-	case a.Stored != nil:
+	case a.ReadBack, len(a.Stored) > 0 && !a.Write && a.Shape == nil:
 		return "that " + a.Operation.String() + " shows what was stored is not read back"
 	case isMessage(a.Operation.Method):
 		return "the messages of " + a.Operation.String() + " are not checked"
@@ -30,10 +29,10 @@ func whyLeftOut(a *oracle.Assertion) string {
 }
 
 // hasOtherAnswer reports whether an assertion checks an answer that is no JSON: a page, a text, a stream or binary data.
-func hasOtherAnswer(a *oracle.Assertion) bool {
-	return a.Shape == nil && slices.ContainsFunc(a.Response, func(f oracle.Field) bool {
+func hasOtherAnswer(a *model.Assertion) bool {
+	return a.Shape == nil && slices.ContainsFunc(a.Response, func(f model.Check) bool {
 		root, _, _ := strings.Cut(f.Path, ".")
-		return slices.Contains([]string{"@this", "text", "alerts", "errors", "rows", "kinds", "last", "end", "binary", "grpcStatus"}, root)
+		return slices.Contains([]string{"@this", "text", "alerts", "errors", "kinds", "last", "end", "binary", "grpcStatus"}, root)
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
@@ -36,9 +35,9 @@ type move struct {
 	*format.Step
 	part    *part
 	dialogs []*format.Step
-	outcome format.Outcome      // its own and its dialogs'
-	calls   []*oracle.Assertion // those that are due by its end
-	leftOut []*oracle.Assertion // those of them that no helper can check
+	outcome format.Outcome     // its own and its dialogs'
+	calls   []*model.Assertion // those that are due by its end
+	leftOut []*model.Assertion // those of them that no helper can check
 	shown   []shownField
 	// lastAction is the key of the latest move that was no expectation.
 	lastAction string
@@ -52,7 +51,7 @@ type move struct {
 
 // shownField is a value of an answer that the page must show.
 type shownField struct {
-	oracle.Field
+	model.Check
 	assertion string
 }
 
@@ -122,7 +121,7 @@ func (p *part) moves() []*move {
 		}
 		due.calls = append(due.calls, &a)
 		for _, field := range a.Response {
-			if field.Rule != oracle.Shown || !a.Required || (field.Path != "" && hasOtherAnswer(&a)) {
+			if field.Rule != model.Shown || !a.Required || (field.Path != "" && hasOtherAnswer(&a)) {
 				continue
 			}
 			at := due

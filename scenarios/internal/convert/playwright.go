@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
@@ -132,7 +132,7 @@ func (w *playwright) move(m *move) {
 	}
 }
 
-func readsAnswer(a *oracle.Assertion) bool { return a.Shape != nil || len(a.Response) > 0 }
+func readsAnswer(a *model.Assertion) bool { return a.Shape != nil || len(a.Response) > 0 }
 
 // dialogAnswers lists how a move's dialogs are answered: false, true, or a prompt's text.
 func (c *code) dialogAnswers(m *move) string {

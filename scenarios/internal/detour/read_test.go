@@ -18,7 +18,7 @@ func TestOnlyACoverThatCanBeReadIsClosed(t *testing.T) {
 		"Delete this draft?|×|Cancel|Delete":                      "it asks a question",
 		"We couldn’t load your services|×":                        "it states an error",
 		"By closing this you agree to the terms|×":                "closing it would agree to something",
-		"Errore: impossibile caricare i dati.|Not now":            unread,
+		"Errore: non si riesce a caricare i dati.|Not now":        unread,
 		"Er is een storing, we konden het niet opslaan|×":         unread,
 		"Nie udało się, to jest błąd|×":                           unread,
 		"New: エラーが発生しました。|Close":                                  unread,

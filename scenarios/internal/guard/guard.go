@@ -20,7 +20,7 @@ type Holder interface {
 type Subject struct {
 	Ledger   *oracle.Ledger
 	Flow     func() *model.Flow
-	Expected oracle.Expectations
+	Expected model.Expectations
 }
 
 // Aborted is the failure of a run whose write the guard stopped.
@@ -192,10 +192,7 @@ func decide(subjects []Subject, level Level, held *model.Exchange, passed []int)
 		flow.Exchanges = slices.DeleteFunc(slices.Clone(flow.Exchanges), func(e *model.Exchange) bool {
 			return e.Seq > held.Seq && held.Seq != 0 && e.EndSeq == 0 && !slices.Contains(passed, e.ID)
 		})
-		if level == OwnRecord {
-			return subject.Ledger.GuardRecords(subject.Expected, flow, held)
-		}
-		return subject.Ledger.Guard(subject.Expected, flow, held)
+		return subject.Ledger.Guard(subject.Expected, flow, held, level == Doubt)
 	}
 	return oracle.Decision{}
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
@@ -82,7 +81,7 @@ func (d Driven) Renumbered(last int, origins []model.Origin) Driven {
 			(*print).Made = renumber((*print).Made)
 		}
 		if place := step.Outcome.Page; place != nil {
-			step.Outcome.Page = &oracle.Place{
+			step.Outcome.Page = &model.Place{
 				Origin: cmp.Or(names[place.Origin], place.Origin), Path: renumber(place.Path), Failed: place.Failed,
 			}
 		}

@@ -69,7 +69,7 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 			flow.Typed = append(flow.Typed, filled.Shown)
 		}
 		if filled.Instead != "" {
-			flow.Words, flow.Instead = []string{filled.Instead}, []string{step.Text()}
+			flow.Element.Says, flow.Instead = filled.Instead, &model.Choice{Says: step.Text()}
 		}
 		if before.Checked != "" || !filled.Text {
 			flow.Deed = model.Acts // a choice, not typing: what it sends, it sends once

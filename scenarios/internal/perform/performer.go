@@ -106,7 +106,7 @@ func (p *Performer) Flow() *model.Flow {
 	if _, moved := p.Session.Now(); moved {
 		flow.DaysLater = 0 // the page's clock starts where it did in the recording
 	}
-	flow.Exchanges, flow.Visits, flow.Unique, flow.Locale = p.Session.Exchanges(), p.Visits(), p.unique, p.Session.Environment.Locale
+	flow.Exchanges, flow.Visits, flow.Unique = p.Session.Exchanges(), p.Visits(), p.unique
 	if len(p.Earlier) > 0 || (len(flow.Exchanges) > 0 && flow.Exchanges[0].Seq < p.started) {
 		isEarlier := func(e *model.Exchange) bool { return e.Seq < p.started }
 		flow.Exchanges = slices.Concat(p.Earlier, slices.DeleteFunc(slices.Clone(flow.Exchanges), isEarlier))
@@ -148,18 +148,6 @@ func (p *Performer) Amend(id string, change func(*model.Step)) {
 
 // LastAction is the Mark at which the last step that is no expectation began.
 func (p *Performer) LastAction() int64 { return max(p.lastAction, p.started) }
-
-// Words are those by which the oracle may recognise an element in a request, in a fixed order.
-func Words(e fingerprint.Element) []string {
-	words := []string{e.Says(), e.Value, ""}
-	if at := slices.IndexFunc(e.Keys, func(key string) bool { return strings.HasPrefix(key, "data-") }); at >= 0 {
-		_, words[2], _ = strings.Cut(e.Keys[at], "=")
-	}
-	if e.InList {
-		words = append(words, e.Row...)
-	}
-	return words
-}
 
 // ChoiceOf is what the oracle may recognise of an element in a request or an answer.
 func ChoiceOf(e fingerprint.Element) model.Choice {

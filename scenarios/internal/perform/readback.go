@@ -45,14 +45,14 @@ func Poll(ctx context.Context, limit time.Duration, done func() bool) {
 // storeLimit is how long a list of the same collection gets to show a write, before it is taken not to.
 const storeLimit = 1500 * time.Millisecond
 
-// InferStored makes an assertion of each read that shows what a write stored. unproven are the writes that none shows.
-func (p *Performer) InferStored(
-	ctx context.Context, expected oracle.Expectations, names *oracle.Names,
-) (stored []oracle.Assertion, unproven []string) {
+// InferReadBack makes an assertion of each read that shows what a write stored, and lists the writes that nothing shows.
+func (p *Performer) InferReadBack(
+	ctx context.Context, expected model.Expectations, names *oracle.Names,
+) (added, unproved []model.Assertion) {
 	Poll(ctx, min(storeLimit, p.Timeout), func() bool {
 		var related bool
-		stored, unproven, related = p.Ledger.InferStored(expected, p.Flow(), p.Visits(), p.Asker(ctx), names)
+		added, unproved, related = p.Ledger.Match(expected, p.Flow()).InferReadBack(p.Asker(ctx), names)
 		return !related
 	})
-	return stored, unproven
+	return added, unproved
 }

@@ -49,7 +49,7 @@ func (p *Performer) Made() fingerprint.Made {
 		made.Typed = append(made.Typed, step.Typed...)
 	}
 	if made.Wrote && len(made.Typed) > 0 {
-		made.Records = recordsOf(flow, p.Ledger.Made(flow, 0))
+		made.Records = recordsOf(flow, p.Ledger.Made(flow))
 	}
 	// Whatever carried it, and in whichever scenario of the run, only this run can have put it on the page.
 	if unique := p.Scope.Vars["unique"]; unique != "" {
@@ -95,11 +95,15 @@ const maxPageText = 256 << 10
 
 // NotePage keeps the page's text for a step, from which the oracle learns what was shown.
 func (p *Performer) NotePage(ctx context.Context, id string) {
-	if text, err := p.Session.Text(ctx, false); err == nil {
-		p.Amend(id, func(step *model.Step) {
-			if step.Page != text { // a toast that has gone since was still shown
-				step.Page = (text + "\n" + step.Page)[:min(len(text)+1+len(step.Page), maxPageText)]
-			}
-		})
+	var text string
+	if dialog := p.Session.Dialog(); dialog != nil {
+		text = strings.Join(strings.Fields(dialog.Message), " ")
+	} else {
+		text, _ = p.Session.Text(ctx, false) // a page that cannot be read shows nothing
 	}
+	p.Amend(id, func(step *model.Step) {
+		if text != "" && step.Page != text { // a toast that has gone since was still shown
+			step.Page = (text + "\n" + step.Page)[:min(len(text)+1+len(step.Page), maxPageText)]
+		}
+	})
 }

@@ -252,25 +252,25 @@ func (f *Follower) add(g *session.Gesture, step format.Step) {
 	r := f.r
 	if g.Tab != f.tab && step.Action != format.Tabs {
 		selectTab := format.Step{Action: format.Tabs, TabAction: "select", Tab: r.TabNames()[g.Tab]}
-		f.begin(nil, selectTab, &session.Gesture{Seq: g.Seq, At: g.At, Tab: g.Tab}, nil)
+		f.begin(nil, selectTab, &session.Gesture{Seq: g.Seq, At: g.At, Tab: g.Tab}, model.Choice{})
 	}
 	if step.TabAction != "close" {
 		f.tab = g.Tab
 	}
-	var words []string
+	var element model.Choice
 	if g.Survey.Target >= 0 {
 		_, step.Target = r.fingerprintOf(g.Survey)
-		words = perform.Words(g.Survey.Elements[g.Survey.Target])
+		element = perform.ChoiceOf(g.Survey.Elements[g.Survey.Target])
 	}
-	f.begin(g, step, g, words)
+	f.begin(g, step, g, element)
 }
 
-func (f *Follower) begin(source *session.Gesture, step format.Step, g *session.Gesture, words []string) {
+func (f *Follower) begin(source *session.Gesture, step format.Step, g *session.Gesture, element model.Choice) {
 	r := f.r
 	step.ID = r.draft.NextStepID()
 	r.Begin(&step, g.Seq, g.At)
 	r.Amend(step.ID, func(flow *model.Step) {
-		flow.Words = words
+		flow.Element = element
 		switch isToggle := step.Target != nil && (step.Target.Type == "checkbox" || step.Target.Type == "radio"); {
 		case step.Action == format.Dialog || g.Values != nil:
 			flow.Typed = g.Values

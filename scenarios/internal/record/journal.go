@@ -16,8 +16,8 @@ import (
 type settled struct {
 	steps   int
 	ledger  oracle.Ledger
-	pending []oracle.Assertion // those of the later steps, as last inferred
-	traffic []*model.Exchange  // what the whole was last inferred from
+	pending []model.Assertion // those of the later steps, as last inferred
+	traffic []*model.Exchange // what the whole was last inferred from
 }
 
 // WriteJournal puts the whole draft on disk.
@@ -55,15 +55,15 @@ func (r *Recorder) journalStep() error {
 	r.closeStep(math.MaxInt64)
 	rest := r.draft
 	rest.Origins, rest.Steps = r.Scope.Origins, r.portableSteps(r.draft.Steps[open:])
-	isOpen := func(a oracle.Assertion) bool { return rest.StepIndex(a.Earliest) >= 0 }
+	isOpen := func(a model.Assertion) bool { return rest.StepIndex(a.Earliest) >= 0 }
 	r.Journal.Settle(r.portableSteps(r.draft.Steps[s.steps:open]), slices.DeleteFunc(s.pending, isOpen))
 
 	inferred, fresh := s.ledger.Infer(tail, &r.names)
-	s.steps, s.pending = open, slices.DeleteFunc(inferred.Assertions, func(a oracle.Assertion) bool {
+	s.steps, s.pending = open, slices.DeleteFunc(inferred.Assertions, func(a model.Assertion) bool {
 		return !isOpen(a) || r.removed[a.ID] || rest.StepIndex(a.Deadline) < 0
 	})
-	r.fresh = append(slices.DeleteFunc(r.fresh, func(id oracle.Fresh) bool { return id.Seq >= half.Seq }),
-		slices.DeleteFunc(fresh, func(id oracle.Fresh) bool { return id.Seq < half.Seq })...)
+	r.fresh = append(slices.DeleteFunc(r.fresh, func(id model.Fresh) bool { return id.Seq >= half.Seq }),
+		slices.DeleteFunc(fresh, func(id model.Fresh) bool { return id.Seq < half.Seq })...)
 	rest.Assertions, rest.LastIDs.Assertion = s.pending, r.names.Next
 	return r.journalled(r.Journal.WriteRest(rest))
 }

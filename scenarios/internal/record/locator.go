@@ -126,7 +126,7 @@ func (l *locator) Again(ctx context.Context) (session.Node, error) {
 
 func (l *locator) Sending(step *model.Step) {
 	if l.print != nil && l.step.Action != format.Hover && l.step.Action != format.Scroll {
-		step.Words, step.Element = perform.Words(l.print.Element), perform.ChoiceOf(l.print.Element)
+		step.Element = perform.ChoiceOf(l.print.Element)
 	}
 }
 

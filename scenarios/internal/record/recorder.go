@@ -25,7 +25,7 @@ type Recorder struct {
 
 	draft format.Scenario
 	names oracle.Names
-	fresh []oracle.Fresh
+	fresh []model.Fresh
 	// open is the last step, whose outcome may still grow.
 	open struct {
 		id  string
@@ -51,7 +51,7 @@ func New(p *perform.Performer, journal *format.Journal, setup string) *Recorder 
 		if r.draft.AssertionIndex(assertion) < 0 {
 			r.infer() // of a long draft, the latest are only in the journal
 		}
-		return p.Ledger.Lookup(r.draft.Expectations, p.Flow(), assertion, path)
+		return p.Ledger.Match(r.draft.Expectations, p.Flow()).Lookup(assertion, path)
 	}
 	return r
 }
@@ -205,7 +205,7 @@ func (r *Recorder) infer() {
 		}
 		for _, relaxed := range r.relaxed {
 			if relaxed.ID == a.ID {
-				relaxed.Apply(a)
+				oracle.Relax(a, relaxed.Field)
 			}
 		}
 	}
@@ -214,15 +214,6 @@ func (r *Recorder) infer() {
 
 // Relaxed is an assertion that was relaxed: all of it, or one field.
 type Relaxed struct{ ID, Field string }
-
-// Apply relaxes the assertion, and reports whether it has the field.
-func (r Relaxed) Apply(a *oracle.Assertion) bool {
-	if r.Field != "" {
-		return oracle.RelaxField(a, r.Field)
-	}
-	a.Relax()
-	return true
-}
 
 // Adopt makes an edited copy of Scenario the draft. relaxed are the assertions that the edits relaxed.
 func (r *Recorder) Adopt(edited *format.Scenario, relaxed []Relaxed) error {
@@ -281,13 +272,13 @@ func (r *Recorder) awaitStreams(ctx context.Context) {
 }
 
 // ReadBack adds to a scenario made by Scenario the reads that show what its writes stored. It returns the writes that none shows.
-func (r *Recorder) ReadBack(ctx context.Context, scenario *format.Scenario) (unproven []string) {
-	if r.Session == nil || !r.Session.Alive() || r.Session.Dialog() != nil {
-		return nil
+func (r *Recorder) ReadBack(ctx context.Context, scenario *format.Scenario, mayAsk bool) []model.Assertion {
+	if !mayAsk || r.Session == nil || !r.Session.Alive() || r.Session.Dialog() != nil {
+		return r.Ledger.Match(scenario.Expectations, r.Flow()).Unproved(nil)
 	}
-	stored, unproven := r.InferStored(ctx, scenario.Expectations, &r.names)
-	scenario.Assertions, scenario.LastIDs.Assertion = append(scenario.Assertions, stored...), r.names.Next
-	return unproven
+	added, unproved := r.InferReadBack(ctx, scenario.Expectations, &r.names)
+	scenario.Assertions, scenario.LastIDs.Assertion = append(scenario.Assertions, added...), r.names.Next
+	return unproved
 }
 
 func (r *Recorder) drain(ctx context.Context) {

@@ -10,6 +10,7 @@ import (
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
 )
@@ -40,7 +41,7 @@ func (r *Run) awaitCalls(ctx context.Context, step *format.Step, also func() err
 	w := &callWait{Run: r, step: step, also: also, began: time.Now(), eager: min(followUpLimit, timeout/2)}
 	if step != nil && r.search.hurries(step.ID) {
 		err := w.wait(ctx, r.patience()+timeout-r.Timeout)
-		if _, unsent := r.performer.Ledger.Awaited(r.expected, r.Flow()); err == nil || unsent {
+		if _, unsent := r.match().Awaited(); err == nil || unsent {
 			return err
 		}
 	}
@@ -92,23 +93,24 @@ func (w *callWait) look(ctx context.Context) error {
 		w.session.Drain(ctx, p.LastAction(), min(readLimit, w.Timeout), readLimit)
 	}
 	flow := p.Flow()
-	progress := oracle.Progress{Strict: w.Learn, Due: func(id string) bool { return step == nil || id == step.ID || w.done[id] }}
+	progress := oracle.Progress{Due: func(id string) bool { return step == nil || id == step.ID || w.done[id] }}
 	if step == nil {
 		progress.Note = w.noteFinding
 	} else if time.Since(w.began) < w.eager {
 		progress.Eager = step.ID
 	}
-	w.open = w.check(flow, progress)
+	var match *oracle.Match
+	match, w.open = w.check(flow, progress)
 	if len(w.open) > 0 {
 		return w.judge(flow)
 	}
 	if err := w.also(); err != nil || step == nil || w.session.Dialog() != nil {
 		return err
 	}
-	w.open = p.Ledger.CheckShown(w.expected, flow, step.ID, sync.OnceValue(func() string {
+	w.open = w.withoutLessons(match.Shown(step.ID, sync.OnceValue(func() string {
 		text, _ := w.session.Text(ctx, false) // a page that cannot be read shows nothing yet
 		return text
-	}))
+	})), w.hadTime())
 	if len(w.open) > 0 {
 		return session.Waiting("%s", w.open)
 	}
@@ -116,15 +118,22 @@ func (w *callWait) look(ctx context.Context) error {
 }
 
 // check looks at the tail of a long run, and at all of it only for more than a call that is on its way.
-func (w *callWait) check(flow *model.Flow, progress oracle.Progress) findings {
-	if recent, tail, ok := w.expected.Recent(flow); ok && w.step != nil {
+func (w *callWait) check(flow *model.Flow, progress oracle.Progress) (*oracle.Match, findings) {
+	if recent, tail, ok := oracle.Recent(w.expected, flow); ok && w.step != nil {
 		isWrong := func(f model.Finding) bool { return !f.Open || (f.Exchange != 0 && !f.Unanswered) }
-		if open := w.recent.Check(recent, tail, progress); !slices.ContainsFunc(open, isWrong) {
-			return open
+		match := w.recent.Match(recent, tail)
+		if open := match.Findings(progress); !slices.ContainsFunc(open, isWrong) {
+			return match, w.withoutLessons(open, w.hadTime())
 		}
 	}
-	return w.withoutLessons(w.performer.Ledger.Check(w.expected, flow, progress))
+	match := w.performer.Ledger.Match(w.expected, flow)
+	return match, w.withoutLessons(match.Findings(progress), w.hadTime())
 }
+
+func (w *callWait) hadTime() bool { return time.Since(w.began) > w.Timeout/2 }
+
+// match pairs the run, as it stands, with what is expected of it.
+func (r *Run) match() *oracle.Match { return r.performer.Ledger.Match(r.expected, r.Flow()) }
 
 // judge ends the wait at a finding that no further traffic can settle.
 func (w *callWait) judge(flow *model.Flow) error {
@@ -147,38 +156,34 @@ func (w *callWait) judge(flow *model.Flow) error {
 
 func (r *Run) noteFinding(f model.Finding) { r.note("note: %s", f) }
 
-// readBack asks the app's reads again, for so long, until they show what the writes should have stored.
-func (r *Run) readBack(ctx context.Context, limit time.Duration) error {
-	if !slices.ContainsFunc(r.expected.Assertions, func(a oracle.Assertion) bool { return a.Stored != nil }) {
-		return nil
-	}
-	p := r.performer
+// readBack asks the app's reads again, for so long, until they show what the writes should have stored. It lists those that they prove.
+func (r *Run) readBack(ctx context.Context, limit time.Duration) (proved []string, err error) {
 	var open findings
-	var unproven []model.Finding
 	perform.Poll(ctx, limit, func() bool {
-		unproven = nil
-		noteUnproven := func(f model.Finding) { unproven = append(unproven, f) }
-		open = p.Ledger.CheckStored(r.expected, p.Flow(), p.Visits(), p.Asker(ctx), noteUnproven)
+		open, proved = r.match().ReadBack(r.performer.Asker(ctx))
 		return len(open) == 0
 	})
 	if len(open) > 0 {
-		return open
+		return nil, open
 	}
-	for _, f := range unproven {
-		r.note("warning: %s", f)
-	}
-	r.result.Assertions -= len(slices.CompactFunc(unproven, func(a, b model.Finding) bool { return a.Assertion == b.Assertion }))
-	return nil
+	return proved, nil
 }
 
-// noteAmounts keeps the page's text from before a step whose answer has an amount that must then show more often.
-func (r *Run) noteAmounts(ctx context.Context, step *format.Step) {
-	counts := func(a oracle.Assertion) bool {
-		return a.Earliest == step.ID && slices.ContainsFunc(a.Response, func(f oracle.Field) bool { return f.Times > 0 })
-	}
-	if slices.ContainsFunc(r.expected.Assertions, counts) {
-		if steps := r.Flow().Steps; len(steps) > 0 {
-			r.performer.NotePage(ctx, steps[len(steps)-1].ID)
+// prepareFor does what the checks of a step's writes need before it: the page's text where they are about an amount that it
+// shows, and the guard where they name the run's own record.
+func (r *Run) prepareFor(ctx context.Context, step *format.Step) error {
+	needsPage, namesOwn := false, false
+	for _, a := range r.expected.Assertions {
+		if a.Write && r.order[a.Earliest] <= r.order[step.ID] && r.order[step.ID] <= r.order[a.Deadline] {
+			namesOwn = namesOwn || slices.ContainsFunc(a.Request, model.Check.NamesOwn)
+			needsPage = needsPage || slices.ContainsFunc(slices.Concat(a.Request, a.Response), model.Check.NeedsPage)
 		}
 	}
+	if steps := r.Flow().Steps; needsPage && len(steps) > 0 {
+		r.performer.NotePage(ctx, steps[len(steps)-1].ID)
+	}
+	if namesOwn {
+		return r.guard.Raise(ctx, guard.OwnRecord)
+	}
+	return nil
 }

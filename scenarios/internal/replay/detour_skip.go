@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"edgepilot/fingerprint"
+	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/detour"
@@ -104,9 +105,9 @@ func (r *Run) skipping(gone []*format.Step, next *format.Step) *amend.Amendment 
 	a.Says = fmt.Sprintf("it is gone, and the element of %s is there without it; skipped %s", next.ID, strings.Join(a.Removes, ", "))
 	first := slices.IndexFunc(part.Steps, func(s format.Step) bool { return !slices.Contains(a.Removes, s.ID) })
 	for _, read := range part.Assertions {
-		if slices.Contains(a.Removes, read.Earliest) && read.Stored == nil {
+		if slices.Contains(a.Removes, read.Earliest) && !read.ReadBack {
 			read.Earliest, read.Deadline, read.Required = part.Steps[first].ID, next.ID, false
-			read.Describe()
+			oracle.Describe(&read)
 			a.Assertions = append(a.Assertions, read)
 		}
 	}

@@ -51,7 +51,7 @@ func (r *Run) patience() time.Duration { return max(r.Timeout/4, min(r.Timeout, 
 
 // detour reports whether the run can go on after a failure.
 func (r *Run) detour(ctx context.Context, failed *stepFailure) bool {
-	threwToo := r.part().Exceptions != nil && len(r.newExceptions()) > 0
+	threwToo := len(r.newExceptions()) > 0
 	if !r.Heal || ctx.Err() != nil || !isStuck(failed.cause) || threwToo || r.proofs[failed.step.ID] {
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 )
 
@@ -16,16 +17,15 @@ func (t *threw) Error() string {
 
 // newExceptions are those that the scenario does not know.
 func (r *Run) newExceptions() []perform.Thrown {
-	return slices.DeleteFunc(r.performer.Exceptions(), func(t perform.Thrown) bool { return slices.Contains(r.part().Exceptions, t.Kind) })
+	known := r.part().Exceptions
+	return slices.DeleteFunc(r.performer.Exceptions(), func(t perform.Thrown) bool {
+		return slices.Contains(known, t.Kind) || slices.Contains(known, format.AnyException)
+	})
 }
 
 func (r *Run) checkExceptions() error {
-	for _, thrown := range r.newExceptions() {
-		if r.part().Exceptions != nil {
-			return &threw{thrown}
-		}
-		r.note("note: the page threw %q. This scenario does not know whether its recording did; "+
-			"replay with learn: true settles that.", thrown.Text)
+	if thrown := r.newExceptions(); len(thrown) > 0 {
+		return &threw{thrown[0]}
 	}
 	return nil
 }

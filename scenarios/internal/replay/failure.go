@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
@@ -57,13 +58,13 @@ func (r *Run) rootCause(at *stepFailure) error {
 	if open := r.session.Dialog(); open != nil && at.step.Outcome.Dialog == "" && at.step.Action != format.Dialog {
 		return open // whatever is missing, the page is waiting for this
 	}
-	if found, is := errors.AsType[findings](at.cause); is && found[0].Page && r.part().Exceptions != nil {
+	if found, is := errors.AsType[findings](at.cause); is && found[0].Page {
 		if thrown := r.checkExceptions(); thrown != nil {
 			return thrown // a call that is missing, or that reports it, is its effect
 		}
 	}
 	if _, timedOut := errors.AsType[*perform.TimedOut](at.cause); timedOut {
-		all := r.performer.Ledger.Check(r.expected, r.Flow(), oracle.Progress{Due: func(string) bool { return true }})
+		all := r.match().Findings(oracle.Progress{})
 		if all = slices.DeleteFunc(all, func(f model.Finding) bool { return f.Exchange == 0 || f.Page }); len(all) > 0 {
 			return findings(all)
 		}
@@ -158,9 +159,18 @@ func (r *Run) explainAbort(failure *report.Failure, aborted *guard.Aborted) {
 		failure.Advice += "If the write is intended, replay " + r.setupName() + " by itself, and accept it there."
 		return
 	}
-	failure.Advice += fmt.Sprintf("If the write is intended: edit_scenario accept with the id %s, then replay.", failure.Step)
-	names := &oracle.Names{Next: r.part().LastIDs.Assertion}
-	r.result.Revised = new(r.performer.Ledger.Admit(r.part().Expectations, r.Flow(), &held, finding, names))
+	if r.revise(&held, failure.Findings) {
+		failure.Advice += fmt.Sprintf("If the write is intended: edit_scenario accept with the id %s, then replay.", failure.Step)
+	}
+}
+
+// revise notes what accepting the findings would do, and reports whether that is anything. held is a write that did not leave.
+func (r *Run) revise(held *model.Exchange, found []model.Finding) bool {
+	if r.setupName() == "" {
+		names := &oracle.Names{Next: r.part().LastIDs.Assertion}
+		r.result.Revisions = r.performer.Ledger.Revise(r.part().Expectations, r.Flow(), held, found, names)
+	}
+	return len(r.result.Revisions) > 0
 }
 
 // bases say how a check came about.
@@ -172,24 +182,35 @@ var bases = map[string]string{
 
 func (r *Run) explainFindings(failure *report.Failure, found findings) {
 	first, flow := found[0], r.Flow()
-	failure.Findings, failure.Changed, failure.Advice = found, "backend", "If that is intended: edit_scenario accept."
+	failure.Findings, failure.Changed = found, "backend"
 	if first.Page {
 		failure.Changed = "page"
 	}
+	var ways []string
+	if r.revise(nil, found) {
+		ways = append(ways, "accept")
+	}
+	if first.Field != "" && first.Assertion != "" {
+		ways = append(ways, fmt.Sprintf("relax (all, or field %q) or remove %s", first.Path, first.Assertion))
+	} else if first.Assertion != "" {
+		ways = append(ways, "relax or remove "+first.Assertion)
+	}
 	if first.Assertion != "" {
-		relax := "relax"
-		if first.Field != "" {
-			relax = fmt.Sprintf("relax (all, or field %q)", first.Path)
-		}
-		failure.Advice = fmt.Sprintf("This check was %s. If that is intended: edit_scenario accept, or %s or remove %s.",
-			bases[string(first.Basis)], relax, first.Assertion)
+		failure.Advice = "This check was " + bases[string(first.Basis)] + ". "
+	}
+	if len(ways) > 0 {
+		failure.Advice += "If that is intended: edit_scenario " + strings.Join(ways, ", or ") + "."
+	}
+	if r.setupName() != "" {
+		failure.Advice += " It is in the setup: replay " + r.setupName() + " by itself, and mend it there."
+	} else if !r.Learn && !slices.ContainsFunc(found, func(f model.Finding) bool { return !f.Lesson }) {
+		failure.Advice += " If it differs from run to run: replay with learn: true."
 	}
 	at := slices.IndexFunc(flow.Exchanges, func(e *model.Exchange) bool { return e.ID == first.Exchange })
-	switch own := r.part().AssertionIndex(first.Assertion); {
-	case own >= 0 && r.part().Assertions[own].Stored != nil:
+	switch {
+	case first.Lost && at < 0:
 		failure.Advice = fmt.Sprintf("It acknowledged a write that it does not show; this check was measured, by reading back. "+
 			"If that read is no longer meant to show it: edit_scenario remove %s.", first.Assertion)
-		return
 	case at >= 0 && first.Unanswered:
 		failure.Call = report.CallOf(flow.Exchanges[at], maxBodyShown, r.Vault.Redact)
 		failure.Changed, failure.Advice = "", "Its answer did not end in time: look at the server's log, or pass a longer timeout_ms."
@@ -201,10 +222,6 @@ func (r *Run) explainFindings(failure *report.Failure, found findings) {
 	case r.sent != nil && r.sent.step.Action == format.Click:
 		failure.Advice = "The click landed, and the page did not make the call: " +
 			"its handler may be missing, or a field invalid. " + failure.Advice
-	}
-	if r.setupName() == "" {
-		names := &oracle.Names{Next: r.part().LastIDs.Assertion}
-		r.result.Revised = new(r.performer.Ledger.Revise(r.part().Expectations, flow, found, names))
 	}
 }
 

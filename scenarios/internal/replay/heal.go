@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"edgepilot/fingerprint"
-	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
@@ -87,8 +87,8 @@ func (l *locator) takeOther(ctx context.Context, print fingerprint.Fingerprint, 
 	l.element, l.shown.Heal = l.survey.Elements[index], nil
 	l.shown.Matched = l.element.String()
 	if l.recorded == nil {
-		l.recorded = perform.Words(print.Element)
-		l.r.chose(l, l.recorded, perform.Words(l.element))
+		l.recorded = new(perform.ChoiceOf(print.Element))
+		l.r.chose(l, l.recorded.Words(), perform.ChoiceOf(l.element).Words())
 	}
 	return l.survey.Nodes[index], l.r.guard.Raise(ctx, guard.Doubt)
 }
@@ -120,7 +120,7 @@ func (r *Run) followChoices(text string) string {
 }
 
 // followMovedLink accepts a link that says the same and now leads straight to another address, as a heal.
-func (l *locator) followMovedLink(ctx context.Context, address string, place *oracle.Place) bool {
+func (l *locator) followMovedLink(ctx context.Context, address string, place *model.Place) bool {
 	heal := l.shown.Heal
 	if heal == nil || place == nil || l.element.Href == "" {
 		return false

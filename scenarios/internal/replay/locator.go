@@ -40,7 +40,7 @@ type locator struct {
 	match    fingerprint.Result
 	refused  bool
 	element  fingerprint.Element // the target, as found
-	recorded []string            // the recorded target's words, if another member stands in
+	recorded *model.Choice       // the recorded target, if another member stands in
 	node     session.Node
 	prepared bool
 	// dependent names the later step that cannot be done yet, and so would confirm this one.
@@ -89,7 +89,7 @@ func (l *locator) Target(ctx context.Context) (node session.Node, err error) {
 		l.r.letViewStart(ctx, l.step)
 		l.r.noteNamesakes(ctx, l.step)
 		l.r.noteBeforeWrite(l.step)
-		l.r.noteAmounts(ctx, l.step)
+		return node, l.r.prepareFor(ctx, l.step)
 	}
 	return node, nil
 }
@@ -115,9 +115,9 @@ func (l *locator) Again(ctx context.Context) (session.Node, error) {
 }
 
 func (l *locator) Sending(step *model.Step) {
-	step.Affirms = slices.Contains(l.r.search.added, l.step.ID)
+	step.Added = slices.Contains(l.r.search.added, l.step.ID)
 	if l.step.Target != nil {
-		step.Words, step.Instead, step.Element = perform.Words(l.element), l.recorded, perform.ChoiceOf(l.element)
+		step.Instead, step.Element = l.recorded, perform.ChoiceOf(l.element)
 	}
 }
 

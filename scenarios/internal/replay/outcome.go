@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
@@ -94,7 +95,7 @@ func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatc
 		return &mismatch{what: "loading " + address, expected: status, seen: fmt.Sprint(seen.Status), backend: true}
 	case seen.Loaded && seen.Page == nil:
 		return &mismatch{what: "loading " + address, expected: "a page", seen: "a network error", backend: true}
-	case !want.Page.Matches(p.Flow(), address):
+	case !oracle.IsAt(*want.Page, p.Flow(), address):
 		if l.followMovedLink(ctx, address, seen.Page) {
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
@@ -18,7 +19,7 @@ func wordsOf(step *format.Step) []string {
 	if step.Target == nil {
 		return []string{step.Text()}
 	}
-	return append(perform.Words(step.Target.Element), step.Text())
+	return append(perform.ChoiceOf(step.Target.Element).Words(), step.Text())
 }
 
 // isFrom returns the test for a step that is this one, or a later one.
@@ -32,7 +33,7 @@ func (l *locator) proof() string {
 	part := l.r.part()
 	at := part.StepIndex(l.step.ID)
 	for next, step := range part.Steps[at:] {
-		if a, ok := l.r.expected.Confirms(step.ID, wordsOf(l.step), l.r.isFrom(l.step)); ok {
+		if a, ok := oracle.Confirms(l.r.expected.Assertions, step.ID, wordsOf(l.step), l.r.isFrom(l.step)); ok {
 			return a.ID + " " + a.Operation.String()
 		}
 		switch outcome := step.Outcome; {
@@ -57,10 +58,9 @@ func (l *locator) proof() string {
 }
 
 // writeOf returns the write that a step causes, or that carries what it chose.
-func (r *Run) writeOf(step *format.Step) (oracle.Assertion, bool) {
-	isRead := func(a oracle.Assertion) bool { return !a.Write }
-	writes := oracle.Expectations{Assertions: slices.DeleteFunc(slices.Clone(r.expected.Assertions), isRead)}
-	return writes.Confirms(step.ID, wordsOf(step), r.isFrom(step))
+func (r *Run) writeOf(step *format.Step) (model.Assertion, bool) {
+	isRead := func(a model.Assertion) bool { return !a.Write }
+	return oracle.Confirms(slices.DeleteFunc(slices.Clone(r.expected.Assertions), isRead), step.ID, wordsOf(step), r.isFrom(step))
 }
 
 func (l *locator) use() fingerprint.Use {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/detour"
@@ -27,7 +26,7 @@ const maxAnswers = 5
 // noteBeforeWrite takes stock of the page before a step that writes, so that a question can be known as new.
 func (r *Run) noteBeforeWrite(step *format.Step) {
 	at := r.order[step.ID]
-	mayCause := func(a oracle.Assertion) bool {
+	mayCause := func(a model.Assertion) bool {
 		return a.Write && at <= r.order[a.Deadline] && r.order[a.Earliest] <= at
 	}
 	if step.Deed() != model.Loads && slices.ContainsFunc(r.expected.Assertions, mayCause) {
@@ -39,7 +38,7 @@ func (r *Run) noteBeforeWrite(step *format.Step) {
 func (r *Run) awaitsWrite(failed *format.Step) bool {
 	part := r.part()
 	at := part.StepIndex(failed.ID)
-	write, waits := r.performer.Ledger.Awaited(r.expected, r.Flow())
+	write, waits := r.match().Awaited()
 	if !waits || part.ActsBetween(at, part.StepIndex(write.Deadline)) || (failed.Check == nil && r.sent == nil) {
 		return false
 	}

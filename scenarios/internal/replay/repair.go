@@ -61,6 +61,7 @@ func (r *Run) repair(from string, driven perform.Driven) error {
 		p.Disregard(sent.seq, driven.Began())
 	}
 	for i, step := range driven.Steps {
+		driven.Flow[i].Added = true
 		p.Import(driven.Flow[i])
 		r.show(report.Step{Setup: r.setupName(), ID: step.ID, Description: step.Description}, report.Done)
 		r.done[step.ID] = true
@@ -110,20 +111,20 @@ func (r *Run) wasRedone(sent *sentStep, driven perform.Driven) bool {
 // graft gives an amendment the assertions of the driven steps, in place of those that the steps passed over did not meet.
 func (r *Run) graft(a *amend.Amendment, flow *model.Flow, passed []string, driven perform.Driven) error {
 	ledger, kept := r.performer.Ledger, r.expected
-	met := ledger.Met(r.expected, perform.Without(flow, driven.Began(), math.MaxInt64))
-	var gone []oracle.Assertion
-	kept.Assertions = slices.DeleteFunc(slices.Clone(kept.Assertions), func(old oracle.Assertion) bool {
-		goes := slices.Contains(passed, old.Earliest) && old.Stored == nil && !slices.Contains(met, old.ID)
+	before := ledger.Match(r.expected, perform.Without(flow, driven.Began(), math.MaxInt64))
+	var gone []model.Assertion
+	kept.Assertions = slices.DeleteFunc(slices.Clone(kept.Assertions), func(old model.Assertion) bool {
+		goes := slices.Contains(passed, old.Earliest) && !old.ReadBack && !before.Met(old.ID)
 		if goes {
 			gone = append(gone, old)
 		}
 		return goes
 	})
-	grafted := format.Scenario{Expectations: ledger.Graft(kept, flow, driven.IDs(), gone, &oracle.Names{Next: r.part().LastIDs.Assertion})}
+	grafted := ledger.Match(kept, flow).Graft(driven.IDs(), gone, &oracle.Names{Next: r.part().LastIDs.Assertion})
 	writes := false
 	for _, fresh := range grafted.Assertions {
-		isKept := slices.ContainsFunc(kept.Assertions, func(old oracle.Assertion) bool { return old.ID == fresh.ID })
-		shownThen := func(f oracle.Field) bool { return slices.Contains(passed, f.At) }
+		isKept := slices.ContainsFunc(kept.Assertions, func(old model.Assertion) bool { return old.ID == fresh.ID })
+		shownThen := func(f model.Check) bool { return slices.Contains(passed, f.At) }
 		if writes = writes || (fresh.Write && !isKept); !isKept || slices.ContainsFunc(fresh.Response, shownThen) {
 			fresh.Response = slices.DeleteFunc(slices.Clone(fresh.Response), shownThen)
 			a.Assertions = append(a.Assertions, fresh)
@@ -165,14 +166,14 @@ func describeRepair(part Part, a *amend.Amendment) string {
 // enrich has the later writes checked for what the steps of a repair typed.
 func (r *Run) enrich() {
 	for _, a := range r.amendments {
-		var typing []string
+		var added []string
 		for _, step := range a.Added() {
-			if step.Action == format.Fill && a.Setup == "" {
-				typing = append(typing, step.ID)
+			if step.Action != format.Expect && a.Setup == "" {
+				added = append(added, step.ID)
 			}
 		}
-		if len(typing) > 0 {
-			a.Assertions = append(a.Assertions, r.performer.Ledger.Enrich(r.expected, r.Flow(), typing)...)
+		if len(added) > 0 {
+			a.Assertions = append(a.Assertions, r.match().Enrich(added)...)
 		}
 	}
 }

@@ -41,9 +41,9 @@ type Run struct {
 // progress is how far one part has come.
 type progress struct {
 	performer *perform.Performer
-	expected  oracle.Expectations // the part's, without those of the excused steps
-	order     map[string]int      // of its steps
-	recent    *oracle.Ledger      // reads the tail of a long run
+	expected  model.Expectations // the part's, without those of the excused steps
+	order     map[string]int     // of its steps
+	recent    *oracle.Ledger     // reads the tail of a long run
 	moves     []move
 	done      map[string]bool
 	outOfTurn []model.Operation // the writes of optional steps that were taken at another step
@@ -109,7 +109,7 @@ func (r *Run) playOn(ctx context.Context) *report.Result {
 		r.enrich()
 	}
 	r.showAmendments()
-	result.Verdict = report.Pass
+	result.Verdict, result.Unlearned = report.Pass, r.Main().Writes() && !r.Main().Learned && !r.Learn
 	if slices.ContainsFunc(result.Steps, func(s report.Step) bool { return s.Heal != nil }) {
 		result.Verdict = report.Healed
 	}
@@ -170,7 +170,7 @@ func (r *Run) beginPart(ctx context.Context) error {
 	}
 	r.progress = &progress{performer: p, done: map[string]bool{}, proofs: map[string]bool{}, namesakes: map[string][]fingerprint.Element{}}
 	r.scope.Answer = func(assertion, path string) (string, bool) {
-		return p.Ledger.Lookup(r.expected, p.Flow(), assertion, path)
+		return r.match().Lookup(assertion, path)
 	}
 	r.expect()
 	return r.moveOrigins(ctx)
@@ -185,7 +185,7 @@ func (r *Run) expect() {
 	}
 	rest.Ignored = slices.Concat(rest.Ignored, r.outOfTurn)
 	if r.NoReadBack {
-		rest.Assertions = slices.DeleteFunc(rest.Assertions, func(a oracle.Assertion) bool { return a.Stored != nil })
+		rest.Assertions = slices.DeleteFunc(rest.Assertions, func(a model.Assertion) bool { return a.ReadBack })
 	}
 	r.expected, r.order, r.recent = rest.Expectations, map[string]int{}, &oracle.Ledger{}
 	for i, step := range rest.Steps {
@@ -233,7 +233,7 @@ const aftermath = 200 * time.Millisecond
 // conclude drains the traffic, and checks all that was left open.
 func (r *Run) conclude(ctx context.Context) error {
 	p := r.performer
-	stored := r.readBack(ctx, 0) // in the time that has to pass anyway
+	proved, lost := r.readBack(ctx, 0) // in the time that has to pass anyway
 	p.Linger(ctx, aftermath)
 	r.session.Drain(ctx, p.LastAction(), readLimit, readLimit)
 	if err := r.awaitCalls(ctx, nil, func() error { return nil }); err != nil {
@@ -245,11 +245,15 @@ func (r *Run) conclude(ctx context.Context) error {
 	if err := cmp.Or(p.CheckStanding(ctx, false), p.RecheckAbsences(ctx), r.checkExceptions(), r.checkOrigins()); err != nil {
 		return err
 	}
-	if stored != nil {
-		stored = r.readBack(ctx, r.Timeout)
+	if lost != nil {
+		proved, lost = r.readBack(ctx, r.Timeout)
 	}
-	if ids := p.Ledger.Unmeasured(r.expected, p.Flow()); len(ids) > 0 {
+	match := r.match()
+	if lost == nil {
+		r.result.Unproved = append(r.result.Unproved, report.Named(r.setupName(), match.Unproved(proved))...)
+	}
+	if ids := match.Unmeasured(); len(ids) > 0 {
 		r.note("The measured amounts of %s were not checked, as this run had other inputs.", strings.Join(ids, ", "))
 	}
-	return cmp.Or(context.Cause(ctx), stored)
+	return cmp.Or(context.Cause(ctx), lost)
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
@@ -153,7 +152,7 @@ func (r *Run) skip(l *locator, why string) {
 	before := r.expected.Assertions
 	r.excuse(l.step.ID)
 	for _, a := range before {
-		isSame := func(left oracle.Assertion) bool { return left.ID == a.ID }
+		isSame := func(left model.Assertion) bool { return left.ID == a.ID }
 		if a.Write && !slices.ContainsFunc(r.expected.Assertions, isSame) && !l.step.Optional {
 			l.shown.Untested = append(l.shown.Untested, a.ID+" "+a.Operation.String())
 		}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"edgepilot/fingerprint"
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/internal/amend"
 )
@@ -40,8 +39,12 @@ type Result struct {
 	Assertions int      `json:"assertions"`
 	Notes      []string `json:"notes,omitempty"`
 	Failure    *Failure `json:"failure,omitempty"`
-	// Revised are the expectations that this run would have met. Accepting an API change stores them.
-	Revised *oracle.Expectations `json:"revised,omitempty"`
+	// Unproved are the writes that no witness showed stored.
+	Unproved []string `json:"unproved,omitempty"`
+	// Unlearned is set where the checks of its writes rest on one recording.
+	Unlearned bool `json:"unlearned,omitempty"`
+	// Revisions make the assertions fit this run. Accepting stores them.
+	Revisions []model.Revision `json:"revisions,omitempty"`
 	// Amendments are the run's detours and repairs. Accepting stores them.
 	Amendments []*amend.Amendment `json:"amendments,omitempty"`
 
@@ -95,7 +98,7 @@ type Heal struct {
 	Target  *fingerprint.Fingerprint `json:"target,omitempty"`
 	To      *fingerprint.Fingerprint `json:"to,omitempty"`
 	Option  *fingerprint.Option      `json:"option,omitempty"`
-	Page    *oracle.Place            `json:"page,omitempty"`
+	Page    *model.Place             `json:"page,omitempty"`
 	Message string                   `json:"message,omitempty"`
 }
 
@@ -172,6 +175,9 @@ func (r *Result) Text() string {
 	if untested := r.untested(); len(untested) > 0 {
 		lines[0] += fmt.Sprintf("; %s untested: %s", Count(len(untested), "write"), strings.Join(untested, ", "))
 	}
+	if r.Unlearned {
+		lines[0] += "; not learned yet"
+	}
 	f := r.Failure
 	if f != nil {
 		lines = []string{fmt.Sprintf("%s %s: %s", r.Verdict, r.Scenario, f.Cause)}
@@ -204,7 +210,9 @@ func (r *Result) Text() string {
 			lines = append(lines, step.Name()+": "+note)
 		}
 	}
-	lines = append(lines, r.Notes...)
+	if lines = append(lines, r.Notes...); len(r.Unproved) > 0 {
+		lines = append(lines, NotProved(r.Unproved))
+	}
 	if f != nil && f.Changed != "" {
 		lines = append(lines, "The "+f.Changed+" changed. "+f.Advice)
 	} else if f != nil && f.Advice != "" {
@@ -219,6 +227,17 @@ func (r *Result) Text() string {
 		lines = append(lines, "Evidence: "+r.Folder)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// NotProved is the line that names the writes which no witness checked.
+func NotProved(writes []string) string { return "Not proved stored: " + strings.Join(writes, ", ") }
+
+// Named are assertions by their id and operation, and by their setup where they are one's.
+func Named(setup string, assertions []model.Assertion) (names []string) {
+	for _, a := range assertions {
+		names = append(names, Step{Setup: setup, ID: a.ID}.Name()+" "+a.Operation.String())
+	}
+	return names
 }
 
 // Count is a number with its noun.

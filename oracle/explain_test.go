@@ -1,0 +1,227 @@
+package oracle
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"edgepilot/oracle/model"
+)
+
+// own types a name that is new in each run.
+func (s *story) own(name string, v variant) string {
+	s.Unique = fmt.Sprint("u", v.id, "kq")
+	s.step(model.Types, name+" "+s.Unique).Steps[len(s.Steps)-1].Unique = true
+	return name + " " + s.Unique
+}
+
+// page loads a document.
+func (s *story) page(path, markup string) {
+	e := s.call("GET "+path, "", 200, markup)
+	e.Kind, e.ResponseType = model.Document, "text/html"
+	s.Visits = append(s.Visits, model.Visit{Seq: s.tick(), URL: e.URL, Loaded: true})
+}
+
+// post submits a form, which leads to a page.
+func (s *story) post(path, fields, landing, markup string) {
+	e := s.call("POST "+path, fields, 200, markup)
+	e.Kind, e.ResponseType, e.Redirects = model.Document, "text/html", []model.Redirect{{Status: 303, To: s.Origins[0].URL + landing}}
+	form(e)
+	s.Visits = append(s.Visits, model.Visit{Seq: s.tick(), URL: s.Origins[0].URL + landing, Loaded: true})
+}
+
+func (s *story) chooses(element model.Choice) *story {
+	s.step(model.Acts).Steps[len(s.Steps)-1].Element = element
+	return s
+}
+
+// Each story is recorded on a fresh database, where its record is number 1, and then run on a used one.
+func TestValuesAreExplainedOnAUsedDatabase(t *testing.T) {
+	for name, c := range map[string]struct {
+		tell    func(s *story, v variant)
+		finding string
+	}{
+		"a ticket and its priority have one number": {func(s *story, v variant) {
+			s.page("/new", `<select name="priority_id"><option value="1" selected>High</option></select>`)
+			title := s.own("Leak", v)
+			s.step(model.Acts).post("/tickets", "priority_id=1&title="+title, v.fill("/tickets/$ID"), "<h1>"+title+"</h1>")
+			s.step(model.Acts).post(v.or("/tickets/$ID", "/tickets/1"), "priority_id=1&state=done", v.fill("/tickets/$ID"), "<p>Done</p>")
+		}, "path segment 2"},
+		"a hidden field holds the row as a piece of SQL": {func(s *story, v variant) {
+			title := s.own("Mug", v)
+			s.step(model.Acts).post("/insert", "title="+title, "/list",
+				v.fill(`<table><tr><td>`+title+`</td><td><input type="hidden" name="where" value="goods.id = $ID"></td></tr></table>`))
+			s.step(model.Acts).post("/update", v.or("where=goods.id+%3D+$ID", "where=goods.id+%3D+1"), "/done", "<p>Done</p>")
+		}, "request where"},
+		"each row's field has the row's number in its name": {func(s *story, v variant) {
+			title, table := s.own("Mug", v), ""
+			for row := range v.id {
+				name := map[bool]string{true: title, false: "Old"}[row == v.id-1]
+				table += fmt.Sprintf(`<tr><td>%s</td><td><input type="checkbox" name="rows[%d]" value="id = %d"></td></tr>`, name, row, 7001+row)
+			}
+			s.step(model.Acts).post("/insert", "title="+title, "/list", "<table><tr><th>Name</th><th></th></tr>"+table+"</table>")
+			s.step(model.Acts).post("/update", v.or("where=id+%3D+700$ID", "where=id+%3D+7001"), "/done", "<p>Done</p>")
+		}, "request where"},
+		"an inline script has the id": {func(s *story, v variant) {
+			title := s.own("Mug", v)
+			fragment(s.step(model.Acts).call("POST /save", object{"title": title}, 200, v.fill(`<script>list.add("700$ID", {name: '`+title+`'});</script>`)))
+			s.step(model.Acts).call("POST /drop", v.or(`{"cid":"700$ID"}`, `{"cid":"7001"}`), 200, `{}`)
+		}, "request cid"},
+		"the answer is the bare id": {func(s *story, v variant) {
+			s.step(model.Acts).call("POST /boards", `{}`, 200, v.fill(`$ID`))
+			s.step(model.Acts).call(v.or("PUT /boards/$ID", "PUT /boards/1"), `{}`, 200, `{}`)
+		}, "path segment 2"},
+		"only a longer list tells the new id": {func(s *story, v variant) {
+			s.call("GET /carts", "", 200, `[{"id":900}]`)
+			s.step(model.Acts).call("POST /carts", `{}`, 200, `{"ok":true}`)
+			s.call("GET /carts", "", 200, v.fill(`[{"id":900},{"id":$ID}]`))
+			s.step(model.Acts).call(v.or("DELETE /carts/$ID", "DELETE /carts/900"), "", 204, "")
+		}, "the record that a2 made"},
+		"typed JSON is sent as its values": {func(s *story, v variant) {
+			s.Unique = fmt.Sprint("u", v.id, "kq")
+			s.step(model.Types, `{"name": "Lamp `+s.Unique+`", "qty": 3}`)
+			s.step(model.Acts).call("POST /docs", `{"doc":{"name":"Lamp `+s.Unique+v.or(`","qty":3}}`, `","qty":30}}`), 200, `{}`)
+		}, "doc.qty"},
+		"an amount is typed with a comma": {func(s *story, v variant) {
+			s.step(model.Types, v.fill("4$ID,75")).step(model.Acts).call("POST /fees", v.or(`{"fee":4$ID.75}`, `{"fee":4$ID}`), 200, `{}`)
+		}, "entered by s2"},
+		"a date is typed in German": {func(s *story, v variant) {
+			s.step(model.Types, v.fill("$ID. März 2031")).step(model.Acts).call("POST /visits", v.or(`{"on":"2031-03-0$ID"}`, `{"on":"2031-0$ID-03"}`), 200, `{}`)
+		}, "entered by s2"},
+		"a day is picked in a calendar": {func(s *story, v variant) {
+			s.chooses(model.Choice{Says: "10"}).call("POST /visits", v.or(`{"date":"2031-06-10"}`, `{"date":"2031-06-09"}`), 200, `{}`)
+		}, "request date"},
+		"the page shows the amount": {func(s *story, v variant) {
+			s.shows(v.fill("Two mugs, $2$ID.00"))
+			s.step(model.Acts).call("POST /orders", v.or(`{"amount":2$ID00}`, `{"amount":7}`), 200, `{}`)
+		}, "request amount"},
+		"a list that is sent back whole has grown": {func(s *story, v variant) {
+			title := s.own("Shelf", v)
+			rows := strings.Repeat(`{"name":"Old","open":false},`, v.id) + `{"name":"` + title + v.or(`","open":true}`, `","open":false}`)
+			s.step(model.Acts).call("PUT /config", `{"shelves":[`+rows+`]}`, 200, `{}`)
+		}, "open: expected true"},
+		"a value stands under a key that is made up": {func(s *story, v variant) {
+			s.step(model.Types, "Blue heron").step(model.Acts).call("PUT /grid", v.or(`{"row90$ID":"Blue heron"}`, `{"row90$ID":"Blue"}`), 200, `{}`)
+		}, "entered by s2"},
+		"the markup that gave the id has changed": {func(s *story, v variant) {
+			title, key := s.own("Mug", v), map[bool]string{true: "data-mug", false: "data-item"}[v.id == 1]
+			fragment(s.call("GET /mugs", "", 200, `<li `+key+`="7001">Old</li>`))
+			fragment(s.step(model.Acts).call("POST /mugs", object{"title": title}, 200, v.fill(`<li `+key+`="7001">Old</li><li `+key+`="800$ID">`+title+`</li>`)))
+			s.step(model.Acts).call(v.or("DELETE /mugs/800$ID", "DELETE /mugs/7001"), "", 204, "")
+		}, "path segment 2"},
+		"SvelteKit's table is the record that it stands for": {func(s *story, v variant) {
+			s.step(model.Types, "Blue heron").step(model.Acts).call("POST /notes", `{"title":"Blue heron"}`, 200,
+				v.or(`{"type":"success","status":200,"data":"[{\"id\":1,\"title\":2},$ID,\"Blue heron\"]"}`,
+					`{"type":"success","status":200,"data":"[{\"id\":1,\"title\":2},$ID,\"Blue\"]"}`))
+		}, "title"},
+		"so is React Router's": {func(s *story, v variant) {
+			s.step(model.Types, "Blue heron").step(model.Acts).call("POST /notes.data", `{"title":"Blue heron"}`, 200,
+				v.or(`[{"_1":2},"data",{"_3":4,"_5":6},"id",$ID,"title","Blue heron"]`, `[{"_1":2},"data",{"_3":4,"_5":6},"id",$ID,"title","Blue"]`)+"\n",
+			).ResponseType = "text/x-script"
+		}, "data.title"},
+	} {
+		run := func(v variant) *story {
+			s := newStory()
+			c.tell(s, v)
+			return s
+		}
+		expected := run(variant{id: 1}).infer()
+		if findings := run(variant{id: 4}).check(expected); len(findings) > 0 {
+			t.Errorf("%s: false alarm: %v\n%s", name, findings, descriptions(expected))
+		}
+		if findings := fmt.Sprint(run(variant{5, true}).check(expected)); !strings.Contains(findings, c.finding) {
+			t.Errorf("%s: findings %s lack %q\n%s", name, findings, c.finding, descriptions(expected))
+		}
+	}
+}
+
+func TestARoleComesFromBehaviour(t *testing.T) {
+	for name, c := range map[string]struct {
+		tell    func(s *story, v variant)
+		finding string // of the broken run
+	}{
+		"a list is read by POST, once for each row": {func(s *story, v variant) {
+			draw := func(rows int) {
+				s.call("POST /pools/filter", `{"limit":50}`, map[bool]int{false: 200, true: 500}[v.broken], `[{"id":1}]`)
+				for row := range rows {
+					s.call(fmt.Sprintf("POST /pools/p%d00/count", row), `{}`, 200, `{"count":0}`)
+				}
+			}
+			draw(v.id - 1)
+			s.step(model.Acts).call("POST /pools", `{}`, 201, `{}`)
+			draw(v.id)
+		}, "POST /pools/filter: expected status 200"},
+		"a preview is cut off by the submit": {func(s *story, v variant) {
+			preview := s.step(model.Types, "Blue heron").call("POST /preview", `{"body":"Blue heron"}`, map[bool]int{false: 200, true: 500}[v.broken], `{}`)
+			if v.id == 4 {
+				preview.Status, preview.Cancelled, preview.Failure = 0, true, "net::ERR_ABORTED"
+			}
+			s.step(model.Acts).call("POST /reply", `{"body":"Blue heron"}`, 200, `{}`)
+		}, "POST /preview: expected status 200"},
+		"an idempotency key is no telemetry": {func(s *story, v variant) {
+			s.step(model.Acts).call("POST /checkout", v.fill(`{"key":"5fd13fb2-8c7a-47d9-b0fc-e9225888000$ID"}`), map[bool]int{false: 200, true: 500}[v.broken], `{}`)
+		}, "POST /checkout: expected status 200"},
+		"an autosave goes by an interval": {func(s *story, v variant) {
+			s.step(model.Types, "Blue heron").call("PUT /docs/7", `{"body":"Blue heron"}`, map[bool]int{false: 200, true: 500}[v.broken], `{}`).Timer = model.Interval
+		}, "expected status 200"},
+		"a beacon has what was typed": {func(s *story, v variant) {
+			s.step(model.Types, "Blue heron").step(model.Acts).call("POST /feedback", v.or(`{"text":"Blue heron"}`, `{"text":""}`), 204, "").Kind = model.Beacon
+		}, "POST /feedback"},
+		"a sibling route's name is no id": {func(s *story, v variant) {
+			s.step(model.Acts).call("POST /runs/7001", `{}`, 200, `{}`)
+			if s.call("POST /runs/search", `{"q":1}`, 200, `[]`); v.broken {
+				s.call("POST /runs/7002", `{}`, 200, `{}`)
+			}
+		}, "it once more"},
+	} {
+		run := func(v variant) *story {
+			s := newStory()
+			c.tell(s, v)
+			return s
+		}
+		expected := run(variant{id: 1}).infer()
+		if findings := run(variant{id: 4}).check(expected); len(findings) > 0 {
+			t.Errorf("%s: false alarm: %v\n%s", name, findings, descriptions(expected))
+		}
+		if findings := fmt.Sprint(run(variant{5, true}).check(expected)); !strings.Contains(findings, c.finding) {
+			t.Errorf("%s: findings %s lack %q\n%s", name, findings, c.finding, descriptions(expected))
+		}
+	}
+}
+
+func TestNoNameLetsAValuePastTheGuard(t *testing.T) {
+	for recorded, held := range map[string]string{
+		`{"clientId":4101}`: `{"clientId":4102}`, `{"brand":"Birch"}`: `{"brand":"Alder"}`,
+		`{"needsReview":true}`: `{"needsReview":false}`, `{"version":3}`: `{"version":4}`,
+	} {
+		run := func(body string) *story {
+			s := newStory()
+			s.page("/", "<script>post('/approve', "+body+");</script>")
+			s.step(model.Acts).call("POST /approve", body, 200, `{}`)
+			return s
+		}
+		if expected := run(recorded).infer(); len(run(recorded).inDoubt(expected)) != 0 || len(run(held).inDoubt(expected)) != 1 {
+			t.Errorf("%s passes for %s", held, recorded)
+		}
+	}
+}
+
+func TestAnotherMemberOfAGroupMayTravelAsAnyID(t *testing.T) {
+	run := func(says, body string) *story {
+		s := newStory().chooses(model.Choice{Says: says})
+		if says != "9:00" {
+			s.Steps[1].Instead = &model.Choice{Says: "9:00"}
+		}
+		s.step(model.Acts).call("POST /book", body, 200, `{}`)
+		return s
+	}
+	for recorded, held := range map[string][2]string{
+		`{"at":"9:00"}`:                 {`{"at":"9:30"}`, `{"at":"9:00"}`},
+		`{"slotId":4101,"roomId":7001}`: {`{"slotId":4102,"roomId":7001}`, `{"slotId":4102,"roomId":7002}`},
+	} {
+		expected := run("9:00", recorded).infer()
+		if right, wrong := run("9:30", held[0]).inDoubt(expected), run("9:30", held[1]).inDoubt(expected); len(right) != 0 || len(wrong) != 1 {
+			t.Errorf("%s: the chosen one gives %v, and another %v", recorded, right, wrong)
+		}
+	}
+}

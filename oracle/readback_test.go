@@ -1,0 +1,126 @@
+package oracle
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"edgepilot/oracle/model"
+)
+
+// witnessed is a flow that loads a list and writes, and what that list is afterwards.
+type witnessed struct {
+	tell func(s *story, v variant) (after string)
+	// says is part of the finding where the write is lost. Without it, nothing can prove the write.
+	says string
+}
+
+func rows(markup string) string {
+	return "<table><tr><th>Name</th><th>State</th></tr>" + markup + "</table>"
+}
+
+var witnesses = map[string]witnessed{
+	"a record is added": {func(s *story, v variant) string {
+		s.call("GET /notes", "", 200, `[{"id":7001,"title":"Old"}]`)
+		title := s.own("Heron", v)
+		s.step(model.Acts).call("POST /notes", object{"title": title}, 201, v.fill(`{"id":$ID}`))
+		return v.or(`[{"id":7001,"title":"Old"},{"id":$ID,"title":"`+title+`"}]`, `[{"id":7001,"title":"Old"}]`)
+	}, "no such record"},
+	"one is added beside its namesakes": {func(s *story, v variant) string {
+		old := strings.Repeat(`{"title":"Blue heron"},`, v.id-5101) + `{"title":"Old"}`
+		s.call("GET /notes", "", 200, "["+old+"]")
+		s.step(model.Types, "Blue heron").step(model.Acts).call("POST /notes", `{"title":"Blue heron"}`, 200, `{"ok":true}`)
+		return "[" + old + v.or(`,{"title":"Blue heron"}]`, "]")
+	}, "only those of earlier runs"},
+	"a field is stored in the wrong place": {func(s *story, v variant) string {
+		s.call("GET /notes", "", 200, `[{"id":7001,"title":"Old","body":"Old"}]`)
+		title := s.own("Heron", v)
+		s.step(model.Acts).call("PUT /notes/7001", object{"title": title}, 204, "")
+		return v.or(`[{"id":7001,"title":"`+title+`","body":"Old"}]`, `[{"id":7001,"title":"Old","body":"`+title+`"}]`)
+	}, `got "Old"`},
+	"one is deleted": {func(s *story, v variant) string {
+		s.call("GET /notes", "", 200, `[{"id":7001},{"id":7002}]`)
+		s.step(model.Acts).call("DELETE /notes/7001", "", 204, "")
+		return v.or(`[{"id":7002}]`, `[{"id":7001},{"id":7002}]`)
+	}, "to be gone"},
+	"a page's row changes its state": {func(s *story, v variant) string {
+		s.page("/notes", rows(`<tr><td>Heron</td><td>Open</td></tr><tr><td>Wren</td><td>Paid</td></tr>`))
+		s.chooses(model.Choice{Says: "Pay", Row: []string{"Heron"}}).call("POST /pay", `{}`, 200, `{"ok":true}`)
+		return rows(`<tr><td>Heron</td><td>` + v.or("Paid", "Open") + `</td></tr><tr><td>Wren</td><td>Paid</td></tr>`)
+	}, `got "Open"`},
+	"settings have no id": {func(s *story, v variant) string {
+		s.call("GET /notes", "", 200, `{"theme":"light","owner":"Ann"}`)
+		s.step(model.Acts).call("POST /theme", `{}`, 200, `{"ok":true}`)
+		return v.or(`{"theme":"dark","owner":"Ann"}`, `{"theme":"light","owner":"Ann"}`)
+	}, `got "light"`},
+	"what was there before proves nothing": {func(s *story, _ variant) string {
+		s.call("GET /notes", "", 200, `[{"id":7001,"title":"Blue heron"}]`)
+		s.step(model.Types, "Blue heron").step(model.Acts).call("PUT /notes/7001", `{"title":"Blue heron"}`, 204, "")
+		return `[{"id":7001,"title":"Blue heron"}]`
+	}, ""},
+}
+
+func (w witnessed) play(v variant) (*story, Asker) {
+	s := newStory()
+	after := w.tell(s, v)
+	return s, func(Reread) *model.Exchange {
+		return &model.Exchange{Status: 200, ResponseType: s.Exchanges[0].ResponseType, Response: []byte(after)}
+	}
+}
+
+func TestReadingBackChecksTheDifference(t *testing.T) {
+	for name, w := range witnesses {
+		recording, ask := w.play(variant{id: 5101})
+		expected := recording.infer()
+		added, unproved, _ := recording.match(expected).InferReadBack(ask, &Names{Next: 100})
+		if expected.Assertions = append(expected.Assertions, added...); (len(unproved) > 0) != (w.says == "") || len(added)+len(unproved) != 1 {
+			t.Errorf("%s: %v is not proved\n%s", name, unproved, descriptions(expected))
+		}
+		good, ask := w.play(variant{id: 5102})
+		findings, proved := good.match(expected).ReadBack(ask)
+		if left := good.match(expected).Unproved(proved); len(findings) > 0 || len(left) != len(unproved) {
+			t.Errorf("%s: %v, and %v is not proved", name, findings, left)
+		}
+		lost, ask := w.play(variant{5103, true})
+		if findings, _ := lost.match(expected).ReadBack(ask); !strings.Contains(fmt.Sprint(findings), w.says) {
+			t.Errorf("%s: a lost write gives %v\n%s", name, findings, descriptions(expected))
+		}
+	}
+}
+
+func TestTheFlowsOwnReadsAreWitnesses(t *testing.T) {
+	for name, w := range witnesses {
+		run := func(v variant) *story {
+			s, ask := w.play(v)
+			again := s.step(model.Acts).call("GET /notes", "", 200, ask(Reread{}).ResponseText())
+			again.Kind, again.ResponseType = s.Exchanges[0].Kind, s.Exchanges[0].ResponseType
+			return s
+		}
+		expected := run(variant{id: 5101}).infer()
+		good := run(variant{id: 5102})
+		if len(good.check(expected)) > 0 || (len(good.match(expected).Unproved(nil)) > 0) != (w.says == "") {
+			t.Errorf("%s: %v\n%s", name, good.check(expected), descriptions(expected))
+		}
+		lost := run(variant{5103, true})
+		findings := lost.check(expected)
+		if !strings.Contains(fmt.Sprint(findings), w.says) || new(Ledger).Revise(expected, &lost.Flow, nil, findings, &Names{}) != nil {
+			t.Errorf("%s: a lost write gives %v, or can be accepted", name, findings)
+		}
+	}
+}
+
+func TestAReadThatHasMovedIsLookedForOrElseProvesNothing(t *testing.T) {
+	w := witnesses["a record is added"]
+	recording, ask := w.play(variant{id: 5101})
+	expected := recording.infer()
+	added, _, _ := recording.match(expected).InferReadBack(ask, &Names{Next: 100})
+	expected.Assertions = append(expected.Assertions, added...)
+	for path, isFound := range map[string]bool{"/v2/notes": true, "/memos": false} {
+		lost, ask := w.play(variant{5102, true})
+		lost.Exchanges[0].URL = lost.Origins[0].URL + path
+		findings, proved := lost.match(expected).ReadBack(ask)
+		if (len(findings) > 0) != isFound || len(lost.match(expected).Unproved(proved)) != 1 {
+			t.Errorf("%s: %v", path, findings)
+		}
+	}
+}
