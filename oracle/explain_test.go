@@ -151,6 +151,11 @@ func TestARoleComesFromBehaviour(t *testing.T) {
 			s.step(model.Acts).call("POST /pools", `{}`, 201, `{}`)
 			draw(v.id)
 		}, "POST /pools/filter: expected status 200"},
+		"a count is read by POST after the write": {func(s *story, v variant) {
+			if s.step(model.Acts).call("POST /pools", `{}`, 201, `{"id":7001}`); v.id != 4 {
+				s.call("POST /pools/count", `{}`, map[bool]int{false: 200, true: 500}[v.broken], v.fill(`$ID`))
+			}
+		}, "POST /pools/count: expected status 200"},
 		"a preview is cut off by the submit": {func(s *story, v variant) {
 			preview := s.step(model.Types, "Blue heron").call("POST /preview", `{"body":"Blue heron"}`, map[bool]int{false: 200, true: 500}[v.broken], `{}`)
 			if v.id == 4 {

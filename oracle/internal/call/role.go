@@ -68,6 +68,8 @@ func (r *Roles) Of(c *Call) (Role, string) {
 		return Ambient, "the page also sends it by itself"
 	case r.isLookUp(c):
 		return Ambient, "it only looks something up"
+	case r.standsBeside(c) && c.getsData():
+		return Ambient, "it reads what the step's own write has changed"
 	case r.standsBeside(c):
 		return Background, "it stands beside the step's own write"
 	}
@@ -163,8 +165,12 @@ func (r *Roles) Unprompted(c *Call) bool {
 		return !c.AimsAtRecord()
 	}
 	// A page may change its address before it sends an action's write, so only what is answered with data counts.
-	isData := c.IsCollection() || c.Answer.Type == gjson.Number
-	return c.Method == http.MethodPost && c.Status == http.StatusOK && isData && arrived(false)
+	return c.getsData() && arrived(false)
+}
+
+// getsData reports whether a POST is answered as a read is: with a collection, or a count.
+func (c *Call) getsData() bool {
+	return c.Method == http.MethodPost && c.Status == http.StatusOK && (c.IsCollection() || c.Answer.Type == gjson.Number)
 }
 
 func (r *Roles) unpromptedLike(c *Call) []*Call {
@@ -208,7 +214,7 @@ func (r *Roles) beats(c *Call) bool {
 	return times == often
 }
 
-// standsBeside reports whether a call that names no record, and gets nothing back, is not all that its step wrote.
+// standsBeside reports whether a call that names no record, and gets nothing back but data, is not all that its step wrote.
 func (r *Roles) standsBeside(c *Call) bool {
 	isSlight := func(c *Call) bool {
 		namesOffered := c.Sends(func(l value.Leaf) bool {
@@ -216,7 +222,7 @@ func (r *Roles) standsBeside(c *Call) bool {
 			return isName && !value.Weak(l.Text()) && r.Offered(c, l.Text())
 		})
 		getsNothing := c.SaysNothing() && (value.IsEmpty(c.Answer) || r.isStamped(c)) // to a plain write, an acknowledgement is something
-		return c.Kind != model.Document && getsNothing && !c.AimsAtRecord() && !namesOffered && len(r.Carried(c)) == 0
+		return c.Kind != model.Document && (getsNothing || c.getsData()) && !c.AimsAtRecord() && !namesOffered && len(r.Carried(c)) == 0
 	}
 	return isSlight(c) && slices.ContainsFunc(r.During(c), func(other *Call) bool {
 		isWrite := other != c && other.Write && !r.Foreign(other) && !r.Unprompted(other) && !r.isLookUp(other) && !onlyRenews(other)
