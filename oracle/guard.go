@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"math"
+	"net/http"
 	"slices"
 
 	"edgepilot/oracle/internal/call"
@@ -27,7 +28,7 @@ func (l *Ledger) Guard(expected model.Expectations, f *model.Flow, held *model.E
 	with.Exchanges = append(slices.Clone(f.Exchanges), &candidate)
 	m := l.Match(expected, &with)
 	for _, c := range m.ix.Calls[m.ix.First(candidate.Seq):] {
-		if c.ID != heldID || !c.Write {
+		if c.ID != heldID {
 			continue
 		}
 		finding, abort := m.hold(c, inDoubt)
@@ -41,6 +42,9 @@ func (l *Ledger) Guard(expected model.Expectations, f *model.Flow, held *model.E
 }
 
 func (m *Match) hold(c *call.Call, inDoubt bool) (finding *model.Finding, abort bool) {
+	if !c.Write {
+		return m.holdRead(c), false
+	}
 	for i := range m.expected.Assertions {
 		if a := &m.expected.Assertions[i]; a.Write && m.Met(a.ID) && m.ix.Matched[a.ID].Key == c.Key {
 			return m.holdAs(*a, c, inDoubt)
@@ -83,6 +87,30 @@ func (m *Match) holdAs(a model.Assertion, c *call.Call, inDoubt bool) (*model.Fi
 	}
 	findings[0].Assertion = a.ID
 	return &findings[0], true
+}
+
+// holdRead is for the first GET of a step whose recording did nothing but one. Another address is only a changed read,
+// unless the recorded one was answered as a write is.
+func (m *Match) holdRead(c *call.Call) *model.Finding {
+	for _, a := range m.expected.Assertions {
+		if !a.Guarded || a.Earliest != m.ix.Cause(c).ID || c.Method != http.MethodGet || c.Timer != "" || m.ix.Foreign(c) {
+			continue
+		}
+		isFirst := func(other *call.Call) bool {
+			return other.Timer == "" && other.Kind == model.Fetch && !m.ix.Foreign(other)
+		}
+		during := m.ix.During(c)
+		switch first := slices.IndexFunc(during, isFirst); {
+		case first < 0 || during[first] != c:
+		case m.ix.Is(c, a.Operation):
+			a.Partial = true
+			finding, _ := m.holdAs(a, c, true)
+			return finding
+		case a.Required || c.Operation().Path == a.Operation.Path:
+			return &model.Finding{Expected: a.Operation.String() + " (" + a.ID + ")", Seen: "another operation"}
+		}
+	}
+	return nil
 }
 
 // holdUnknown is for a write of an operation that no assertion expects as one.

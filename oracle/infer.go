@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"path"
@@ -114,7 +115,7 @@ func (in *inference) time(p *plan) {
 		end = max(c.EndSeq, c.StreamEnd)
 	}
 	p.Deadline = in.ix.Steps[in.ix.StepAt(end)].ID
-	if delay := c.At.Sub(in.ix.Cause(c).At); delay > longDelay && c.Timer != "" {
+	if delay := c.At.Sub(cmp.Or(in.ix.DeferredBy(c), in.ix.Cause(c)).At); delay > longDelay && c.Timer != "" {
 		p.DelayMS = int(min(delay, time.Minute).Round(longDelay).Milliseconds())
 	}
 	for write := range in.ix.WritesBefore(c) {
@@ -134,6 +135,9 @@ func (in *inference) bringForward(p *plan) {
 			p.Earliest = ix.Steps[at].ID
 		}
 	}
+	if step := ix.DeferredBy(p.call); step != nil && ix.StepIndex(step.ID) < ix.StepIndex(p.Earliest) {
+		p.Earliest = step.ID
+	}
 	// A debounced write may leave as soon as its first value is typed.
 	for _, step := range ix.Carried(p.call) {
 		if ix.StepIndex(step.ID) < ix.StepIndex(p.Earliest) {
@@ -146,6 +150,10 @@ func (in *inference) complete(p *plan) {
 	c, pair := p.call, in.pair(p)
 	if c.Method != call.Results && p.ID != "" {
 		pair.InferRequest()
+		if !p.Write && in.isAllItsStepDoes(c) { // it may well write
+			pair.WatchRequest()
+			p.Required = p.Required || (c.SaysNothing() && c.Status < http.StatusBadRequest && !in.ix.Roles.IsTelemetry(c))
+		}
 	}
 	if p.Write && c.Timer != "" {
 		in.bringForward(p)
@@ -159,7 +167,7 @@ func (in *inference) complete(p *plan) {
 	}
 	// What the page reads of a write's record right away, or shows of such a read, is part of what the write does.
 	followsWrite := p.After != "" && in.ix.CauseAt(c.Seq) == in.ix.CauseAt(in.ix.Matched[p.After].Seq) && !c.Write
-	p.Required = p.Required || (followsWrite && len(p.Request) > 0)
+	p.Required = p.Required || (followsWrite && slices.ContainsFunc(p.Request, model.Check.NamesOwn))
 	if p.ID != "" {
 		pair.InferAnswer()
 	}
@@ -170,6 +178,17 @@ func (in *inference) complete(p *plan) {
 	if c.Status < http.StatusBadRequest && (c.Timer != model.Interval || p.Required) && c.Format != codec.Events {
 		in.witness(p)
 	}
+}
+
+// isAllItsStepDoes reports whether a GET is what a press asked for, and the press did nothing else.
+func (in *inference) isAllItsStepDoes(c *call.Call) bool {
+	cause := in.ix.Cause(c)
+	isElse := func(other *call.Call) bool {
+		return other.Kind == model.Document || (other.Write && !in.ix.Roles.Unprompted(other))
+	}
+	return c.Method == http.MethodGet && c.Kind == model.Fetch && c.Timer == "" && cause.Deed == model.Acts && !in.ix.Foreign(c) &&
+		in.ix.During(c)[0].Key == c.Key && !slices.ContainsFunc(in.ix.During(c), isElse) &&
+		!slices.ContainsFunc(in.ix.Visits, func(v model.Visit) bool { return in.ix.CauseAt(v.Seq) == in.ix.CauseAt(c.Seq) })
 }
 
 // maxWitnesses is how many answers are held to show one write.

@@ -183,7 +183,7 @@ func (in *inference) isWorthChecking(c *call.Call) bool {
 	prompted := in.ix.Steps[in.ix.StepAt(c.Seq)].Deed == model.Acts
 	isData := (c.Answer.Exists() && c.Format == codec.Data) || (c.Unread != "" && strings.Contains(c.ResponseType, "json"))
 	switch {
-	case c.Timer == model.Interval || (c.Frame != nil && (c.Reply == "" || c.IsChatter())):
+	case (c.Timer == model.Interval && !c.Write) || (c.Frame != nil && (c.Reply == "" || c.IsChatter())):
 		return false
 	case c.Status >= http.StatusBadRequest && !prompted:
 		return false // a failure that nothing was done about, such as a session probe before signing in
@@ -192,7 +192,7 @@ func (in *inference) isWorthChecking(c *call.Call) bool {
 	case !isData && prompted && c.Timer == "" && !c.Answer.Exists() && len(c.Response) > 0 && !codec.IsPage(c.ResponseType):
 		in.uncheck("the body of %s, which no codec reads", in.ix.Operation(c))
 	}
-	return isData || c.Write || (prompted && c.Timer == "" && c.Answer.Exists())
+	return isData || c.Write || (prompted && c.Timer == "" && (c.Answer.Exists() || len(c.Response) == 0))
 }
 
 // pollsJob reports whether a read asks again about something that a write set going, and first found on its way.

@@ -112,9 +112,10 @@ func (m *Match) renamed(findings []model.Finding) map[call.Key]string {
 	renamed, taken := map[call.Key]string{}, map[string]bool{}
 	for _, c := range m.ix.Calls {
 		isStray := func(f model.Finding) bool { return f.Exchange == c.ID && f.Assertion == "" }
-		for i := 0; i < len(m.expected.Assertions) && c.Write && !m.claimed[c.Key] && slices.ContainsFunc(findings, isStray); i++ {
+		for i := 0; i < len(m.expected.Assertions) && !m.claimed[c.Key] && slices.ContainsFunc(findings, isStray); i++ {
 			a := &m.expected.Assertions[i]
-			if since, begun := m.begun(a); a.Write && a.Required && begun && since < c.Seq && !m.Met(a.ID) && !taken[a.ID] {
+			if since, begun := m.begun(a); a.Write == c.Write && (a.Required || a.Guarded) && begun && since < c.Seq && !m.Met(a.ID) &&
+				!taken[a.ID] {
 				renamed[c.Key], taken[a.ID] = a.ID, true
 				break
 			}

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
@@ -14,9 +17,32 @@ import (
 	"edgepilot/scenarios/internal/report"
 )
 
+func (w *Workbench) noteShown(result *report.Result) {
+	if result.Folder != "" {
+		w.shown.Store(result.Scenario, result.Folder)
+	}
+}
+
+// shownRun is the last run of a scenario that this client was told of. The folder's newest may be another terminal's,
+// so that is only named, and taken if asked for again.
+func (w *Workbench) shownRun(name string) (*report.Result, error) {
+	if folder, known := w.shown.Load(name); known {
+		if result, err := report.Read(folder.(string)); !errors.Is(err, os.ErrNotExist) {
+			return result, err
+		}
+	}
+	newest, err := report.Last(w.store, name)
+	if err != nil {
+		return nil, err
+	}
+	w.shown.Store(name, newest.Folder)
+	return nil, fmt.Errorf("you have not been shown a run of it. The newest, of %s, is:\n%s\nTo accept that one, make this call again",
+		newest.Started.Format(time.DateTime), newest.Text())
+}
+
 // accept adopts what the last run found: all its heals and API changes, or those of one id.
 func (e *editing) accept(id string) error {
-	last, err := report.Last(e.w.store, e.name)
+	last, err := e.w.shownRun(e.name)
 	if err != nil {
 		return err
 	}

@@ -73,6 +73,9 @@ func (w *Workbench) Replay(ctx context.Context, request Replay) Replayed {
 	if err != nil {
 		results = []*report.Result{report.Unrunnable("replay", err)}
 	}
+	for _, result := range results {
+		w.noteShown(result)
+	}
 	replayed := Replayed{Green: report.SuiteVerdict(results).Green()}
 	switch {
 	case err != nil:

@@ -101,6 +101,7 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	var result *report.Result
 	if save.Verify {
 		result = w.verify(ctx, save.Name)
+		w.noteShown(result)
 		if learned, err := w.store.Load(save.Name); err == nil {
 			scenario = learned
 		}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"edgepilot/oracle"
@@ -63,6 +64,8 @@ type Workbench struct {
 	vault  *secret.Vault
 
 	browsers *suite.Browsers
+	// shown has, by a scenario's name, the folder of its last run that this client was told of.
+	shown sync.Map
 
 	// turn is the lock over the rest. It is a channel, so that a cancelled call stops waiting for it.
 	turn     chan struct{}

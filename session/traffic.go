@@ -30,6 +30,9 @@ func (s *Session) Guard(ctx context.Context, allow func(*model.Exchange) bool) e
 	return s.updateGate(ctx)
 }
 
+// HoldReads has the guard see the GETs of scripts too.
+func (s *Session) HoldReads(holds bool) { s.traffic.HoldReads(holds) }
+
 // Fence has the guard see every call and page load that is bound for an address which left reports, and stops the other requests
 // there, but for scripts, styles and fonts. It holds from the next Guard on, and while that is lifted it stops them all.
 func (s *Session) Fence(left func(address string) bool) { s.traffic.Fence(left) }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"edgepilot/session/internal/page"
@@ -84,6 +85,44 @@ func (s *Session) Linger(ctx context.Context, limit time.Duration) {
 		}
 		return Waiting("the page may not be done")
 	})
+}
+
+// LateTimer is a pending timer of up to 10 s that an input has led to. Delay and Left are in ms.
+type LateTimer struct {
+	ID, Delay, Left int
+	// Direct is set where the handler of a press set it, as for an action that can still be undone.
+	Direct bool
+}
+
+// LateTimers lists those of the current page, and the delays of all that it has had.
+func (s *Session) LateTimers(ctx context.Context) (pending []LateTimer, delays []int) {
+	var told struct {
+		Pending []LateTimer
+		Delays  []int
+	}
+	if s.Dialog() == nil {
+		_ = s.pages.CallTop(ctx, &told, "lateTimers") // a page that has gone has none
+	}
+	return told.Pending, told.Delays
+}
+
+// AwaitTimers waits until those of the late timers that matter have run or are cleared, and reports whether there were any.
+func (s *Session) AwaitTimers(ctx context.Context, matters func(LateTimer) bool) bool {
+	const limit = 11 * time.Second
+	awaited, _ := s.LateTimers(ctx)
+	if awaited = slices.DeleteFunc(awaited, func(t LateTimer) bool { return !matters(t) }); len(awaited) == 0 {
+		return false
+	}
+	_ = s.Retry(ctx, limit, func() error { // a page that holds its timers back has had its time
+		pending, _ := s.LateTimers(ctx)
+		if slices.ContainsFunc(pending, func(t LateTimer) bool {
+			return slices.ContainsFunc(awaited, func(first LateTimer) bool { return first.ID == t.ID })
+		}) {
+			return Waiting("a timer has yet to run")
+		}
+		return nil
+	})
+	return true
 }
 
 // Drain waits until no call that began after a Mark is in flight. Writes get the timeout, and reads,

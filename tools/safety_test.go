@@ -233,3 +233,23 @@ func TestAReportShowsEachStepAndNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAcceptTakesOnlyARunThatThisClientWasShown(t *testing.T) {
+	t.Parallel()
+	app := serve(t, map[string]string{
+		"/":         `<button onclick="post('/pay')">Pay</button>`,
+		"POST /pay": "200\n" + `{"status":"[[paid||declined]]"}`,
+	})
+	agent := own(t, light(scenarios.Config{}))
+	terminal, stranger := own(t, light(scenarios.Config{Dir: agent.dir})), own(t, light(scenarios.Config{Dir: agent.dir}))
+	agent.must(t, "navigate", args{"url": app.URL})
+	agent.must(t, "click", args{"target": "text=Pay"})
+	agent.must(t, "save_scenario", args{"name": "pay", "verify": true})
+	app.setLater(true)
+	terminal.refuses(t, "replay", args{"name": "pay"}, "declined")
+	accept := args{"name": "pay", "edits": []args{{"op": "accept"}}}
+	agent.refuses(t, "edit_scenario", accept, "(PASS) has no heal or API change")
+	stranger.refuses(t, "edit_scenario", accept, "you have not been shown", "declined", "make this call again")
+	has(t, read(t, agent.file("pay")), `"paid"`)
+	stranger.must(t, "edit_scenario", accept, `status="paid" is now status="declined"`)
+}

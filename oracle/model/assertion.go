@@ -41,6 +41,8 @@ type Assertion struct {
 	Repeats bool `json:"repeats,omitempty"`
 	// ReadBack makes it a read that replay itself asks again at the end.
 	ReadBack bool `json:"readBack,omitempty"`
+	// Guarded is set for a GET that is all that its step does. In doubt it is held as a write is.
+	Guarded bool `json:"guarded,omitempty"`
 	// Partial is set where Request does not list every value that the recording sent.
 	Partial bool `json:"partial,omitempty"`
 

@@ -56,6 +56,8 @@ type Step struct {
 	Instead *Choice
 	// Added is set where the recording did not have the step.
 	Added bool
+	// Defers are the moments at which timers that its handler set are due.
+	Defers []time.Time
 	// Page is the page's text when the step ended, and on further lines those before.
 	Page string
 }

@@ -32,6 +32,8 @@ const (
 type Evidence interface {
 	// Carried are the steps whose values, rare enough to tell, the request holds.
 	Carried(c *Call) []*model.Step
+	// NamesChoice reports whether the request holds what the element of the last action says of its record.
+	NamesChoice(c *Call) bool
 	// Used reports whether the flow sent on, or showed, a value of the answer.
 	Used(c *Call) bool
 	// Offered reports whether an address or an answer before a call had a value.
@@ -159,6 +161,8 @@ func (r *Roles) Unprompted(c *Call) bool {
 	switch {
 	case c.Kind == model.Document || c.Method == http.MethodDelete:
 		return false
+	case (r.DeferredBy(c) != nil || (c.Timer == model.Interval && r.NamesChoice(c))) && !r.isStamped(c): // an Undo toast's, or an outbox's
+		return false
 	case c.Kind == model.Beacon || c.Timer == model.Interval || c.IsChatter() || cause.Deed == model.Loads || arrived(true):
 		return true
 	case (c.Timer == model.Timeout || c.Frame != nil) && c.At.Sub(cause.At) > idleAfter:
@@ -206,7 +210,7 @@ func (r *Roles) isAlsoUnprompted(c *Call) bool {
 func (r *Roles) beats(c *Call) bool {
 	const often = 3
 	times := 0
-	for i := 0; c.Timer != "" && i < len(r.Calls) && times < often; i++ {
+	for i := 0; c.Timer != "" && r.DeferredBy(c) == nil && i < len(r.Calls) && times < often; i++ {
 		if other := r.Calls[i]; other.Timer != "" && other.AsksAs(c) && len(r.Carried(other)) == 0 {
 			times++
 		}

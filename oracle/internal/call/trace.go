@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"time"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -79,6 +80,17 @@ func (t *Trace) CauseAt(seq int64) int {
 
 // Cause is the step that a call followed.
 func (t *Trace) Cause(c *Call) *model.Step { return &t.Steps[max(t.CauseAt(c.Seq), 0)] }
+
+// DeferredBy is the step whose handler set the timer that sent a call, or nil.
+func (t *Trace) DeferredBy(c *Call) *model.Step {
+	isDue := func(due time.Time) bool { return c.At.Sub(due) > -100*time.Millisecond && c.At.Sub(due) < time.Second }
+	for i := t.StepAt(c.Seq); i >= 0 && c.Timer == model.Timeout; i-- {
+		if slices.ContainsFunc(t.Steps[i].Defers, isDue) {
+			return &t.Steps[i]
+		}
+	}
+	return nil
+}
 
 // StepIndex returns the index of a step that has begun, or -1.
 func (t *Trace) StepIndex(id string) int {

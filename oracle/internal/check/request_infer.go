@@ -46,6 +46,19 @@ func (c Call) InferRequest() {
 	})
 }
 
+// WatchRequest gives a read the checks that a write would have, for the guard alone.
+func (c Call) WatchRequest() {
+	write := Call{c.Index, &model.Assertion{Operation: c.Operation, Write: true}, c.Call}
+	write.InferRequest()
+	for _, check := range write.Request {
+		if check.Strength != model.Free && !check.NamesOwn() {
+			check.Strength = model.Watched
+			c.Request = append(c.Request, check)
+		}
+	}
+	c.Guarded = true
+}
+
 // explain makes the check of one value. A text that holds what several steps typed gets one for each.
 func (c Call) explain(u index.Use) (checks []model.Check) {
 	check := model.Check{Path: u.Path}

@@ -107,6 +107,17 @@ func (ix *Index) Carried(c *call.Call) []*model.Step {
 	return carried
 }
 
+// NamesChoice reports whether a request is the first to hold what the element of the last action says of its record.
+func (ix *Index) NamesChoice(c *call.Call) bool {
+	cause := ix.Cause(c)
+	return cause.Deed == model.Acts && slices.ContainsFunc(cause.Element.Words()[1:], func(word string) bool {
+		has := func(c *call.Call) bool {
+			return c.Write && c.Sends(func(l value.Leaf) bool { return strings.EqualFold(l.Text(), word) })
+		}
+		return !value.Weak(word) && has(c) && !slices.ContainsFunc(ix.Calls[:ix.First(c.Seq)], has)
+	})
+}
+
 func isJSON(text string) bool {
 	return strings.ContainsAny(value.Head(text), "{[") && value.Parse(text).Exists()
 }

@@ -75,6 +75,12 @@ func (g *Guard) holds() bool {
 	return g.level != down || g.left != nil
 }
 
+// InDoubt reports whether it has been raised to Doubt.
+func (g *Guard) InDoubt() bool {
+	defer g.lock()()
+	return g.level == Doubt
+}
+
 // Watch says what writes are held against from now on.
 func (g *Guard) Watch(subject Subject) {
 	defer g.lock()()

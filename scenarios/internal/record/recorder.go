@@ -299,6 +299,10 @@ func (r *Recorder) drain(ctx context.Context) {
 			return nil
 		})
 	}
+	if r.Session.AwaitTimers(ctx, func(t session.LateTimer) bool { return t.Direct }) {
+		r.Session.Linger(ctx, lateLimit)
+	}
+	_, r.draft.Timers = r.Session.LateTimers(ctx)
 	r.Session.Drain(ctx, flow.Steps[0].Seq, r.Timeout, readLimit)
 	r.awaitStreams(ctx)
 	r.NotePage(ctx, r.open.id)

@@ -172,8 +172,9 @@ func (r *Run) readBack(ctx context.Context, limit time.Duration) (proved []strin
 // prepareFor does what the checks of a step's writes need before it: the page's text where they are about an amount that it
 // shows, and the guard where they name the run's own record.
 func (r *Run) prepareFor(ctx context.Context, step *format.Step) error {
-	needsPage, namesOwn := false, false
+	needsPage, namesOwn, onlyReads := false, false, false
 	for _, a := range r.expected.Assertions {
+		onlyReads = onlyReads || (a.Guarded && a.Earliest == step.ID)
 		if a.Write && r.order[a.Earliest] <= r.order[step.ID] && r.order[step.ID] <= r.order[a.Deadline] {
 			namesOwn = namesOwn || slices.ContainsFunc(a.Request, model.Check.NamesOwn)
 			needsPage = needsPage || slices.ContainsFunc(slices.Concat(a.Request, a.Response), model.Check.NeedsPage)
@@ -182,6 +183,7 @@ func (r *Run) prepareFor(ctx context.Context, step *format.Step) error {
 	if steps := r.Flow().Steps; needsPage && len(steps) > 0 {
 		r.performer.NotePage(ctx, steps[len(steps)-1].ID)
 	}
+	r.session.HoldReads(onlyReads && r.guard.InDoubt())
 	if namesOwn {
 		return r.guard.Raise(ctx, guard.OwnRecord)
 	}

@@ -57,12 +57,14 @@ func (r *Run) learn(ctx context.Context) {
 		}
 		learned.Assertions, learned.LastIDs.Assertion = append(learned.Assertions, added...), names.Next
 	}
+	_, delays := r.session.LateTimers(ctx)
+	learned.Timers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(learned.Timers, delays))))
 	err := r.Store.Locked("scenarios", func() error {
 		now, err := r.Store.Load(main.Name)
 		if err != nil || !reflect.DeepEqual(now.Steps, main.Steps) || !reflect.DeepEqual(now.Assertions, main.Assertions) {
 			return errors.New("the scenario was changed during the run")
 		}
-		now.Expectations, now.Exceptions, now.LastIDs = learned.Expectations, learned.Exceptions, learned.LastIDs
+		now.Expectations, now.Exceptions, now.Timers, now.LastIDs = learned.Expectations, learned.Exceptions, learned.Timers, learned.LastIDs
 		return r.Store.Write(main.Name, now)
 	})
 	if err != nil {

@@ -235,6 +235,9 @@ func (r *Run) conclude(ctx context.Context) error {
 	p := r.performer
 	proved, lost := r.readBack(ctx, 0) // in the time that has to pass anyway
 	p.Linger(ctx, aftermath)
+	if r.session.AwaitTimers(ctx, func(t session.LateTimer) bool { return !slices.Contains(r.part().Timers, t.Delay) }) {
+		r.session.Linger(ctx, aftermath)
+	}
 	r.session.Drain(ctx, p.LastAction(), readLimit, readLimit)
 	if err := r.awaitCalls(ctx, nil, func() error { return nil }); err != nil {
 		return err

@@ -3,8 +3,11 @@ package replay
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
+	"edgepilot/oracle/model"
+	"edgepilot/scenarios/format"
 	"edgepilot/session"
 )
 
@@ -16,6 +19,11 @@ var errStateHolds = errors.New("its state holds already")
 func (l *locator) wantedState() string {
 	if outcome := l.step.Outcome; l.step.IsPlainClick() && (outcome.Page == nil || !strings.HasPrefix(outcome.State, "expanded")) {
 		return outcome.State
+	}
+	writes := func(a model.Assertion) bool { return a.Write && a.Earliest == l.step.ID && a.Deadline == l.step.ID }
+	if text := l.step.Text(); l.step.Action == format.Fill && (text == "true" || text == "false") &&
+		slices.ContainsFunc(l.r.expected.Assertions, writes) {
+		return "checked=" + text
 	}
 	return ""
 }

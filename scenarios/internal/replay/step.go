@@ -130,7 +130,7 @@ func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
 	if errors.Is(err, errStateHolds) {
 		p.Begin(step, session.Mark(), time.Now()) // what it chose is still chosen
 		p.Amend(step.ID, l.Sending)
-		r.skip(l, "not clicked, as it is "+step.Outcome.State+" already")
+		r.skip(l, "not clicked, as it is "+l.wantedState()+" already")
 		return p.CheckStanding(ctx, true)
 	}
 	if done.Reached && step.Action == format.Tabs {

@@ -97,13 +97,17 @@ var ErrNoRun = errors.New("has not been run here")
 // Last reads a scenario's latest result.
 func Last(store format.Store, name string) (*Result, error) {
 	for _, folder := range slices.Backward(folders(filepath.Join(store.Dir, "runs", name))) {
-		var result Result
-		if err := format.ReadJSON(filepath.Join(folder, resultFile), &result); !errors.Is(err, os.ErrNotExist) {
-			result.Folder = folder
-			return &result, err
+		if result, err := Read(folder); !errors.Is(err, os.ErrNotExist) {
+			return result, err
 		}
 	}
 	return nil, fmt.Errorf("%q %w", name, ErrNoRun)
+}
+
+// Read returns the result of the run in a folder.
+func Read(folder string) (*Result, error) {
+	result := &Result{Folder: folder}
+	return result, format.ReadJSON(filepath.Join(folder, resultFile), result)
 }
 
 // MoveRuns follows a scenario's new name. With none, its runs are removed.

@@ -96,7 +96,7 @@ func (g *Gate) Decide(e *Held, owner *Log) (refused bool) {
 		g.release(e, owner, false)
 	case route != nil:
 		g.mock(e, owner, route)
-	case (fenced || !safe) && owner.Guarded():
+	case (fenced || !safe || owner.holdsRead(e)) && owner.Guarded():
 		describe := func(ctx context.Context) *model.Exchange { return owner.describe(ctx, e) }
 		owner.hold(e.NetworkID, describe, func(allowed bool) { g.release(e, owner, allowed) })
 	default:

@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ const heldLimit = time.Second
 // guard is a Log's state while its writes are held.
 type guard struct {
 	allow      func(*model.Exchange) bool
+	holdsReads bool
 	left       func(address string) bool
 	lastJudged chan struct{}   // closed when the last held write has been judged
 	held       map[string]bool // by Chrome's id
@@ -29,6 +31,18 @@ type guard struct {
 func (l *Log) Guard(allow func(*model.Exchange) bool) {
 	defer l.lock()()
 	l.allow = allow
+}
+
+// HoldReads has the guard see the GETs of scripts too.
+func (l *Log) HoldReads(holds bool) {
+	defer l.lock()()
+	l.holdsReads = holds
+}
+
+func (l *Log) holdsRead(e *Held) bool {
+	defer l.lock()()
+	return l.holdsReads && e.RedirectedRequestID == "" && e.Request.Method == http.MethodGet &&
+		(e.ResourceType == "XHR" || e.ResourceType == "Fetch")
 }
 
 // Fence keeps requests from the addresses that left reports, once the Gate has been updated.

@@ -5,7 +5,7 @@ const api = {
   aim, alerts, arm, awaitTimers, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll,
   setValue, settle, snapshot, sweep, tookDrag,
   watch, unwatch, startCapture, stopCapture, nextFrame, nextBox,
-  isDormant, leaveFilter, searchOf, seedStorage, showsBeside,
+  isDormant, lateTimers, leaveFilter, searchOf, seedStorage, showsBeside,
   segments: (id) => segmentsOf(elementOf(id)),
   disarm: () => (armed = null),
   survey: (wanted, id) => survey(wanted, id ? elementOf(id) : null),

@@ -79,6 +79,15 @@ function nextFrame() {
  */
 const hasTimers = (which) => !dispatchEvent(new CustomEvent('edgepilot:timers', { cancelable: true, detail: which }));
 
+/** The longer timers that inputs have led to. */
+function lateTimers() {
+  let told = '{}';
+  const take = (/** @type {Event} */ event) => (told = /** @type {CustomEvent} */ (event).detail);
+  addEventListener('edgepilot:late-timers', take, { once: true });
+  dispatchEvent(new Event('edgepilot:late'));
+  return JSON.parse(told);
+}
+
 /** Whether the page has nothing under way that could soon make it act by itself. */
 async function isDormant() {
   const before = changeCount;

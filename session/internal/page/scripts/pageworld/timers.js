@@ -1,14 +1,22 @@
-// Chrome does not say that a page has set a timer, so this keeps count of the short ones that follow an input.
-// awaitTimers, in our own world, asks by an event whether any is pending.
+// Chrome does not say that a page has set a timer, so this keeps count of those that follow an input.
+// Our own world asks by an event whether a short one is pending, and which longer ones are.
 
 (() => {
   const scope = /** @type {any} */ (globalThis);
   const { apply } = Reflect;
-  const { setTimeout: later, Event } = scope;
+  const { setTimeout: later, Event, CustomEvent } = scope;
   const tell = dispatchEvent.bind(scope);
   /** The longest delays that count, in ms: a debounce of typing, and anything else. */
   const [LONGEST_TYPED, LONGEST] = [600, 350];
-  /** @typedef {{input: number, typed: boolean}} Cause */
+  /** The longest delay of a late timer, such as that of an Undo toast. */
+  const LATEST = 10_000;
+  /** @typedef {{input: number, typed: boolean, direct?: boolean}} Cause direct: the handler of a press set it */
+  /** @type {Map<number, {delay: number, due: number, direct: boolean}>} */
+  const late = new Map();
+  /** @type {Set<number>} The delays of all late timers so far. */
+  const lateDelays = new Set();
+  const now = Date.now.bind(Date);
+  const isPress = () => Boolean(scope.event?.isTrusted && /click|^key|up$|down$|submit|change/.test(scope.event.type));
   /** @type {Map<number, Cause>} */
   const pending = new Map();
   /** @type {Set<number>} The short intervals that are running. */
@@ -18,6 +26,7 @@
   let [lastInput, typing, asked] = [0, false, false];
 
   const end = (/** @type {number} */ id) => {
+    late.delete(id);
     if (!pending.delete(id) || !asked) return;
     asked = false;
     tell(new Event('edgepilot:timer-ended'));
@@ -27,9 +36,11 @@
     scope[name] = new Proxy(scope[name], {
       apply(set, self, args) {
         const [callback, delay = 0] = args;
-        const cause = running ?? { input: lastInput, typed: typing };
+        const cause = running ?? { input: lastInput, typed: typing, direct: isPress() };
         const counts = cause.typed ? delay <= LONGEST_TYPED : delay <= LONGEST && name === 'setTimeout';
-        const isFollowed = counts && typeof callback === 'function';
+        // A delay that is not round was worked out, as a cache's or a retry's is.
+        const isLate = !counts && name === 'setTimeout' && delay <= LATEST && delay % 50 === 0 && cause.input > 0;
+        const isFollowed = (counts || isLate) && typeof callback === 'function';
         const follow = (/** @type {unknown[]} */ ...given) => {
           running = pending.has(id) ? cause : { input: -1, typed: false }; // of an interval, only the first tick counts
           try {
@@ -40,7 +51,11 @@
           }
         };
         const id = apply(set, self, isFollowed ? args.with(0, follow) : args);
-        if (isFollowed) pending.set(id, cause);
+        if (isFollowed && counts) pending.set(id, cause);
+        if (isFollowed && isLate) {
+          late.set(id, { delay: Number(delay), due: now() + Number(delay), direct: Boolean(cause.direct) });
+          lateDelays.add(Number(delay));
+        }
         if (name === 'setInterval' && delay <= LONGEST) intervals.add(id);
         return id;
       },
@@ -66,6 +81,10 @@
       later(() => (typing = false));
     }, true);
   }
+  addEventListener('edgepilot:late', () => {
+    const timers = [...late].map(([id, { delay, due, direct }]) => ({ id, delay, left: due - now(), direct }));
+    tell(new CustomEvent('edgepilot:late-timers', { detail: JSON.stringify({ pending: timers, delays: [...lateDelays] }) }));
+  });
   addEventListener('edgepilot:timers', (event) => {
     const which = /** @type {CustomEvent} */ (event).detail;
     asked = which === 'any' && pending.size + intervals.size > 0;
