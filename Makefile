@@ -13,7 +13,7 @@ demo: build
 	./edgepilot-mcp demo
 
 test:
-	@.ci/install chrome shell display >/dev/null
+	@.ci/install chrome shell display databases >/dev/null
 	go test $(TESTFLAGS) -timeout 20m -parallel 4 ./...
 
 # The packages that have locks, under the race detector.
@@ -47,7 +47,7 @@ generate:
 bench: build
 	npm install --prefix $(RIVALS) --no-audit --no-fund --loglevel=error @playwright/test@1.66.1 @playwright/mcp@0.0.86 agent-browser@0.41.2
 	go run $(SERVER)/internal/bench -browser "$(BROWSER)" -rivals $(RIVALS)
-	go test -p 1 -run '^$$' -bench . ./session ./oracle
+	go test -p 1 -run '^$$' -bench . ./session ./oracle ./scenarios/internal/database
 
 real-apps: build
 	@.ci/install chrome >/dev/null

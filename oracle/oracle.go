@@ -39,7 +39,9 @@ func Forget(all []model.Assertion, id string) []model.Assertion {
 			all[i].After = ""
 		}
 	}
-	return slices.DeleteFunc(all, func(a model.Assertion) bool { return a.ID == id || (a.ReadBack && len(a.Stored) == 0) })
+	return slices.DeleteFunc(all, func(a model.Assertion) bool {
+		return a.ID == id || (a.ReadBack && len(a.Stored)+len(a.Response) == 0 && a.Row == nil) || (a.Row != nil && slices.Contains(a.Row.Proves, id))
+	})
 }
 
 // Confirms returns the assertion that would expose a wrong element at a step: a write that the step

@@ -184,7 +184,7 @@ func (m *Match) InferReadBack(ask Asker, names *Names) (added, unproved []model.
 func (m *Match) ReadBack(ask Asker) (findings []model.Finding, proved []string) {
 	var reads []Reread
 	for _, a := range m.expected.Assertions {
-		if !a.ReadBack {
+		if !a.ReadBack || a.Row != nil {
 			continue
 		}
 		if reads == nil {

@@ -14,8 +14,8 @@ import (
 
 // Learning, accepting and repairs all rewrite assertions from a run.
 
-// Learn rewrites the guessed checks after a second run that was green but for its lessons, and says how.
-func (m *Match) Learn(lessons []model.Finding) (learned model.Expectations, changes []string) {
+// Learn rewrites the guessed checks after a second run that was green but for its lessons, and says how. rows may be nil.
+func (m *Match) Learn(lessons []model.Finding, rows *RowVerdict) (learned model.Expectations, changes []string) {
 	learned = m.expected
 	learned.Assertions, learned.Learned = slices.Clone(learned.Assertions), true
 	var all check.Lessons
@@ -23,6 +23,9 @@ func (m *Match) Learn(lessons []model.Finding) (learned model.Expectations, chan
 		a := &learned.Assertions[i]
 		if m.Met(a.ID) {
 			m.pair(a, m.ix.Matched[a.ID]).Learn(&all)
+		}
+		if a.Row != nil && rows != nil {
+			rows.Learn(a, &all)
 		}
 		for _, lesson := range lessons {
 			switch {
@@ -39,6 +42,7 @@ func (m *Match) Learn(lessons []model.Finding) (learned model.Expectations, chan
 	}
 	say := func(what string, names []string) {
 		const most = 12
+		names = slices.Compact(names)
 		if len(names) > most {
 			names = append(names[:most], fmt.Sprint(len(names)-most, " more"))
 		}

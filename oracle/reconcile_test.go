@@ -13,7 +13,7 @@ import (
 func (s *story) learn(expected model.Expectations) (model.Expectations, []model.Finding) {
 	lessons := s.check(expected)
 	failures := slices.DeleteFunc(slices.Clone(lessons), func(f model.Finding) bool { return f.Lesson })
-	learned, _ := s.match(expected).Learn(lessons)
+	learned, _ := s.match(expected).Learn(lessons, nil)
 	return learned, failures
 }
 

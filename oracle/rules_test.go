@@ -146,7 +146,7 @@ func TestLearningPinsAnAmountThatHeldStill(t *testing.T) {
 	if findings := run(2950, 820, 130).check(guessed); len(findings) > 0 {
 		t.Fatalf("one recording pins an amount: %v", findings)
 	}
-	learned, changes := run(2850, 820, 120).match(guessed).Learn(nil)
+	learned, changes := run(2850, 820, 120).match(guessed).Learn(nil, nil)
 	if findings := run(2850, 730, 150).check(learned); len(findings) > 0 {
 		t.Errorf("what moved, or is a timing, is pinned: %v\n%q", findings, changes)
 	}

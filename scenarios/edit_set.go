@@ -21,7 +21,7 @@ var (
 		"value", "url", "key", "keys", "any", "optional", "timeout_ms", "button", "count",
 		"modifiers", "dx", "dy", "files", "accept", "text", "query", "at", "description",
 	}
-	checkFields     = []string{"kind", "match", "not", "when", "attribute", "request", "path", "status", "as"}
+	checkFields     = []string{"kind", "match", "not", "when", "attribute", "request", "path", "status", "as", "table", "where"}
 	assertionFields = []string{"status", "required", "repeats", "earliest", "deadline", "description"}
 	scenarioFields  = []string{"description", "tags", "setup"}
 )

@@ -36,6 +36,9 @@ func (w *Workbench) StartHuman(ctx context.Context) (string, error) {
 	if w.human != nil {
 		return "", errors.New("a person is recording already: end that with action stop")
 	}
+	if err := w.recorder.WatchRows(ctx); err != nil {
+		return "", err
+	}
 	w.live.Capture(ctx)
 	pumping, stop := context.WithCancel(context.Background())
 	w.human = &following{w.recorder.Follow(), stop, make(chan []*session.Gesture, 1)}

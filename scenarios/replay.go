@@ -167,7 +167,7 @@ func (w *Workbench) checkOrigins(request Replay) error {
 func (w *Workbench) replayOptions(request Replay, vault *secret.Vault) replay.Options {
 	return replay.Options{Store: w.store, Vault: vault, BaseURL: request.BaseURL, Vars: request.Vars, Heal: request.Heal,
 		Timeout: cmp.Or(request.Timeout, w.config.Timeout), Upload: w.uploadPath, Learn: request.Learn, Keep: request.Keep,
-		NoReadBack: w.config.NoReadBack}
+		NoReadBack: w.config.NoReadBack, Databases: w.config.Databases, InCompany: w.config.Suite.Workers > 1 && request.Name == ""}
 }
 
 // runner plays scenarios in the replays' browser, each with its secrets read anew.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay"
 	"edgepilot/scenarios/internal/report"
@@ -81,6 +82,11 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 		return "", err
 	}
 	unproved := w.recorder.ReadBack(ctx, scenario, !w.config.NoReadBack)
+	proved, err := w.recorder.ReadRows(ctx, scenario)
+	if err != nil {
+		return "", fmt.Errorf("%w. The draft is kept: save again once that is mended", err)
+	}
+	unproved = slices.DeleteFunc(unproved, func(a model.Assertion) bool { return slices.Contains(proved, a.ID) })
 	if err := w.store.Locked("scenarios", func() error {
 		if err := w.checkVacant(save.Name, save.Overwrite); err != nil {
 			return err
@@ -108,7 +114,11 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	}
 	lines = append(lines, describeAssertions(scenario)...)
 	if len(unproved) > 0 {
-		lines = append(lines, report.NotProved(report.Named("", unproved))+". To prove it, go on to a page that shows it.")
+		way := ", or start the server with --database."
+		if len(w.config.Databases) > 0 {
+			way = ", or expect row."
+		}
+		lines = append(lines, report.NotProved(report.Named("", unproved))+". To prove it, go on to a page that shows it"+way)
 	}
 	if !slices.ContainsFunc(scenario.Steps, func(s format.Step) bool { return s.Action == format.Expect }) {
 		lines = append(lines, "It has no expect step, so nothing checks what the page says at the end.")
@@ -163,7 +173,9 @@ func describeAssertions(scenario *format.Scenario) []string {
 	}
 	var reads []string
 	for _, a := range scenario.Assertions {
-		if a.Write || a.Required || len(a.Stored) > 0 || a.Status >= http.StatusBadRequest {
+		if a.Row != nil {
+			lines = append(lines, a.ID+" "+a.Description)
+		} else if a.Write || a.Required || len(a.Stored) > 0 || a.Status >= http.StatusBadRequest {
 			lines = append(lines, fmt.Sprintf("%s (at %s) %s", a.ID, a.Deadline, a.Description))
 		} else {
 			reads = append(reads, a.ID+" "+a.Operation.String())

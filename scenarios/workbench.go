@@ -17,6 +17,7 @@ import (
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/audit"
+	"edgepilot/scenarios/internal/database"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/record"
 	"edgepilot/scenarios/internal/secret"
@@ -38,10 +39,17 @@ type Config struct {
 	Suite         Suite
 	// NoReadBack keeps saving and replay from asking the app's reads again.
 	NoReadBack bool
+	Databases  Databases
 	// Headers go with every request to the app's own origin.
 	Headers map[string]string
 	App     App
 }
+
+// Databases are those of the app under test.
+type Databases = database.Set
+
+// ParseDatabases reads their addresses. Its error quotes none.
+func ParseDatabases(addresses []string) (Databases, error) { return database.Parse(addresses) }
 
 // Suite is what only CI needs.
 type Suite struct {
@@ -130,7 +138,7 @@ func (w *Workbench) startDraft(setup string, scope *format.Scope) {
 	scope = cmp.Or(scope, &format.Scope{})
 	scope.Secret = w.vault.Value
 	p := &perform.Performer{Scope: scope, Vault: w.vault, Ledger: &oracle.Ledger{}, Timeout: w.config.Timeout, Upload: w.uploadPath}
-	p.BeforeLoad = w.readyForPage
+	p.BeforeLoad, p.Databases = w.readyForPage, w.config.Databases
 	w.recorder, w.seen = record.New(p, w.store.NewJournal(), setup), audit.Seen{}
 }
 

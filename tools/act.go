@@ -198,27 +198,36 @@ func route(args routeArgs) ([]scenarios.Action, error) {
 }
 
 const expectDescription = "Wait until something holds, and record that check. text without a target is the whole page. " +
-	"api checks the latest call since the last action; backend sends a GET with the browser's credentials, to check stored state."
+	"api checks the latest call since the last action; backend sends a GET with the browser's credentials; " +
+	"row counts the rows of table with the columns in where (value: by default at least 1)."
 
 type expectArgs struct {
-	Kind      string  `json:"kind" enum:"visible text value checked enabled count attribute url title download no_errors api backend"`
-	Target    string  `json:"target,omitempty"`
-	Value     *scalar `json:"value,omitempty"`
-	Match     string  `json:"match,omitempty" enum:"contains equals regexp" jsonschema:"Default: contains for text, url, title; else equals"`
-	Not       bool    `json:"not,omitempty"`
-	When      string  `json:"when,omitempty" enum:"eventually next always" jsonschema:"next: after the next action. always: from now to the end"`
-	TimeoutMS int     `json:"timeout_ms,omitempty"`
-	Attribute string  `json:"attribute,omitempty"`
-	Request   string  `json:"request,omitempty" jsonschema:"Such as POST /order or GET /api/orders/{{id}}"`
-	Path      string  `json:"path,omitempty" jsonschema:"In the JSON answer (gjson), such as items.0.id"`
-	Status    int     `json:"status,omitempty"`
-	As        string  `json:"as,omitempty" jsonschema:"Keep the value found as this variable"`
+	Kind      string             `json:"kind" enum:"visible text value checked enabled count attribute url title download no_errors api backend row"`
+	Target    string             `json:"target,omitempty"`
+	Value     *scalar            `json:"value,omitempty"`
+	Match     string             `json:"match,omitempty" enum:"contains equals regexp" jsonschema:"Default: contains for text, url, title; else equals"`
+	Not       bool               `json:"not,omitempty"`
+	When      string             `json:"when,omitempty" enum:"eventually next always" jsonschema:"next: after the next action. always: from now to the end"`
+	TimeoutMS int                `json:"timeout_ms,omitempty"`
+	Attribute string             `json:"attribute,omitempty"`
+	Request   string             `json:"request,omitempty" jsonschema:"Such as POST /order or GET /api/orders/{{id}}"`
+	Path      string             `json:"path,omitempty" jsonschema:"In the JSON answer (gjson), such as items.0.id"`
+	Status    int                `json:"status,omitempty"`
+	Table     string             `json:"table,omitempty"`
+	Where     map[string]*scalar `json:"where,omitempty"`
+	As        string             `json:"as,omitempty" jsonschema:"Keep the value found as this variable"`
 }
 
 func expect(args expectArgs) ([]scenarios.Action, error) {
 	check := &format.Check{
 		Kind: args.Kind, Match: args.Match, Not: args.Not, When: args.When, Attribute: args.Attribute,
-		Request: args.Request, Path: args.Path, Status: args.Status, As: args.As,
+		Request: args.Request, Path: args.Path, Status: args.Status, As: args.As, Table: args.Table,
+	}
+	for column, text := range args.Where {
+		if check.Where == nil {
+			check.Where = map[string]*string{}
+		}
+		check.Where[column] = (*string)(text)
 	}
 	return one(args.Target, format.Step{Action: format.Expect, Value: (*string)(args.Value), TimeoutMS: args.TimeoutMS, Check: check})
 }

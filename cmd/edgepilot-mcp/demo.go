@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"edgepilot/cmd/edgepilot-mcp/internal/shop"
+	"edgepilot/scenarios"
 )
 
 // runDemo records the shop's checkout through the real tools, and replays it as the shop changes.
@@ -17,7 +19,7 @@ func runDemo(ctx context.Context, o *options, out io.Writer) int {
 		fmt.Fprintln(out, "\nThe demo did not come out as it should:", err)
 		return exitFail
 	}
-	fmt.Fprintln(out, "\nAll five came out as they should. To record your own app, add edgepilot-mcp to your agent: see the README.")
+	fmt.Fprintln(out, "\nAll six came out as they should. To record your own app, add edgepilot-mcp to your agent: see the README.")
 	return exitGreen
 }
 
@@ -35,6 +37,13 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 	spa.CountsOrders = true
 	config := o.config
 	config.Dir, config.SecretsFile = dir, ""
+	ledger := filepath.Join(dir, "spa.db")
+	if config.Databases, err = scenarios.ParseDatabases([]string{"sqlite:" + ledger}); err == nil {
+		err = spa.KeepLedger(ledger, 20)
+	}
+	if err != nil {
+		return err
+	}
 	c, err := connect(ctx, config, nil)
 	if err != nil {
 		return err
@@ -65,21 +74,22 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 		title, verdict, says string
 		mode                 shop.Mode
 	}{
-		{"It replays, with no model:", "PASS", "", shop.Original},
+		{"It replays, with no model, and learns what holds still:", "PASS", "cents", shop.Original},
 		{"The shop is redesigned, with new markup, another order and other words:", "HEALED", "healed", shop.Redesigned},
 		{"An announcement covers the checkout:", "HEALED", "took a detour", shop.Announcing},
 		{"The backend breaks, behind a page that still says thank you:", "FAIL", "orderId", shop.Broken},
 		{"The backend answers as ever, and stores nothing:", "FAIL", "read back", shop.Forgetful},
+		{"Pages and answers are as ever, and its SQLite database has ten times the price:", "FAIL", "cents", shop.Overcharging},
 	} {
 		fmt.Fprintf(out, "\n%d. %s\n", i+1, act.title)
 		spa.Set(act.mode)
-		text, _ := c.call(ctx, "replay", map[string]any{"name": "checkout", "timeout_ms": 2500})
+		text, _ := c.call(ctx, "replay", map[string]any{"name": "checkout", "timeout_ms": 2500, "learn": i == 0})
 		if show(text); !strings.HasPrefix(text, act.verdict) || !strings.Contains(text, act.says) {
 			return fmt.Errorf("expected %s", act.verdict)
 		}
 	}
-	if orders := spa.Orders(); len(orders) != 4 || len(slices.Compact(orders)) != 1 {
-		return fmt.Errorf("the shop should have four equal orders, and has %v", spa.Orders())
+	if orders := spa.Orders(); len(orders) != 5 || len(slices.Compact(orders)) != 1 {
+		return fmt.Errorf("the shop should have five equal orders, and has %v", spa.Orders())
 	}
 	return nil
 }

@@ -28,12 +28,13 @@ type options struct {
 	// start and reset are shell commands.
 	start, reset string
 	badHeader    error
+	databases    []string
 }
 
 // The flags in the order of --help.
 var (
 	commonFlags = strings.Fields(`dir headless executable-path cdp-endpoint timeout viewport-size storage-state secrets
-		allowed-origins test-id-attribute ignore-https-errors proxy-server no-sandbox header start reset pictures no-read-back version`)
+		allowed-origins test-id-attribute ignore-https-errors proxy-server no-sandbox header start reset database pictures no-read-back version`)
 	replayFlags = strings.Fields("base-url tag uses var heal learn workers shard junit")
 )
 
@@ -74,6 +75,11 @@ func (o *options) flagSet() *flag.FlagSet {
 	set.Func("header", "send the header `'K: V'` to the app's own origin; may be repeated", o.addHeaders)
 	set.StringVar(&o.start, "start", "", "run this shell `COMMAND` unless the app answers, and end it at exit")
 	set.StringVar(&o.reset, "reset", "", "run this shell `COMMAND` at new_scenario, and before each replayed\nscenario; one runs at a time")
+	databaseUsage := "check the rows that a flow stores in the app's database at this `URL`:\nsqlite:PATH, postgres:// or mysql://; may be repeated"
+	set.Func("database", databaseUsage, func(text string) error {
+		o.databases = append(o.databases, strings.Split(strings.TrimSpace(text), "\n")...)
+		return nil // what is wrong waits, as the flag package would quote it
+	})
 	set.BoolVar(&c.Suite.Pictures, "pictures", false, "photograph every step of a replay, not only those from its first doubt on")
 	set.BoolVar(&c.NoReadBack, "no-read-back", false, "do not ask the app's reads again to see that a write was stored")
 	set.BoolVar(&o.version, "version", false, "print the version")
@@ -160,6 +166,10 @@ func parseFlags(args []string) (*options, error) {
 				return nil, fmt.Errorf("%s=%q: %w", variableOf(name), value, err)
 			}
 		}
+	}
+	var err error
+	if o.config.Databases, err = scenarios.ParseDatabases(o.databases); err != nil {
+		return nil, fmt.Errorf("--database: %w", err)
 	}
 	return o, o.check()
 }

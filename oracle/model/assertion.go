@@ -59,7 +59,8 @@ type Assertion struct {
 	// shape elsewhere is only noted.
 	Needs []string `json:"needs,omitzero"`
 	// Stored is what its answer shows of writes.
-	Stored []Effect `json:"stored,omitempty"`
+	Stored []Effect   `json:"stored,omitempty"`
+	Row    *RowEffect `json:"row,omitempty"`
 	// Basis is that of its status and timing.
 	Basis Basis `json:"basis,omitempty"`
 }

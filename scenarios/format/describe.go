@@ -3,7 +3,9 @@ package format
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -92,7 +94,14 @@ func (s *Step) describeCheck(target string) []string {
 	if c.Not {
 		words = append(words, "not")
 	}
-	words = append(words, strings.ReplaceAll(c.Kind, "_", " "), c.Attribute, c.Request, c.Path)
+	words = append(words, strings.ReplaceAll(c.Kind, "_", " "), c.Attribute, c.Request, c.Path, prefixed("in ", c.Table))
+	for _, column := range slices.Sorted(maps.Keys(c.Where)) {
+		if text := c.Where[column]; text != nil {
+			words = append(words, column+"="+quoted(*text))
+		} else {
+			words = append(words, column+"=null")
+		}
+	}
 	if s.Value != nil {
 		words = append(words, c.Match, quoted(*s.Value))
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -132,6 +133,9 @@ type Check struct {
 	Path      string `json:"path,omitempty"`
 	Status    int    `json:"status,omitempty"`
 	As        string `json:"as,omitempty"`
+	// Table and Where find rows of the app's database. nil stands for NULL.
+	Table string             `json:"table,omitempty"`
+	Where map[string]*string `json:"where,omitempty"`
 }
 
 // Outcome is what a step caused, apart from API calls, which are the assertions'.
@@ -180,6 +184,11 @@ func (s *Step) Templates() []*string {
 	}
 	if s.Check != nil {
 		texts = append(texts, &s.Check.Request, &s.Check.Path)
+		for _, text := range s.Check.Where {
+			if text != nil {
+				texts = append(texts, text)
+			}
+		}
 	}
 	if s.Mock != nil {
 		texts = append(texts, &s.Mock.Request, &s.Mock.Body)
@@ -199,6 +208,12 @@ func (s Step) Clone() Step {
 	}
 	if s.Check != nil {
 		s.Check = new(*s.Check)
+		s.Check.Where = maps.Clone(s.Check.Where)
+		for column, text := range s.Check.Where {
+			if text != nil {
+				s.Check.Where[column] = new(*text)
+			}
+		}
 	}
 	if s.Mock != nil {
 		s.Mock = new(*s.Mock)

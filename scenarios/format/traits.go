@@ -48,6 +48,7 @@ const (
 	aboutElementOrPage
 	aboutTab
 	aboutCall
+	aboutRows
 )
 
 type checkTraits struct {
@@ -73,6 +74,7 @@ var checkTable = map[string]checkTraits{
 	"no_errors": {about: aboutTab, isState: true},
 	"api":       {about: aboutCall},
 	"backend":   {about: aboutCall},
+	"row":       {about: aboutRows},
 }
 
 var (

@@ -132,6 +132,8 @@ func (s *Step) validateCheck(hasTarget bool) error {
 		return errors.New("expect attribute needs the attribute's name")
 	case (c.Request == "") == c.IsOfCall():
 		return errors.New(`expect api and backend, and no other kind, take a request such as "GET /api/orders"`)
+	case (c.Table == "") == (c.Kind == "row") || (c.Table == "" && c.Where != nil):
+		return errors.New(`expect row, and no other kind, takes a table, and where such as {"status": "paid"}`)
 	case (c.Path != "" || c.Status != 0) && !c.IsOfCall():
 		return errors.New("path and status belong to expect api and backend")
 	case c.Kind == "backend" && hasMethod && !strings.EqualFold(method, "GET") && !strings.HasPrefix(c.Request, "/"):

@@ -16,6 +16,9 @@ import (
 func Describe(a *model.Assertion) {
 	text := a.Operation.String()
 	switch {
+	case a.Row != nil:
+		a.Description = describeRow(a)
+		return
 	case a.ReadBack:
 		a.Description = text + ", read back at the end, shows " + describeEffects(a.Stored)
 		return
@@ -91,6 +94,10 @@ func describeSame(c model.Check) string {
 		switch source := c.Sources[0]; {
 		case source.Sent != "" && source.Of == "":
 			return nameOf(c) + " as sent"
+		case isReference(c) && !strings.Contains(c.Path, "."):
+			what = "that of " + source.Of
+		case source.Sent != "":
+			what = "what " + source.Of + " sent"
 		case source.Form == model.Contained:
 			return nameOf(c) + " with " + source.Step
 		default:

@@ -11,6 +11,9 @@ import (
 // Relax drops every check of a call's content. A write must still happen, with its status.
 func Relax(a *model.Assertion) {
 	a.Request, a.Shape, a.Response, a.Redirect, a.Needs, a.Stored = nil, nil, nil, nil, nil, nil
+	if a.Row != nil {
+		a.Row = &model.RowEffect{Does: a.Row.Does, Watched: true}
+	}
 	a.Required, a.Partial = a.Required && a.Write, a.Write
 	Describe(a)
 }

@@ -32,7 +32,7 @@ const (
 
 // Explain lists all that may be where a value came from, the likeliest first.
 func (ix *Index) Explain(u Use) []Explanation {
-	text, all := u.Text(), ix.entered(u)
+	text, all := u.Text(), ix.Entered(u)
 	isSure := func(e Explanation) bool { return e.Sure }
 	if slices.ContainsFunc(all, isSure) && !value.IsNumber(text) && call.SegmentIndex(u.Path) < 0 {
 		return slices.DeleteFunc(all, func(e Explanation) bool { return !e.Sure })
@@ -63,8 +63,8 @@ func (ix *Index) Explain(u Use) []Explanation {
 // IsCode reports whether a source is a literal of a script, in no particular record.
 func IsCode(s model.Source) bool { return strings.HasPrefix(s.At, "code:") && s.By == "" && !s.New }
 
-// entered lists the steps that typed a value, the latest first.
-func (ix *Index) entered(u Use) (all []Explanation) {
+// Entered lists the steps that typed a value, the latest first.
+func (ix *Index) Entered(u Use) (all []Explanation) {
 	text := u.Text()
 	for i := ix.StepAt(u.Call.Seq); i >= 0 && !u.Value.IsBool(); i-- {
 		step := &ix.Steps[i]

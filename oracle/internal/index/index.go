@@ -96,7 +96,7 @@ func (ix *Index) Carried(c *call.Call) []*model.Step {
 		if call.SegmentIndex(l.Path) >= 0 || value.Weak(l.Text()) {
 			return
 		}
-		for _, e := range ix.entered(Use{l, c}) {
+		for _, e := range ix.Entered(Use{l, c}) {
 			isCarried := e.Sure || e.Form == model.Contained || (e.Form == model.Part && isJSON(ix.Step(e.Step).Typed[0]))
 			if step := ix.Step(e.Step); isCarried && !slices.Contains(carried, step) {
 				carried = append(carried, step)
@@ -235,6 +235,9 @@ func (u Use) nouns() []string {
 	}
 	return nounsOf(u.Key, value.LastKey(u.Path[:max(strings.LastIndex(u.Path, "."), 0)]), u.Call)
 }
+
+// IsAbout reports whether it may be the value of something by this noun.
+func (u Use) IsAbout(noun string) bool { return slices.Contains(u.nouns(), noun) }
 
 func nounsOf(key, within string, c *call.Call) []string {
 	if noun := value.Noun(key); noun != "" {

@@ -134,6 +134,11 @@ func NamesRead(name string) bool {
 // NamesChange reports whether an operation is named as one that changes or removes what exists.
 func NamesChange(name string) bool { return hasWord(name, changeWords) }
 
+// NamesTouch reports whether a column is named as the time of a row's last change or use, which says nothing of what was done.
+func NamesTouch(name string) bool {
+	return slices.ContainsFunc(KeyWords(name), func(word string) bool { return word == "last" || word == "updated" || word == "modified" })
+}
+
 // IsGood reports whether a word says that all went well.
 func IsGood(word string) bool { return goodWords[strings.ToLower(Head(word))] }
 

@@ -20,6 +20,8 @@ func isMessage(request string) bool {
 // whyLeftOut says why no part of an assertion can be checked, if none can.
 func whyLeftOut(a *model.Assertion) string {
 	switch {
+	case a.Row != nil:
+		return "the database is not read: " + a.Description
 	case a.ReadBack, len(a.Stored) > 0 && !a.Write && a.Shape == nil:
 		return "that " + a.Operation.String() + " shows what was stored is not read back"
 	case isMessage(a.Operation.Method):

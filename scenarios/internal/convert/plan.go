@@ -79,6 +79,7 @@ func planOf(chain []Source) *plan {
 func (p *part) moves() []*move {
 	var moves, waiting []*move
 	var action *move
+	var rows []*model.Assertion // no helper reads a database
 	moveOf := map[string]*move{}
 	for i := range p.Steps {
 		step := &p.Steps[i]
@@ -99,6 +100,9 @@ func (p *part) moves() []*move {
 		case step.Action != format.Expect:
 			action = m
 			moves, waiting = append(append(moves, m), waiting...), nil
+		case step.Check.Kind == "row":
+			rows = append(rows, &model.Assertion{ID: step.ID, Description: step.Description, Row: &model.RowEffect{}})
+			m = cmp.Or(action, m)
 		case step.Check.When == "next":
 			waiting = append(waiting, m)
 		default:
@@ -106,7 +110,9 @@ func (p *part) moves() []*move {
 		}
 		moveOf[step.ID] = m
 	}
-	moves = append(moves, waiting...)
+	if moves = append(moves, waiting...); len(moves) > 0 {
+		moves[len(moves)-1].leftOut = rows
+	}
 	for _, a := range p.Assertions {
 		due := moveOf[a.Deadline]
 		if due == nil {

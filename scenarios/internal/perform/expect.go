@@ -97,6 +97,8 @@ func (c *check) observe(ctx context.Context) (verdict, error) {
 			return verdict{seen: fmt.Sprintf("the page had an error: %q", messages[at].Text)}, nil
 		}
 		return verdict{holds: true, seen: "the page had no error"}, nil
+	case "row":
+		return c.observeRows(ctx)
 	case "api":
 		return c.observeCall()
 	case "backend":

@@ -15,6 +15,7 @@ import (
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/database"
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/session"
 )
@@ -41,11 +42,12 @@ type wayClearer interface {
 
 // Performer does the steps of one recording or run, and keeps their flow for the oracle.
 type Performer struct {
-	Session *session.Session
-	Scope   *format.Scope
-	Vault   *secret.Vault
-	Ledger  *oracle.Ledger
-	Timeout time.Duration
+	Session   *session.Session
+	Scope     *format.Scope
+	Vault     *secret.Vault
+	Ledger    *oracle.Ledger
+	Timeout   time.Duration
+	Databases database.Set
 	// Upload returns the real path of a file that may be uploaded.
 	Upload func(path string) (string, error)
 	// BeforeLoad, if set, is called before a step opens an address.

@@ -55,6 +55,11 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	if err := action.Validate(); err != nil {
 		return Result{}, err
 	}
+	if action.Step.Deed() != model.Loads { // the first page may be what starts the app
+		if err := r.WatchRows(ctx); err != nil {
+			return Result{}, err
+		}
+	}
 	l := r.newLocator(action)
 	if err := r.prepare(ctx, l); err != nil {
 		return Result{}, err
@@ -103,6 +108,7 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	if settle && err == nil {
 		r.NotePage(ctx, r.open.id)
 		r.noteDeferred(ctx, step)
+		r.noteRows(ctx)
 	}
 	if settle && step.Action != format.Fill {
 		journalErr = r.journalStep() // now with its outcome

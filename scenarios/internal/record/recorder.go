@@ -40,6 +40,7 @@ type Recorder struct {
 	clickedAt string // the page of the last click or hover, without its query
 	settled   *settled
 	unsaved   bool
+	rows      rows
 }
 
 // New starts an empty draft.

@@ -169,6 +169,7 @@ func (r *Run) revise(held *model.Exchange, found []model.Finding) bool {
 	if r.setupName() == "" {
 		names := &oracle.Names{Next: r.part().LastIDs.Assertion}
 		r.result.Revisions = r.performer.Ledger.Revise(r.part().Expectations, r.Flow(), held, found, names)
+		r.result.Revisions = append(r.result.Revisions, r.reviseRows(found)...)
 	}
 	return len(r.result.Revisions) > 0
 }
@@ -208,7 +209,7 @@ func (r *Run) explainFindings(failure *report.Failure, found findings) {
 	}
 	at := slices.IndexFunc(flow.Exchanges, func(e *model.Exchange) bool { return e.ID == first.Exchange })
 	switch {
-	case first.Lost && at < 0:
+	case first.Lost && at < 0 && r.rows.verdict == nil:
 		failure.Advice = fmt.Sprintf("It acknowledged a write that it does not show; this check was measured, by reading back. "+
 			"If that read is no longer meant to show it: edit_scenario remove %s.", first.Assertion)
 	case at >= 0 && first.Unanswered:
@@ -219,7 +220,7 @@ func (r *Run) explainFindings(failure *report.Failure, found findings) {
 		if e := flow.Exchanges[at]; e.Kind != model.Message && e.BrokeDown() && !first.Page {
 			failure.Advice = "Look at the server's log."
 		}
-	case r.sent != nil && r.sent.step.Action == format.Click:
+	case r.sent != nil && r.sent.step.Action == format.Click && !first.Lost:
 		failure.Advice = "The click landed, and the page did not make the call: " +
 			"its handler may be missing, or a field invalid. " + failure.Advice
 	}

@@ -40,7 +40,7 @@ func (r *Run) learn(ctx context.Context) {
 	main, p := r.Main(), r.performer
 	learned := *main.Scenario
 	var changes []string
-	learned.Expectations, changes = p.Ledger.Match(main.Expectations, p.Flow()).Learn(r.lessons)
+	learned.Expectations, changes = p.Ledger.Match(main.Expectations, p.Flow()).Learn(r.lessons, r.rows.verdict)
 	if slices.Contains(main.Exceptions, format.AnyException) {
 		learned.Exceptions = []string{}
 		for _, thrown := range p.Exceptions() {
@@ -49,14 +49,18 @@ func (r *Run) learn(ctx context.Context) {
 		count := report.Count(len(learned.Exceptions), "exception")
 		changes = append(changes, fmt.Sprintf("Noted %s of the page; any other now fails the run.", count))
 	}
-	if !r.NoReadBack && !slices.ContainsFunc(learned.Assertions, func(a model.Assertion) bool { return a.ReadBack }) {
-		names := &oracle.Names{Next: learned.LastIDs.Assertion}
-		added, _ := p.InferReadBack(ctx, learned.Expectations, names)
-		for _, a := range added {
-			changes = append(changes, "Added "+a.ID+" "+a.Description)
-		}
-		learned.Assertions, learned.LastIDs.Assertion = append(learned.Assertions, added...), names.Next
+	var added []model.Assertion
+	names := &oracle.Names{Next: learned.LastIDs.Assertion}
+	if !r.NoReadBack && !slices.ContainsFunc(learned.Assertions, func(a model.Assertion) bool { return a.ReadBack && !hasRows(a) }) {
+		added, _ = p.InferReadBack(ctx, learned.Expectations, names)
 	}
+	if r.rows.tables != nil && !r.InCompany && !slices.ContainsFunc(learned.Assertions, hasRows) {
+		added = append(added, r.match().InferRows(r.rows.tables, nil, names)...)
+	}
+	for _, a := range added {
+		changes = append(changes, "Added "+a.ID+" "+a.Description)
+	}
+	learned.Assertions, learned.LastIDs.Assertion = append(learned.Assertions, added...), names.Next
 	_, delays := r.session.LateTimers(ctx)
 	learned.Timers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(learned.Timers, delays))))
 	err := r.Store.Locked("scenarios", func() error {

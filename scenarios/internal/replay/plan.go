@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/database"
 	"edgepilot/scenarios/internal/secret"
 )
 
@@ -30,6 +31,9 @@ type Options struct {
 	Verifies bool
 	// NoReadBack leaves out the assertions that ask a read again.
 	NoReadBack bool
+	Databases  database.Set
+	// InCompany is set where other runs write to them meanwhile.
+	InCompany bool
 	// Keep is set when a failed run's page stays live, so that its candidates get refs.
 	Keep bool
 	// OnPage, if set, is called after each step that may have shown new controls.

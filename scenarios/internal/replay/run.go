@@ -54,6 +54,7 @@ type progress struct {
 	namesakes map[string][]fingerprint.Element
 	proofs    map[string]bool // steps that confirm an earlier heal
 	search    search
+	rows      rows
 }
 
 // New plans a run, and refuses one that could not get to its end.
@@ -139,7 +140,10 @@ func (r *Run) playParts(ctx context.Context) error {
 			return err
 		}
 		r.performer.Release()
-		r.result.Assertions += len(r.expected.Assertions)
+		r.result.Assertions += len(slices.DeleteFunc(slices.Clone(r.expected.Assertions), hasRows))
+		if r.rows.verdict != nil {
+			r.result.Rows += len(r.expected.Assertions) - len(slices.DeleteFunc(slices.Clone(r.expected.Assertions), hasRows))
+		}
 		if r.at == len(r.parts)-1 {
 			return nil
 		}
@@ -164,6 +168,7 @@ func (r *Run) note(format string, args ...any) {
 func (r *Run) beginPart(ctx context.Context) error {
 	part := r.part()
 	p := &perform.Performer{Scope: r.scope, Vault: r.Vault, Ledger: &oracle.Ledger{}, Timeout: r.Timeout, Upload: r.Upload}
+	p.Databases = r.Databases
 	p.Use(r.session)
 	if recorded, err := time.Parse(time.DateOnly, part.Recorded); err == nil {
 		p.DaysLater = int(time.Since(recorded).Hours() / 24)
@@ -173,7 +178,7 @@ func (r *Run) beginPart(ctx context.Context) error {
 		return r.match().Lookup(assertion, path)
 	}
 	r.expect()
-	return r.moveOrigins(ctx)
+	return cmp.Or(r.watchRows(ctx), r.moveOrigins(ctx))
 }
 
 // expect takes on the part's expectations as they now are, without the calls that an excused step would have caused.
@@ -185,7 +190,7 @@ func (r *Run) expect() {
 	}
 	rest.Ignored = slices.Concat(rest.Ignored, r.outOfTurn)
 	if r.NoReadBack {
-		rest.Assertions = slices.DeleteFunc(rest.Assertions, func(a model.Assertion) bool { return a.ReadBack })
+		rest.Assertions = slices.DeleteFunc(rest.Assertions, func(a model.Assertion) bool { return a.ReadBack && !hasRows(a) })
 	}
 	r.expected, r.order, r.recent = rest.Expectations, map[string]int{}, &oracle.Ledger{}
 	for i, step := range rest.Steps {
@@ -250,6 +255,11 @@ func (r *Run) conclude(ctx context.Context) error {
 	}
 	if lost != nil {
 		proved, lost = r.readBack(ctx, r.Timeout)
+	}
+	if lost == nil {
+		var stored []string
+		stored, lost = r.checkRows(ctx)
+		proved = append(proved, stored...)
 	}
 	match := r.match()
 	if lost == nil {

@@ -116,6 +116,10 @@ func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
 	if err != nil {
 		return err
 	}
+	if step.Check != nil && step.Check.Kind == "row" && len(r.Databases) == 0 {
+		r.skip(l, "not checked, without --database")
+		return nil
+	}
 	sent := &sentStep{step: *step, tab: r.session.Current(), from: r.session.Current().URL(), locator: l}
 	done, err := p.Do(ctx, &expanded, l)
 	l.shown.Notes = append(l.shown.Notes, done.Notes...)

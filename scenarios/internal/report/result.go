@@ -35,8 +35,9 @@ type Result struct {
 	Browser    string    `json:"browser,omitempty"`
 	Viewport   string    `json:"viewport,omitempty"`
 	Steps      []Step    `json:"steps,omitempty"`
-	// Assertions counts the calls that were checked.
+	// Assertions counts the calls that were checked, and Rows the rows of the database.
 	Assertions int      `json:"assertions"`
+	Rows       int      `json:"rows,omitempty"`
 	Notes      []string `json:"notes,omitempty"`
 	Failure    *Failure `json:"failure,omitempty"`
 	// Unproved are the writes that no witness showed stored.
@@ -171,6 +172,9 @@ const maxShownCandidates = 3
 func (r *Result) Text() string {
 	size := Count(len(r.Steps), "step")
 	checks := Count(r.Assertions, "API check")
+	if r.Rows > 0 {
+		checks += ", " + Count(r.Rows, "row")
+	}
 	lines := []string{fmt.Sprintf("%s %s: %s, %s, %.1fs", r.Verdict, r.Scenario, size, checks, float64(r.DurationMS)/1000)}
 	if untested := r.untested(); len(untested) > 0 {
 		lines[0] += fmt.Sprintf("; %s untested: %s", Count(len(untested), "write"), strings.Join(untested, ", "))

@@ -27,7 +27,7 @@ func connect(cmd *exec.Cmd) *client {
 	return &client{session, cmd}
 }
 
-func (r *rig) connect() *client { return connect(r.command()) }
+func (r *rig) connect(flags ...string) *client { return connect(r.command(flags...)) }
 
 func (c *client) close() { _ = c.session.Close() }
 

@@ -2,6 +2,7 @@
 package shop
 
 import (
+	"database/sql"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -28,6 +29,8 @@ const (
 	Announcing
 	// Forgetful answers an order as ever, and stores none.
 	Forgetful
+	// Overcharging answers and shows an order as ever, and its ledger has ten times the price.
+	Overcharging
 )
 
 type treatment struct {
@@ -51,6 +54,7 @@ type Shop struct {
 
 	server *http.Server
 	page   *template.Template
+	ledger *sql.DB
 	mu     sync.Mutex
 	mode   Mode
 	lastID int
@@ -81,7 +85,11 @@ func Open() (*Shop, error) {
 }
 
 // Close stops serving.
-func (s *Shop) Close() { _ = s.server.Close() }
+func (s *Shop) Close() {
+	if _ = s.server.Close(); s.ledger != nil {
+		_ = s.ledger.Close()
+	}
+}
 
 // Set changes the shop.
 func (s *Shop) Set(mode Mode) {
@@ -161,9 +169,12 @@ func (s *Shop) order(w http.ResponseWriter, r *http.Request) {
 	}
 	if s.mode != Broken && s.mode != Forgetful {
 		s.orders = append(s.orders, fmt.Sprintf("%s for %s with %s at %s", item.Name, order.Guest, order.Therapist, order.Time))
-		s.stored = append(s.stored, confirmation)
+		s.stored, err = append(s.stored, confirmation), s.book(order.Guest, order.Therapist, order.Date, item.Price)
 	}
-	s.mu.Unlock()
+	if s.mu.Unlock(); err != nil {
+		answer(w, http.StatusInternalServerError, map[string]any{"error": err.Error()})
+		return
+	}
 	answer(w, http.StatusOK, confirmation)
 }
 
