@@ -165,9 +165,8 @@ func (in *inference) complete(p *plan) {
 	if landing := c.Landing(); landing != "" && p.Write && (c.Location == "" || !value.HasToken(c.ResponseText(), path.Base(landing))) {
 		p.Redirect = new(PlaceOf(in.ix.Flow, landing))
 	}
-	// What the page reads of a write's record right away, or shows of such a read, is part of what the write does.
+	// A read that the page shows right after a write is part of what that does.
 	followsWrite := p.After != "" && in.ix.CauseAt(c.Seq) == in.ix.CauseAt(in.ix.Matched[p.After].Seq) && !c.Write
-	p.Required = p.Required || (followsWrite && slices.ContainsFunc(p.Request, model.Check.NamesOwn))
 	if p.ID != "" {
 		pair.InferAnswer()
 	}

@@ -40,7 +40,8 @@ func Forget(all []model.Assertion, id string) []model.Assertion {
 		}
 	}
 	return slices.DeleteFunc(all, func(a model.Assertion) bool {
-		return a.ID == id || (a.ReadBack && len(a.Stored)+len(a.Response) == 0 && a.Row == nil) || (a.Row != nil && slices.Contains(a.Row.Proves, id))
+		return a.ID == id || (a.ReadBack && len(a.Stored)+len(a.Response) == 0 && a.Row == nil) ||
+			(a.Row != nil && slices.Contains(a.Row.Proves, id))
 	})
 }
 

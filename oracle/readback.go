@@ -94,7 +94,7 @@ func (m *Match) ask(ask Asker, r Reread) (*call.Call, string) {
 	switch {
 	case again == nil:
 		return nil, "no answer"
-	case again.Status != http.StatusOK:
+	case again.Status != http.StatusOK && again.Status != http.StatusNotFound && again.Status != http.StatusGone:
 		return nil, fmt.Sprint("status ", again.Status)
 	case len(again.Redirects) > 0 && r.Exchange == 0:
 		return nil, "a redirect to " + again.Redirects[len(again.Redirects)-1].To
@@ -102,6 +102,9 @@ func (m *Match) ask(ask Asker, r Reread) (*call.Call, string) {
 	asked := *r.call.Exchange
 	asked.Status, asked.ResponseType, asked.Response, asked.Unread = again.Status, again.ResponseType, again.Response, again.Unread
 	asked.ID, asked.Seq, asked.EndSeq, asked.Redirects = -2, call.Latest, call.Latest, nil
+	if again.Status != http.StatusOK {
+		asked.Response = nil // it may well quote what is not there
+	}
 	calls := call.Of(&asked, m.ix.Origins)
 	if r.call.Key.Part >= len(calls) {
 		return nil, "another answer"

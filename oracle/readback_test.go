@@ -43,6 +43,16 @@ var witnesses = map[string]witnessed{
 		s.step(model.Acts).call("DELETE /notes/7001", "", 204, "")
 		return v.or(`[{"id":7002}]`, `[{"id":7001},{"id":7002}]`)
 	}, "to be gone"},
+	"the last one is deleted": {func(s *story, v variant) string {
+		s.call("GET /notes", "", 200, `[{"id":7001}]`)
+		s.step(model.Acts).call("DELETE /notes/7001", "", 204, "")
+		return v.or(`[]`, `[{"id":7001}]`)
+	}, "to be gone"},
+	"a page's menu is no record's state": {func(s *story, _ variant) string {
+		s.page("/notes", `<b>Jump to</b><i>All projects</i>`)
+		s.step(model.Acts).call("POST /visit", `{}`, 200, `{"ok":true}`)
+		return `<b>Jump to</b><i>Recently used</i>`
+	}, ""},
 	"a page's row changes its state": {func(s *story, v variant) string {
 		s.page("/notes", rows(`<tr><td>Heron</td><td>Open</td></tr><tr><td>Wren</td><td>Paid</td></tr>`))
 		s.chooses(model.Choice{Says: "Pay", Row: []string{"Heron"}}).call("POST /pay", `{}`, 200, `{"ok":true}`)
@@ -121,6 +131,29 @@ func TestAReadThatHasMovedIsLookedForOrElseProvesNothing(t *testing.T) {
 		findings, proved := lost.match(expected).ReadBack(ask)
 		if (len(findings) > 0) != isFound || len(lost.match(expected).Unproved(proved)) != 1 {
 			t.Errorf("%s: %v", path, findings)
+		}
+	}
+}
+
+func TestADeletedRecordsOwnPageIsGone(t *testing.T) {
+	run := func(v variant) (*story, Asker) {
+		s := newStory()
+		title := s.own("Leak", v)
+		s.step(model.Acts).post("/tickets", "title="+title, v.fill("/tickets/$ID"), "<h1>"+title+"</h1>")
+		s.step(model.Acts).post(v.fill("/tickets/$ID/drop"), "", "/done", "<p>Done</p>")
+		return s, func(r Reread) *model.Exchange {
+			isGone := strings.Contains(r.Address, "/tickets/") && !v.broken
+			return &model.Exchange{Status: map[bool]int{true: 404, false: 200}[isGone], ResponseType: "text/html", Response: []byte("<h1>" + title + "</h1>")}
+		}
+	}
+	recording, ask := run(variant{id: 5101})
+	expected := recording.infer()
+	added, _, _ := recording.match(expected).InferReadBack(ask, &Names{Next: 100})
+	expected.Assertions = append(expected.Assertions, added...)
+	for _, broken := range []bool{false, true} {
+		s, ask := run(variant{5102, broken})
+		if findings, _ := s.match(expected).ReadBack(ask); strings.Contains(fmt.Sprint(findings), "to be gone") != broken {
+			t.Errorf("%v\n%s", findings, descriptions(expected))
 		}
 	}
 }

@@ -115,6 +115,11 @@ func Answered(e *model.Exchange) codec.Body {
 // Pending reports whether its answer has yet to come.
 func (c *Call) Pending() bool { return c.EndSeq == 0 }
 
+// IsMissing reports whether the backend says that there is no such thing.
+func (c *Call) IsMissing() bool {
+	return c.Status == http.StatusNotFound || c.Status == http.StatusGone
+}
+
 // Streaming reports whether more of its answer may come.
 func (c *Call) Streaming() bool { return c.Streamed && c.StreamEnd == 0 }
 

@@ -139,7 +139,7 @@ func (r *Roles) isSuperseded(c *Call) bool {
 		if later == c || !later.Write || later.Timer != "" || later.Kind == model.Beacon || r.Cause(later).Deed != model.Acts {
 			continue
 		}
-		if (byTyping && later.Seq > c.Seq) || (sameStep && later.Kind == model.Document) {
+		if (byTyping && later.Seq > c.Seq && !sameStep) || (sameStep && later.Kind == model.Document) {
 			lacks := func(step *model.Step) bool { return !slices.Contains(r.Carried(later), step) }
 			if !r.Foreign(later) && !slices.ContainsFunc(carried, lacks) {
 				return true

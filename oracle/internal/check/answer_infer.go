@@ -18,7 +18,9 @@ import (
 const maxAnswerChecks = 80
 
 // isOwn reports whether the answer is about the flow's own record. Any other read shows other people's data.
-func (c Call) isOwn() bool { return c.Write || c.Required }
+func (c Call) isOwn() bool {
+	return c.Write || c.Required || slices.ContainsFunc(c.Request, model.Check.NamesOwn)
+}
 
 // InferAnswer gives an assertion the checks of its answer. Only what marks an outcome differs by format.
 func (c Call) InferAnswer() {

@@ -56,7 +56,7 @@ func Describe(a *model.Assertion) {
 
 // describeChecks words the required checks, in a line or two. Where that is too little, what the flow gave goes before literals.
 func describeChecks(checks []model.Check) string {
-	const most = 8
+	const most, longest = 8, 240
 	checks = slices.DeleteFunc(slices.Clone(checks), func(c model.Check) bool { return c.Strength != model.Required })
 	if len(checks) > most {
 		isLiteral := func(c model.Check) int { return min(len(c.Value), 1) }
@@ -68,8 +68,12 @@ func describeChecks(checks []model.Check) string {
 			parts = append(parts, part)
 		}
 	}
-	if extra := len(parts) - most; extra > 0 {
-		parts = append(parts[:most], fmt.Sprintf("%d more", extra))
+	shown := min(len(parts), most)
+	for shown > 2 && len(strings.Join(parts[:shown], ", ")) > longest {
+		shown--
+	}
+	if extra := len(parts) - shown; extra > 0 {
+		parts = append(parts[:shown], fmt.Sprintf("%d more", extra))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -125,6 +129,8 @@ func describeSource(s model.Source) string {
 		return "what " + cmp.Or(s.In, "the page") + " gave"
 	case strings.HasPrefix(s.At, codec.Redirect):
 		return "the id that " + s.Of + " led to"
+	case s.By != "" && s.At != "" && !strings.Contains(s.At, ":") && !value.IsIDKey(value.LastKey(s.At)):
+		return "that of " + s.Of + "'s record"
 	case s.By != "" || s.New || s.At == "" || strings.Contains(s.At, ":"):
 		return "the id of " + s.Of + "'s record"
 	}

@@ -47,7 +47,8 @@ func (r Rows) Check(assertions []model.Assertion, inCompany bool) *RowVerdict {
 			if (inCompany || others > 0) && len(alike)+others > 0 && !slices.Contains(v.Shared, a.Operation.Path) {
 				v.Shared = append(v.Shared, a.Operation.Path)
 			} else if len(alike) > 0 && !inCompany && others == 0 {
-				v.note(a, model.Finding{Expected: "no other row to change", Seen: strings.Join(alike[:min(len(alike), 3)], "; "), Basis: model.Measured})
+				v.note(a, model.Finding{Expected: "no other row to change", Seen: strings.Join(alike[:min(len(alike), 3)], "; "),
+					Basis: model.Measured})
 			}
 		}
 	}
@@ -116,11 +117,13 @@ func (v *RowVerdict) checkRow(a *model.Assertion) []model.Finding {
 		for _, row := range t.Rows {
 			// A row that was as wanted already is no fault, unless two runs have shown that each adds one.
 			mayStay := does == model.Changes || (does == model.Gains && a.Basis == "")
-			if (row.Fate != model.Stays) != isNew || (!isNew && !mayStay) || (row.Fate == model.Loses) != (does == model.Loses) || v.isTaken(t, row) {
+			if (row.Fate != model.Stays) != isNew || (!isNew && !mayStay) || (row.Fate == model.Loses) != (does == model.Loses) ||
+				v.isTaken(t, row) {
 				continue
 			}
 			faults, telling := v.faults(a, t, row)
-			if (telling > 0 || len(faults) == 0) && (closest == nil || len(faults) < len(least)) && (isNew || len(faults) == 0 || does == model.Changes) {
+			if (telling > 0 || len(faults) == 0) && (closest == nil || len(faults) < len(least)) &&
+				(isNew || len(faults) == 0 || does == model.Changes) {
 				closest, least = &ownRow{*a, t, row}, faults
 			}
 		}

@@ -100,7 +100,8 @@ func columnOf(t *model.Table, name string) int {
 
 // isTelling reports whether a column holds a typed value that cannot be there by chance.
 func (r Rows) isTelling(c model.Check) bool {
-	return c.Strength == model.Required && len(c.Sources) > 0 && c.Sources[0].Typed() && slices.ContainsFunc(r.Index.Step(c.Sources[0].Step).Typed, value.Telling)
+	return c.Strength == model.Required && len(c.Sources) > 0 && c.Sources[0].Typed() &&
+		slices.ContainsFunc(r.Index.Step(c.Sources[0].Step).Typed, value.Telling)
 }
 
 func (r Rows) holdsOwn(o ownRow) bool {
@@ -215,7 +216,8 @@ func (r Rows) sentAs(t *model.Table, column model.Column, text string) (model.So
 		for _, sent := range w.Request {
 			u := index.Use{Leaf: value.Leaf{Path: sent.Path, Key: value.LastKey(sent.Path)}, Call: c}
 			isBareID := column.Key && u.IsID() && value.Noun(u.Key) == "" && call.SegmentIndex(sent.Path) < 0 && len(t.Rows) == 1
-			isIt := sent.Strength == model.Required && value.Text(c.Sent(sent.Path)) == text && u.IsID() == (column.Key || value.IsIDKey(column.Name))
+			isIt := sent.Strength == model.Required && value.Text(c.Sent(sent.Path)) == text &&
+				u.IsID() == (column.Key || value.IsIDKey(column.Name))
 			if isIt && (u.IsAbout(noun) || u.IsAbout(value.Noun(column.Refers)) || isBareID || (column.Key && !value.Weak(text))) {
 				return model.Source{Of: w.ID, Sent: sent.Path}, true
 			}

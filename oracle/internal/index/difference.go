@@ -119,7 +119,7 @@ func (ix *Index) has(s scope, fact model.Check, c *call.Call) (has bool, instead
 
 // Difference finds what an answer shows of a write that the answer before it did not. request are the write's checks.
 func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (best model.Effect, found bool) {
-	if after.Document().Cut || len(after.Document().Leaves) == 0 {
+	if after.Document().Cut || (len(after.Document().Leaves) == 0 && !after.Answer.Exists() && !after.IsMissing()) {
 		return best, false
 	}
 	d := difference{Index: ix, w: w, after: after, before: ix.Before(after, w.Call), delivered: ix.delivered(w, request)}
@@ -128,7 +128,8 @@ func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (b
 			best, found = e, true
 		}
 	}
-	if !found && after.Format == codec.Data && d.before != nil && asksTheSame(d.before, after) && !after.IsCollection() {
+	if !found && after.Answer.IsObject() && after.Format == codec.Data && !after.IsMissing() && d.before != nil &&
+		asksTheSame(d.before, after) && !after.IsCollection() {
 		return d.effect(nil)
 	}
 	return best, found
@@ -231,7 +232,7 @@ func (d difference) ids(request []model.Check) func(func(model.Source, Use) bool
 			isSegment := call.SegmentIndex(check.Path) >= 0
 			isOwnID := use.IsID() && value.Noun(use.Key) == "" || slices.Contains(nounsOf("", "", c), value.Noun(use.Key)) && use.IsID()
 			if check.Strength == model.Free || (isSegment && inPath) ||
-				!(isSegment || isOwnID || check.NamesOwn() || len(d.delivered) == 0 && use.IsID()) {
+				!(isSegment || isOwnID || (check.NamesOwn() && (use.IsID() || !value.Weak(use.Text()))) || len(d.delivered) == 0 && use.IsID()) {
 				continue
 			}
 			inPath = inPath || isSegment
@@ -279,7 +280,7 @@ func (d difference) effect(record *model.Check) (model.Effect, bool) {
 	e := model.Effect{Of: d.w.ID, Record: record}
 	now, was := d.scopeOf(record, d.after, false), d.scopeOf(record, d.before, false)
 	if len(now.spans) == 0 {
-		e.Gone = len(d.delivered) == 0 && len(was.spans) > 0 && was.inItems
+		e.Gone = len(d.delivered) == 0 && len(was.spans) > 0 && (was.inItems || d.after.IsMissing())
 		return e, e.Gone
 	}
 	byID := record != nil && len(record.Sources) > 0 && record.Sources[0].Of != ""

@@ -193,8 +193,8 @@ func (ix *Index) sourcesAt(u Use, c *call.Call, leaf codec.Leaf) (all []Explanat
 		isBareID := value.IsIDKey(leaf.Key) && value.Noun(leaf.Key) == "" && leaf.Kind != codec.Datum
 		switch {
 		case s.Of == "" && !isBound:
-		case value.IsWords(text) || u.Value.IsBool():
-			e.Sure = u.IsID()
+		case value.IsWords(text) || u.Value.IsBool() || text == "0":
+			e.Sure = u.IsID() && text != "0"
 		case value.Weak(text):
 			e.Sure = (e.Agrees && (u.IsID() || (isBound && e.Names))) || (isBound && ((e.Agrees && s.Of != "") || (isBareID && u.IsID())))
 		default:

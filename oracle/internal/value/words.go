@@ -119,7 +119,9 @@ func Noun(name string) string {
 func Drifts(key string) bool { return hasWord(key, driftWords) }
 
 // IsAmountKey reports whether a key names a sum of money or a count.
-func IsAmountKey(key string) bool { return hasWord(key, amountWords) }
+func IsAmountKey(key string) bool {
+	return hasWord(key, amountWords) || strings.HasSuffix(key, "count")
+}
 
 // NamesRead reports whether an operation's verb is one that only asks. In list.delete, the verb comes last.
 func NamesRead(name string) bool {
