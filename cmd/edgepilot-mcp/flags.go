@@ -75,7 +75,8 @@ func (o *options) flagSet() *flag.FlagSet {
 	set.Func("header", "send the header `'K: V'` to the app's own origin; may be repeated", o.addHeaders)
 	set.StringVar(&o.start, "start", "", "run this shell `COMMAND` unless the app answers, and end it at exit")
 	set.StringVar(&o.reset, "reset", "", "run this shell `COMMAND` at new_scenario, and before each replayed\nscenario; one runs at a time")
-	databaseUsage := "check the rows that a flow stores in the app's database at this `URL`:\nsqlite:PATH, postgres:// or mysql://; may be repeated"
+	databaseUsage := "check the rows that a flow stores in the app's database at this `URL`:\n" +
+		"sqlite:PATH, postgres:// or mysql://; may be repeated"
 	set.Func("database", databaseUsage, func(text string) error {
 		o.databases = append(o.databases, strings.Split(strings.TrimSpace(text), "\n")...)
 		return nil // what is wrong waits, as the flag package would quote it

@@ -123,12 +123,15 @@ func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (b
 		return best, false
 	}
 	d := difference{Index: ix, w: w, after: after, before: ix.Before(after, w.Call), delivered: ix.delivered(w, request)}
+	if after.IsMissing() { // the record's own page
+		return model.Effect{Of: w.ID, Gone: true}, d.before != nil && asksTheSame(d.before, after) && len(d.delivered) == 0
+	}
 	for _, record := range d.records(request) {
 		if e, shows := d.effect(record); shows && (!found || len(e.Has) > len(best.Has)) {
 			best, found = e, true
 		}
 	}
-	if !found && after.Answer.IsObject() && after.Format == codec.Data && !after.IsMissing() && d.before != nil &&
+	if !found && after.Answer.IsObject() && after.Format == codec.Data && d.before != nil &&
 		asksTheSame(d.before, after) && !after.IsCollection() {
 		return d.effect(nil)
 	}
@@ -280,7 +283,7 @@ func (d difference) effect(record *model.Check) (model.Effect, bool) {
 	e := model.Effect{Of: d.w.ID, Record: record}
 	now, was := d.scopeOf(record, d.after, false), d.scopeOf(record, d.before, false)
 	if len(now.spans) == 0 {
-		e.Gone = len(d.delivered) == 0 && len(was.spans) > 0 && (was.inItems || d.after.IsMissing())
+		e.Gone = len(d.delivered) == 0 && len(was.spans) > 0 && was.inItems
 		return e, e.Gone
 	}
 	byID := record != nil && len(record.Sources) > 0 && record.Sources[0].Of != ""

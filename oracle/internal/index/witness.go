@@ -36,7 +36,7 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 	}
 	isOwn := e.Record != nil && ix.isOwn(*e.Record)
 	switch {
-	case e.Gone && len(now.spans) > 0:
+	case e.Gone && len(now.spans) > 0 && !after.IsMissing():
 		return Testimony{Expected: fmt.Sprintf("%s to be gone, as %s deleted it", record, e.Of), Seen: "it still there"}
 	case e.Gone:
 		return Testimony{Proves: len(was.spans) > 0 || isOwn}
