@@ -29,7 +29,7 @@ type judgement struct {
 func (m *Match) Findings(progress Progress) (findings []model.Finding) {
 	for i := range m.expected.Assertions {
 		a := &m.expected.Assertions[i]
-		if _, begun := m.begun(a); !begun || a.ReadBack || (progress.Due != nil && !progress.Due(a.Deadline)) {
+		if _, begun := m.begun(a); !begun || a.ReadBack || a.Direct || (progress.Due != nil && !progress.Due(a.Deadline)) {
 			continue
 		}
 		c := m.ix.Matched[a.ID]
@@ -93,7 +93,7 @@ func (m *Match) judge(a *model.Assertion) judgement {
 // strayWrites are the writes that the flow caused and the recording does not have.
 func (m *Match) strayWrites() (findings []model.Finding) {
 	for _, c := range m.ix.Calls {
-		if !c.Write || m.claimed[c.Key] {
+		if !c.Write || c.Direct || m.claimed[c.Key] {
 			continue
 		}
 		finding := model.Finding{Step: m.ix.Steps[m.ix.StepAt(c.Seq)].ID, Call: c.String(), Exchange: c.ID, Page: true, Open: c.Pending()}

@@ -148,6 +148,10 @@ func (in *inference) bringForward(p *plan) {
 
 func (in *inference) complete(p *plan) {
 	c, pair := p.call, in.pair(p)
+	if p.Direct {
+		p.Partial, in.fresh = true, append(in.fresh, in.ix.Fresh(index.Write{ID: p.ID, Call: c})...)
+		return
+	}
 	if c.Method != call.Results && p.ID != "" {
 		pair.InferRequest()
 		if !p.Write && in.isAllItsStepDoes(c) { // it may well write

@@ -94,7 +94,8 @@ func (m *Match) matchWrite(index int) {
 		if c.Seq >= until && (a.Repeats || len(open) > 0) {
 			break
 		}
-		isCandidate := !m.claimed[c.Key] && m.ix.Is(c, a.Operation) && (c.Frame != nil) == (c.Method == call.Socket)
+		isCandidate := !m.claimed[c.Key] && m.ix.Is(c, a.Operation) && (c.Frame != nil) == (c.Method == call.Socket) &&
+			c.Direct == a.Direct
 		if isCandidate && (!m.isRoutine(c) || m.fits(a, c)) {
 			open = append(open, i)
 		}
@@ -222,13 +223,14 @@ func (m *Match) matchRead(a *model.Assertion, until int64) {
 
 // isCheckedRead leaves out pages, and the opening of a socket.
 func isCheckedRead(c *call.Call) bool {
-	return c.Kind == model.Fetch || (c.Kind == model.Stream && c.Method != call.Socket) || (c.Kind == model.Message && c.Method == call.Socket)
+	return (c.Kind == model.Fetch && !c.Direct) || (c.Kind == model.Stream && c.Method != call.Socket) ||
+		(c.Kind == model.Message && c.Method == call.Socket)
 }
 
 // assertionFor returns the assertion of a write's operation: the last that has begun, or else the first.
 func (m *Match) assertionFor(c *call.Call) (found *model.Assertion) {
 	for i := range m.expected.Assertions {
-		if a := &m.expected.Assertions[i]; a.Write && m.ix.Is(c, a.Operation) {
+		if a := &m.expected.Assertions[i]; a.Write && !a.Direct && m.ix.Is(c, a.Operation) {
 			if _, begun := m.begun(a); begun || found == nil {
 				found = a
 			}

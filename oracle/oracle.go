@@ -7,9 +7,11 @@ package oracle
 
 import (
 	"slices"
+	"strings"
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/check"
+	"edgepilot/oracle/internal/codec"
 	"edgepilot/oracle/internal/index"
 	"edgepilot/oracle/internal/value"
 	"edgepilot/oracle/model"
@@ -79,3 +81,13 @@ func TellsTaken(text string) bool { return value.Taken.MatchString(text) }
 
 // MayWrite reports whether an exchange may have changed data because of an action.
 func MayWrite(e *model.Exchange) bool { return call.MayWrite(e) }
+
+// IsNamedFor reports whether a field, or the segment before an id, is named for what a write's answer had at a path.
+func IsNamedFor(name, path string, write model.Operation) bool {
+	noun, made := value.Noun(name), value.Noun(value.LastKey(path))
+	isNoun := func(segment string) bool { return value.Noun(segment) == noun }
+	if made != "" && !strings.HasPrefix(path, codec.Redirect) {
+		return noun == made
+	}
+	return noun == "" || slices.ContainsFunc(slices.Concat(call.SegmentsOf(write.Path), strings.Split(path, ".")), isNoun)
+}

@@ -24,7 +24,7 @@ func (in *inference) planAll() {
 			}
 		}
 		switch {
-		case c.Method == model.Received:
+		case c.Method == model.Received, c.Direct && !c.Write:
 		case c.Kind == model.Stream && (c.Method == call.Socket || !in.isOwnStream(c)):
 			streams = append(streams, c)
 		case c.Write:
@@ -123,7 +123,7 @@ func (in *inference) planWrite(sent, c *call.Call) {
 		}
 	}
 	p := in.add(c, true)
-	p.Required, p.Repeats = role == call.Own, savesItself
+	p.Required, p.Repeats, p.Direct = role == call.Own && !c.Direct, savesItself, c.Direct
 }
 
 // planResults gives each write that is answered with a ticket the events that name it, as its real answer.

@@ -100,7 +100,7 @@ func (l *Ledger) Revise(
 	}
 	for _, a := range r.now {
 		if old := m.assertion(a.ID); old == nil || !reflect.DeepEqual(*old, a) {
-			revisions = append(revisions, model.Revision{ID: a.ID, Now: &a, Weakened: r.weakened[a.ID]})
+			revisions = append(revisions, model.Revision{ID: a.ID, Now: &a, Added: old == nil, Weakened: r.weakened[a.ID]})
 		}
 	}
 	for _, a := range expected.Assertions {

@@ -84,12 +84,16 @@ func (w *Workbench) Act(ctx context.Context, actions ...Action) (Effects, error)
 	if slices.ContainsFunc(events, func(e session.Event) bool { return e.Tab == tab && e.Loaded }) || tab != w.live.Current() {
 		w.page = nil
 	}
-	if len(effects.Steps) > 0 && err == nil && slices.ContainsFunc(actions, func(a Action) bool { return a.Step.Action != format.Expect }) {
+	if len(effects.Steps) > 0 && err == nil && slices.ContainsFunc(actions, showsPage) {
 		effects.Before = w.page
 		effects.Moved = slices.ContainsFunc(events, func(e session.Event) bool { return e.Tab == tab && e.Kind == session.Navigated })
 		effects.Page, _ = w.snapshot(ctx, session.Node{}) // a dialog or a closed tab is in the notes
 	}
 	return effects, err
+}
+
+func showsPage(a Action) bool {
+	return a.Step.Action != format.Expect && a.Step.Action != format.Request
 }
 
 func (w *Workbench) record(ctx context.Context, effects *Effects, action record.Action, settle bool) error {
@@ -101,7 +105,14 @@ func (w *Workbench) record(ctx context.Context, effects *Effects, action record.
 	if result.Step != "" {
 		effects.Steps = append(effects.Steps, result.Step)
 	}
-	effects.Notes = append(effects.Notes, result.Notes...)
+	if effects.Notes = append(effects.Notes, result.Notes...); w.setupSaid != "" {
+		effects.Notes, w.setupSaid = append(effects.Notes, w.setupSaid), ""
+	}
+	if e := result.Answered; e != nil {
+		const most = 600
+		call := report.CallOf(e, most, w.vault.Redact)
+		effects.Notes = append(effects.Notes, fmt.Sprintf("answered %s: %q", call.Response, call.ResponseBody))
+	}
 	if errors.Is(err, session.ErrCrashed) {
 		err = fmt.Errorf("%w: navigate to go on", err)
 	}
@@ -128,7 +139,7 @@ func (w *Workbench) happenings(events []session.Event) []string {
 	var calls, notes []string
 	for _, e := range w.live.Exchanges() {
 		isWrite := e.Method != "GET"
-		if e.Seq > w.reported && e.Timer != model.Interval && isWorthTelling(e) {
+		if e.Seq > w.reported && e.Timer != model.Interval && !e.Direct && isWorthTelling(e) {
 			if line := w.callLine(e, 60); isWrite {
 				isRead := func(c string) bool { return strings.HasPrefix(c, "GET") }
 				calls = slices.Insert(calls, len(slices.DeleteFunc(slices.Clone(calls), isRead)), line)

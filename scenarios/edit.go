@@ -50,6 +50,9 @@ func (w *Workbench) Edit(ctx context.Context, name string, edits []Edit) ([]stri
 		return nil, err
 	}
 	defer unlock()
+	if name == wholeSuite {
+		return w.acceptSuite(edits)
+	}
 	if name == format.Draft && w.human != nil {
 		return nil, errPersonRecording
 	}
@@ -263,14 +266,14 @@ func (e *editing) store(ctx context.Context) error {
 	if e.deleted || e.rename != "" {
 		names, _ := w.store.Names() // one that cannot be read needs nothing
 		for _, other := range names {
-			if scenario, err := w.store.Load(other); err == nil && scenario.Setup == e.name && other != e.name {
+			if scenario, err := w.store.Load(other); err == nil && slices.Contains(scenario.Setups(), e.name) && other != e.name {
 				e.did("warning: %q still has the setup %q; change that with set", other, e.name)
 			}
 		}
 	}
 	name := cmp.Or(e.rename, e.name)
 	if !e.deleted {
-		if err := w.checkSetup(name, e.Scenario); err != nil {
+		if err := cmp.Or(w.checkSetup(name, e.Scenario), w.keepRows(e.Scenario)); err != nil {
 			return err
 		}
 		if err := w.store.Vacant(name); name != e.name && err != nil {

@@ -17,9 +17,17 @@ import (
 	"edgepilot/scenarios/internal/report"
 )
 
-func (w *Workbench) noteShown(result *report.Result) {
-	if result.Folder != "" {
-		w.shown.Store(result.Scenario, result.Folder)
+// noteShown takes the results that this client is told of. Of a scenario's rows, the worst stands for it.
+func (w *Workbench) noteShown(results ...*report.Result) {
+	byName := map[string][]*report.Result{}
+	for _, result := range results {
+		byName[result.Scenario] = append(byName[result.Scenario], result)
+	}
+	for name, runs := range byName {
+		if worst := report.Worst(runs); worst.Folder != "" {
+			w.shown.Store(name, worst.Folder)
+			report.NoteVerdict(w.store, worst)
+		}
 	}
 }
 
@@ -46,43 +54,15 @@ func (e *editing) accept(id string) error {
 	if err != nil {
 		return err
 	}
-	failure := cmp.Or(last.Failure, &report.Failure{})
-	if failure.Aborted && id == "" {
-		return fmt.Errorf("the write guard stopped the last run, and accepting would let that write through: "+
-			"to mean that, give the id %s", failure.Step)
+	if doubt := doubtAbout(last); doubt != nil && id == "" {
+		return doubt
 	}
-	failed := func(a *amend.Amendment) bool { return a.Setup == "" && a.For == failure.Step }
-	if id == "" && slices.ContainsFunc(last.Amendments, failed) {
-		return fmt.Errorf("the detour at %s did not lead to the recorded outcome: to accept it all the same, give that id", failure.Step)
-	}
-	if id == failure.Step { // all that led up to it
+	if last.Failure != nil && id == last.Failure.Step { // all that led up to it
 		id = ""
 	}
 	before := len(e.done)
-	for _, a := range last.Amendments {
-		if a.Setup == "" && (id == "" || id == a.Step || id == a.For) {
-			if err := e.acceptAmendment(a); err != nil {
-				return err
-			}
-		}
-	}
-	for _, shown := range last.Steps {
-		at := e.StepIndex(shown.ID)
-		isAsked := id == "" || id == shown.ID
-		if shown.Heal != nil && shown.Setup == "" && at >= 0 && isAsked && e.Steps[at].Digest() == shown.Digest {
-			e.acceptHeal(at, shown.Heal)
-		}
-	}
-	for _, revision := range last.Revisions {
-		if id == "" || id == revision.ID {
-			e.acceptRevision(revision)
-		}
-	}
-	for _, kind := range failure.Exceptions {
-		if id == "" && e.StepIndex(failure.Step) >= 0 && !slices.Contains(e.Exceptions, kind) {
-			e.Exceptions = append(e.Exceptions, kind)
-			e.did("the page may now throw %q", kind)
-		}
+	if err := e.acceptRun(last, "", id); err != nil {
+		return err
 	}
 	inSetup := slices.IndexFunc(last.Steps, func(s report.Step) bool { return s.Heal != nil && s.Setup != "" })
 	if inSetup >= 0 && len(e.done) == before {
@@ -91,6 +71,54 @@ func (e *editing) accept(id string) error {
 	if len(e.done) == before {
 		which := strings.TrimSpace(string(last.Verdict) + " " + id)
 		return fmt.Errorf("the last run (%s) has no heal or API change to accept: relax or remove the assertion instead", which)
+	}
+	return nil
+}
+
+// doubtAbout says why a run is accepted only by the id of its failed step, if it is.
+func doubtAbout(last *report.Result) error {
+	failure := cmp.Or(last.Failure, &report.Failure{})
+	if failure.Aborted {
+		return fmt.Errorf("the write guard stopped the last run, and accepting would let that write through: "+
+			"to mean that, give the id %s", failure.Step)
+	}
+	if slices.ContainsFunc(last.Amendments, func(a *amend.Amendment) bool {
+		return report.Step{Setup: a.Setup, ID: a.For}.Name() == failure.Step
+	}) {
+		return fmt.Errorf("the detour at %s did not lead to the recorded outcome: to accept it all the same, give that id", failure.Step)
+	}
+	return nil
+}
+
+// acceptRun adopts what a run found in its own scenario, or in one of its setups.
+func (e *editing) acceptRun(last *report.Result, setup, id string) error {
+	for _, a := range last.Amendments {
+		if a.Setup == setup && (id == "" || id == a.Step || id == a.For) {
+			if err := e.acceptAmendment(a); err != nil {
+				return err
+			}
+		}
+	}
+	for _, shown := range last.Steps {
+		at := e.StepIndex(shown.ID)
+		isAsked := id == "" || id == shown.ID
+		if shown.Heal != nil && shown.Setup == setup && at >= 0 && isAsked && e.Steps[at].Digest() == shown.Digest {
+			e.acceptHeal(at, shown.Heal)
+		}
+	}
+	if last.Failure == nil || last.Failure.Setup != setup || last.NotRun {
+		return nil
+	}
+	for _, revision := range last.Revisions {
+		if id == "" || id == revision.ID {
+			e.acceptRevision(revision)
+		}
+	}
+	for _, kind := range last.Failure.Exceptions {
+		if id == "" && !slices.Contains(e.Exceptions, kind) {
+			e.Exceptions = append(e.Exceptions, kind)
+			e.did("the page may now throw %q", kind)
+		}
 	}
 	return nil
 }
@@ -153,7 +181,7 @@ func (e *editing) acceptRevision(revision model.Revision) {
 	case now == nil && at >= 0:
 		e.RemoveAssertion(revision.ID, false)
 		e.did("%s is removed, as its call is no longer made", revision.ID)
-	case now == nil, at >= 0 && sameJSON(e.Assertions[at], now), at < 0 && format.NumberOf(now.ID) <= e.LastIDs.Assertion:
+	case now == nil, at >= 0 && sameJSON(e.Assertions[at], now), at < 0 && !revision.Added:
 		return // it has been accepted, or removed, since that run
 	case at >= 0:
 		e.PutAssertion(*now)

@@ -19,11 +19,12 @@ import (
 var (
 	stepFields = []string{
 		"value", "url", "key", "keys", "any", "optional", "timeout_ms", "button", "count",
-		"modifiers", "dx", "dy", "files", "accept", "text", "query", "at", "description",
+		"modifiers", "dx", "dy", "files", "accept", "text", "query", "at", "description", "setup",
 	}
 	checkFields     = []string{"kind", "match", "not", "when", "attribute", "request", "path", "status", "as", "table", "where"}
+	sendFields      = []string{"request", "body", "status", "path", "as", "cleanup"}
 	assertionFields = []string{"status", "required", "repeats", "earliest", "deadline", "description"}
-	scenarioFields  = []string{"description", "tags", "setup"}
+	scenarioFields  = []string{"description", "tags", "setup", "once", "rows"}
 )
 
 // assign sets one field of a struct through its JSON name. A scalar may come as a string, or a string as a scalar.
@@ -83,6 +84,9 @@ func (e *editing) setOwn(edit Edit) error {
 	if isOrigin && at >= 0 && e.name != format.Draft {
 		err = e.setOrigin(&e.Origins[at], edit.Value)
 	} else if slices.Contains(scenarioFields, edit.Field) {
+		if edit.Field == "rows" {
+			e.Rows = nil // decoding would merge into them
+		}
 		err = assign(e.Scenario, edit.Field, edit.Value)
 	} else {
 		err = fmt.Errorf("without an id, the field is one of %s, or a saved scenario's origin.NAME", strings.Join(scenarioFields, ", "))
@@ -111,13 +115,15 @@ func (e *editing) setOrigin(origin *model.Origin, value json.RawMessage) error {
 
 func (e *editing) setStep(step *format.Step, edit Edit) error {
 	*step = step.Clone()
-	wasSecret := strings.Contains(step.Text(), "{{secret.")
+	wasSecret := strings.Contains(step.Text(), "secret.")
 	var err error
 	switch field := edit.Field; {
 	case step.Action.Lacks(field):
 		err = fmt.Errorf("a %s step has no %s", step.Action, field)
 	case step.Check != nil && slices.Contains(checkFields, field):
 		err = assign(step.Check, field, edit.Value)
+	case step.Send != nil && slices.Contains(sendFields, field):
+		err = assign(step.Send, field, edit.Value)
 	case field == "value" && gjson.ParseBytes(edit.Value).IsArray():
 		step.Value, err = nil, assign(step, "values", edit.Value)
 	case field == "value" || field == "text":
@@ -137,7 +143,7 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 			return err
 		}
 	}
-	if edit.Field == "url" {
+	if edit.Field == "url" || (step.Send != nil && (edit.Field == "request" || edit.Field == "status")) {
 		step.Outcome = format.Outcome{} // it led somewhere else
 	}
 	if edit.Field != "description" {

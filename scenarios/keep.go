@@ -33,16 +33,19 @@ func (w *Workbench) playAndKeep(ctx context.Context, name string, request Replay
 	runner.Open = func(ctx context.Context, run *replay.Run) (*session.Session, error) {
 		return w.openLive(ctx, run.Main().Browser)
 	}
-	j := runner.Prepare(ctx, name)
-	j.TellSteps(request.Progress)
-	result := runner.Play(ctx, j)
-	if result.Verdict == report.Fail {
-		w.adopt(j.Session)
-		w.keep(ctx, j.Run, result)
-	} else if j.Session != nil {
-		j.Session.Close()
+	var results []*report.Result
+	for row, rows := 0, 1; row < rows; row++ { // up to the first that fails
+		j := runner.Prepare(ctx, name, row, row == 0)
+		j.TellSteps(request.Progress)
+		result := runner.Play(ctx, j)
+		if results, rows = append(results, result), j.Rows(); result.Verdict == report.Fail {
+			w.adopt(j.Session)
+			w.keep(ctx, j.Run, result)
+			break
+		}
+		j.Close()
 	}
-	return []*report.Result{result}, nil
+	return results, nil
 }
 
 func (w *Workbench) keep(ctx context.Context, run *replay.Run, result *report.Result) {

@@ -24,8 +24,8 @@ func (w *Workbench) List(ctx context.Context) ([]string, error) {
 			lines = append(lines, line+"cannot be read: "+err.Error())
 			continue
 		}
-		if last, err := report.Last(w.store, name); err == nil {
-			line += "last run " + string(last.Verdict)
+		if last := report.LastVerdict(w.store, name); last != "" {
+			line += "last run " + string(last)
 		} else {
 			line += "not run yet"
 		}
@@ -55,6 +55,12 @@ func summary(s *format.Scenario) string {
 	text := report.Count(len(s.Steps), "step") + ", " + report.Count(len(s.Assertions), "API assertion")
 	if s.Setup != "" {
 		text += fmt.Sprintf(", setup %q", s.Setup)
+	}
+	if s.Once {
+		text += ", run once as a setup"
+	}
+	if len(s.Rows) > 0 {
+		text += ", " + report.Count(len(s.Rows), "row")
 	}
 	if len(s.Tags) > 0 {
 		text += fmt.Sprintf(", tags %q", s.Tags)

@@ -114,3 +114,27 @@ func (w *Workbench) restart(ctx context.Context, setup string, browser format.Br
 	w.adopt(s)
 	return effects, nil
 }
+
+// playUsersSetup runs a scenario in the live session, for a user whom the draft has just begun.
+func (w *Workbench) playUsersSetup(ctx context.Context, name string) error {
+	scope := w.recorder.Scope
+	run, err := replay.New(name, w.replayOptions(Replay{Heal: true, Vars: scope.Vars}, w.vault.Reloaded()))
+	if err == nil && w.resetDue {
+		err = w.resetForDraft(ctx, appOf(run.Main().Scenario, Replay{}))
+	} else if err == nil {
+		err = w.config.App.start(ctx, appOf(run.Main().Scenario, Replay{}))
+	}
+	if err != nil {
+		return fmt.Errorf("setup: %w", err)
+	}
+	result := run.Play(ctx, w.live)
+	if run.Pause(ctx); !result.Verdict.Green() {
+		w.runner(Replay{}).Keep(result)
+		return fmt.Errorf("the setup did not pass:\n%s", result.Text())
+	}
+	for name, value := range run.Scope().Vars {
+		scope.Set(name, value)
+	}
+	w.reported, w.setupSaid = session.Mark(), "Setup: "+result.Text()
+	return nil
+}

@@ -25,7 +25,11 @@ type Replay struct {
 	Name string
 	Tags []string
 	// Uses narrows them to those that visit or call a path or an operation.
-	Uses    string
+	Uses string
+	// Failed narrows them to those whose last verdict was FAIL or ERROR.
+	Failed bool
+	// Repeat is how often each is run, if more than once.
+	Repeat  int
 	BaseURL string
 	Vars    map[string]string
 	Heal    bool
@@ -63,8 +67,8 @@ func (w *Workbench) Replay(ctx context.Context, request Replay) Replayed {
 	case request.Resume:
 		results, err = w.resume(ctx, request)
 	case err != nil:
-	case request.Keep && len(names) != 1:
-		err = errors.New("keep needs the name of one scenario")
+	case request.Keep && (len(names) != 1 || request.Repeat > 1):
+		err = errors.New("keep needs the name of one scenario, and no repeat")
 	case request.Keep:
 		results, err = w.playAndKeep(ctx, names[0], request)
 	default:
@@ -73,13 +77,15 @@ func (w *Workbench) Replay(ctx context.Context, request Replay) Replayed {
 	if err != nil {
 		results = []*report.Result{report.Unrunnable("replay", err)}
 	}
-	for _, result := range results {
-		w.noteShown(result)
+	if w.noteShown(results...); err == nil && request.Name == "" && !request.Resume {
+		w.suite.Store(&results)
 	}
 	replayed := Replayed{Green: report.SuiteVerdict(results).Green()}
 	switch {
 	case err != nil:
 		replayed = refusal(err)
+	case len(results) == 0 && request.Failed:
+		replayed.Text = string(report.Pass) + ": no scenario failed in its last run here, so none was run"
 	case len(results) == 1:
 		replayed.Text = results[0].Text()
 	default:
@@ -129,12 +135,13 @@ func (w *Workbench) choose(request Replay) (names []string, err error) {
 	}
 	if request.Uses != "" {
 		if names = slices.DeleteFunc(names, func(name string) bool { return !w.uses(name, request.Uses) }); len(names) == 0 {
-			return nil, fmt.Errorf("no scenario visits or calls %q, so nothing checks it: record one that does", request.Uses)
+			return nil, unused(request.Uses)
 		}
 	}
 	var share []string
 	for i, name := range names {
-		if wanted.Shards == 0 || i%wanted.Shards == wanted.Shard-1 {
+		last := report.LastVerdict(w.store, name)
+		if (wanted.Shards == 0 || i%wanted.Shards == wanted.Shard-1) && (!request.Failed || (last != "" && !last.Green())) {
 			share = append(share, name)
 		}
 	}
@@ -153,7 +160,7 @@ func (w *Workbench) checkOrigins(request Replay) error {
 			names = []string{request.Name}
 		}
 		if !slices.ContainsFunc(names, func(name string) bool {
-			chain, err := replay.Chain(w.store, name)
+			chain, err := replay.Needs(w.store, name)
 			return (err != nil && request.Name != "") || slices.ContainsFunc(chain, func(part replay.Part) bool {
 				return slices.ContainsFunc(part.Origins, func(o model.Origin) bool { return o.Name == origin })
 			})
@@ -177,7 +184,7 @@ func (w *Workbench) runner(request Replay) *suite.Runner {
 		workers = 1 // one scenario's reset would wipe what another has just written
 	}
 	return &suite.Runner{
-		Store: w.store, Workers: workers, Progress: request.Progress, Pictures: w.config.Suite.Pictures,
+		Store: w.store, Workers: workers, Repeat: request.Repeat, Progress: request.Progress, Pictures: w.config.Suite.Pictures,
 		Before: w.beforeRun(request), After: w.blameApp,
 		Options: func() replay.Options { return w.replayOptions(request, secret.Open(w.store, w.config.SecretsFile)) },
 		Open: func(ctx context.Context, run *replay.Run) (*session.Session, error) {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay"
 	"edgepilot/scenarios/internal/report"
@@ -23,6 +22,9 @@ type Save struct {
 	// Verify replays it once, and learns from that.
 	Verify    bool
 	Overwrite bool
+	// Once and Rows are the scenario's.
+	Once bool
+	Rows []map[string]string
 	// Steps are performed and recorded first.
 	Steps []Action
 }
@@ -78,15 +80,18 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	if save.Tags != nil {
 		scenario.Tags = save.Tags
 	}
-	if err := w.checkSetup(save.Name, scenario); err != nil {
+	if scenario.Once = scenario.Once || save.Once; save.Rows != nil {
+		scenario.Rows = save.Rows
+	}
+	if err := cmp.Or(w.checkSetup(save.Name, scenario), w.keepRows(scenario)); err != nil {
 		return "", err
 	}
-	unproved := w.recorder.ReadBack(ctx, scenario, !w.config.NoReadBack)
-	proved, err := w.recorder.ReadRows(ctx, scenario)
+	proof, err := w.recorder.Prove(ctx, scenario)
 	if err != nil {
 		return "", fmt.Errorf("%w. The draft is kept: save again once that is mended", err)
 	}
-	unproved = slices.DeleteFunc(unproved, func(a model.Assertion) bool { return slices.Contains(proved, a.ID) })
+	scenario.Assertions, scenario.Unchecked = append(scenario.Assertions, proof.Assertions...),
+		slices.Concat(scenario.Unchecked, proof.Unchecked)
 	if err := w.store.Locked("scenarios", func() error {
 		if err := w.checkVacant(save.Name, save.Overwrite); err != nil {
 			return err
@@ -113,12 +118,12 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 		}
 	}
 	lines = append(lines, describeAssertions(scenario)...)
-	if len(unproved) > 0 {
+	if len(proof.Unproved) > 0 {
 		way := ", or start the server with --database."
 		if len(w.config.Databases) > 0 {
 			way = ", or expect row."
 		}
-		lines = append(lines, report.NotProved(report.Named("", unproved))+". To prove it, go on to a page that shows it"+way)
+		lines = append(lines, report.NotProved(report.Named("", proof.Unproved))+". To prove it, go on to a page that shows it"+way)
 	}
 	if !slices.ContainsFunc(scenario.Steps, func(s format.Step) bool { return s.Action == format.Expect }) {
 		lines = append(lines, "It has no expect step, so nothing checks what the page says at the end.")
@@ -137,14 +142,15 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 
 // checkSetup refuses a scenario whose setups would lead back to it.
 func (w *Workbench) checkSetup(name string, scenario *format.Scenario) error {
-	if scenario.Setup == "" {
-		return nil
+	for _, setup := range scenario.Setups() {
+		needed, err := replay.Needs(w.store, setup)
+		if slices.ContainsFunc(needed, func(part replay.Part) bool { return part.Name == name }) {
+			return fmt.Errorf("%q cannot have the setup %q: that would be a cycle", name, setup)
+		} else if err != nil {
+			return err
+		}
 	}
-	chain, err := replay.Chain(w.store, scenario.Setup)
-	if slices.ContainsFunc(chain, func(part replay.Part) bool { return part.Name == name }) {
-		return fmt.Errorf("%q cannot have the setup %q: that would be a cycle", name, scenario.Setup)
-	}
-	return err
+	return nil
 }
 
 // verify replays a scenario as its second recording, from which it learns.
@@ -156,12 +162,9 @@ func (w *Workbench) verify(ctx context.Context, name string) *report.Result {
 		o.Verifies = true
 		return o
 	}
-	job := runner.Prepare(ctx, name)
-	result := runner.Play(ctx, job)
-	if job.Session != nil {
-		job.Session.Close()
-	}
-	return result
+	job := runner.Prepare(ctx, name, 0, true)
+	defer job.Close()
+	return runner.Play(ctx, job)
 }
 
 // describeAssertions words the flow's own calls, and counts the rest.

@@ -1,6 +1,9 @@
 package scenarios
 
 import (
+	"fmt"
+	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,6 +64,9 @@ func usesOf(scenario *format.Scenario) (uses []string) {
 		if page := step.Outcome.Page; page != nil {
 			uses = append(uses, "GET "+page.Path)
 		}
+		if step.Send != nil {
+			uses = append(uses, step.Send.Request)
+		}
 		if step.Check != nil {
 			uses = append(uses, step.Check.Request)
 		}
@@ -76,9 +82,18 @@ func usesOf(scenario *format.Scenario) (uses []string) {
 
 // uses reports whether a scenario or its setup uses a page or a call. One that cannot be read may, so it is run and reported.
 func (w *Workbench) uses(name, wanted string) bool {
-	chain, err := replay.Chain(w.store, name)
+	chain, err := replay.Needs(w.store, name)
 	want := parseUse(wanted)
 	return err != nil || slices.ContainsFunc(chain, func(part replay.Part) bool {
 		return slices.ContainsFunc(usesOf(part.Scenario), func(has string) bool { return want.covers(parseUse(has)) })
 	})
+}
+
+// unused is the failure of asking for what no scenario uses.
+func unused(wanted string) error {
+	const takes = "uses takes an address or an operation, such as /api/orders or AddItem"
+	if _, err := os.Stat(wanted); (err == nil && wanted != "/") || path.Ext(wanted) != "" {
+		return fmt.Errorf("%s, and %q looks like a source file: give the address that it serves or calls", takes, wanted)
+	}
+	return fmt.Errorf("no scenario visits or calls %q. %s: if that is one, record a flow that does", wanted, takes)
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"edgepilot/oracle"
@@ -20,6 +21,7 @@ import (
 	"edgepilot/scenarios/internal/database"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/record"
+	"edgepilot/scenarios/internal/report"
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/scenarios/internal/suite"
 	"edgepilot/session"
@@ -74,17 +76,20 @@ type Workbench struct {
 	browsers *suite.Browsers
 	// shown has, by a scenario's name, the folder of its last run that this client was told of.
 	shown sync.Map
+	// suite has the results of the last suite that it was told of.
+	suite atomic.Pointer[[]*report.Result]
 
 	// turn is the lock over the rest. It is a channel, so that a cancelled call stops waiting for it.
-	turn     chan struct{}
-	live     *session.Session
-	recorder *record.Recorder
-	seen     audit.Seen
-	page     []string // the snapshot as the agent last had it
-	reported int64    // the Mark up to which events have been told
-	kept     *keptRun
-	human    *following
-	resetDue bool // the draft's first page has to wait for a reset
+	turn      chan struct{}
+	live      *session.Session
+	recorder  *record.Recorder
+	seen      audit.Seen
+	page      []string // the snapshot as the agent last had it
+	reported  int64    // the Mark up to which events have been told
+	kept      *keptRun
+	human     *following
+	setupSaid string // the verdict of a user's setup, until it is told
+	resetDue  bool   // the draft's first page has to wait for a reset
 }
 
 // New makes a workbench. Chrome starts at the first call that needs it.
@@ -138,8 +143,9 @@ func (w *Workbench) startDraft(setup string, scope *format.Scope) {
 	scope = cmp.Or(scope, &format.Scope{})
 	scope.Secret = w.vault.Value
 	p := &perform.Performer{Scope: scope, Vault: w.vault, Ledger: &oracle.Ledger{}, Timeout: w.config.Timeout, Upload: w.uploadPath}
-	p.BeforeLoad, p.Databases = w.readyForPage, w.config.Databases
+	p.BeforeLoad, p.Databases, p.PlaySetup = w.readyForPage, w.config.Databases, w.playUsersSetup
 	w.recorder, w.seen = record.New(p, w.store.NewJournal(), setup), audit.Seen{}
+	w.recorder.NoReadBack = w.config.NoReadBack
 }
 
 // leaveDraft gives the draft up, and returns the name under which it can be rescued, if it is worth that.

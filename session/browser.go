@@ -50,7 +50,7 @@ type Browser struct {
 	downloads string
 
 	mu       sync.Mutex
-	sessions map[proto.BrowserContextID]*Session
+	sessions map[*Session]bool
 	sources  map[string]source // by Chrome's id of the attachment
 	native   Environment       // the browser's own locale and time zone, once known
 }
@@ -60,7 +60,7 @@ func HasDisplay() bool { return chrome.HasDisplay() }
 
 // Open starts a browser, or connects to the one at Options.Endpoint.
 func Open(ctx context.Context, options Options) (*Browser, error) {
-	b := &Browser{options: options, sessions: map[proto.BrowserContextID]*Session{}, sources: map[string]source{}}
+	b := &Browser{options: options, sessions: map[*Session]bool{}, sources: map[string]source{}}
 	if err := b.connect(ctx); err != nil {
 		b.Close()
 		return nil, err

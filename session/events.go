@@ -26,7 +26,7 @@ type source struct {
 }
 
 func (s source) network() traffic.Source {
-	return traffic.Source{Wire: s.target.Wire, ServiceWorker: s.target.IsServiceWorker()}
+	return traffic.Source{Wire: s.target.Wire, User: s.target.User().Name, ServiceWorker: s.target.IsServiceWorker()}
 }
 
 type handler func(b *Browser, from source, params []byte)
@@ -125,7 +125,7 @@ func onTraffic(handle func(*traffic.Log, traffic.Source, *traffic.Event)) handle
 func (b *Browser) attached(parent source, e *target.EventAttachedToTarget) {
 	wire, s := cdp.Session{Conn: b.root.Conn, ID: string(e.SessionID)}, parent.Session
 	if s == nil {
-		s = b.find(func(s *Session) bool { return s.pages.ID == e.TargetInfo.BrowserContextID })
+		s = b.find(func(s *Session) bool { return s.owns(e.TargetInfo.BrowserContextID) })
 	}
 	if s == nil || e.TargetInfo.Subtype == "prerender" {
 		// One of the tabs of a browser that was already running.
@@ -162,7 +162,7 @@ func (b *Browser) detached(_ source, e *target.EventDetachedFromTarget) {
 // find returns a session that passes the first test that any does, or nil.
 func (b *Browser) find(tests ...func(*Session) bool) *Session {
 	b.mu.Lock()
-	sessions := slices.Collect(maps.Values(b.sessions))
+	sessions := slices.Collect(maps.Keys(b.sessions))
 	b.mu.Unlock()
 	for _, test := range tests {
 		if at := slices.IndexFunc(sessions, test); at >= 0 {

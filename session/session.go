@@ -7,12 +7,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/target"
-
 	"edgepilot/session/internal/album"
 	"edgepilot/session/internal/capture"
-	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/input"
 	"edgepilot/session/internal/locate"
 	"edgepilot/session/internal/page"
@@ -29,14 +25,17 @@ type (
 	Device = page.Device
 	// StorageState is Playwright's storage state file: the cookies and storage that a session starts with.
 	StorageState = page.StorageState
+	// Key names a part of it.
+	Key = page.Key
 )
 
-// Session is one browser context, with its own cookies and storage.
+// Session is the browser of one recording or run: a context with its own cookies and storage for each user.
 type Session struct {
 	// Environment is the one in force, with the browser's own values filled in.
 	Environment Environment
 
 	browser *Browser
+	storage *StorageState
 	end     context.CancelCauseFunc
 	signal  *wait.Signal
 	pages   *page.Context
@@ -54,18 +53,10 @@ func (b *Browser) NewSession(
 ) (*Session, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait.LoadLimit)
 	defer cancel()
-	params := target.CreateBrowserContextParams{DisposeOnDetach: new(true), ProxyServer: b.options.Proxy}
-	if b.options.Proxy != "" {
-		params.ProxyBypassList = "<-loopback>" // by itself, Chrome goes round a proxy for this machine's addresses
-	}
-	created, err := cdp.Call(ctx, b.root, target.CreateBrowserContext, params)
-	if err != nil {
-		return nil, err
-	}
 	life, end := context.WithCancelCause(b.workers.Life)
-	s := &Session{Environment: environment, browser: b, end: end, signal: &wait.Signal{Life: life}}
+	s := &Session{Environment: environment, browser: b, storage: storage, end: end, signal: &wait.Signal{Life: life}}
 	s.pages = page.New(page.Config{
-		Signal: s.signal, Workers: &b.workers, Root: b.root, ID: created.BrowserContextID,
+		Signal: s.signal, Workers: &b.workers, Root: b.root,
 		Emulated: b.foreign(environment), AllowedPattern: b.gate.AllowedPattern(),
 		Headless: b.options.Headless, IgnoreHTTPSErrors: b.options.IgnoreHTTPSErrors, TestIDAttribute: b.options.TestIDAttribute,
 	})
@@ -73,9 +64,9 @@ func (b *Browser) NewSession(
 	s.driver, s.finder, s.person = input.New(s.pages, s.traffic), locate.New(s.pages), capture.New(s.pages)
 	s.album = album.New(s.pages)
 	b.mu.Lock()
-	b.sessions[s.pages.ID] = s
+	b.sessions[s] = true
 	b.mu.Unlock()
-	if err := s.start(ctx, storage); err != nil {
+	if err := s.start(ctx); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -95,28 +86,11 @@ func (b *Browser) foreign(environment Environment) Environment {
 	return environment
 }
 
-func (s *Session) start(ctx context.Context, storage *StorageState) error {
-	b := s.browser
-	downloads := browser.SetDownloadBehaviorParams{
-		Behavior: "allowAndName", BrowserContextID: s.pages.ID, DownloadPath: b.downloads, EventsEnabled: new(true),
-	}
-	if b.downloads == "" {
-		downloads.Behavior = "default" // the browser's disk may be another machine's
-	}
-	cdp.Send(b.root, browser.SetDownloadBehavior, downloads)
-	if storage != nil {
-		for _, headers := range storage.Credentials() {
-			s.traffic.NoteCredentials(headers)
-		}
-		if err := s.pages.Restore(ctx, storage); err != nil {
-			return err
-		}
-	}
-	tab, err := s.NewTab(ctx)
-	if err != nil {
+func (s *Session) start(ctx context.Context) error {
+	if err := s.StartUser(ctx, firstUser); err != nil {
 		return err
 	}
-	return s.completeEnvironment(ctx, tab)
+	return s.completeEnvironment(ctx, s.Current())
 }
 
 // completeEnvironment fills in the browser's own locale and time zone, for which only the first session has to ask.
@@ -167,15 +141,14 @@ func (s *Session) Close() {
 	b := s.browser
 	s.end(errSessionClosed)
 	s.album.SetMode(album.Off)
-	ctx, cancel := context.WithTimeout(b.workers.Life, wait.CallLimit)
-	defer cancel()
-	// The guard stays until the pages have gone: they may still write as they unload.
-	_, _ = cdp.Call(ctx, b.root, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: s.pages.ID})
+	for _, user := range s.pages.Users() { // the guard stays until the pages have gone: they may still write as they unload
+		s.dispose(user)
+	}
 	b.gate.Forget(s.traffic)
 	wait.GiveBack(s.traffic.Size())
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	delete(b.sessions, s.pages.ID)
+	delete(b.sessions, s)
 	maps.DeleteFunc(b.sources, func(_ string, from source) bool { return from.Session == s })
 }
 

@@ -49,7 +49,7 @@ func (s *Session) Events(since int64) []Event { return s.pages.Events(since) }
 // Console returns the latest messages in order, and how many earlier ones were dropped.
 func (s *Session) Console() (messages []Message, dropped int) { return s.pages.Console() }
 
-// Tabs returns the open tabs, oldest first.
+// Tabs returns the current user's open tabs, oldest first.
 func (s *Session) Tabs() []*Tab { return s.pages.Tabs() }
 
 // Current returns the tab that everything acts on. When it closes, its opener takes over.

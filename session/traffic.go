@@ -2,13 +2,8 @@ package session
 
 import (
 	"context"
-	"fmt"
-	"mime"
-	"net/http"
 	"net/url"
-	"time"
 
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/traffic"
 	"edgepilot/session/internal/wait"
@@ -76,56 +71,4 @@ func (s *Session) Route(ctx context.Context, route Route) error {
 // Unroute ends a route, and reports whether there was one of this name.
 func (s *Session) Unroute(ctx context.Context, name string) (found bool, err error) {
 	return s.traffic.SetRoute(name, nil), s.updateGate(ctx)
-}
-
-// Read sends a GET from the current page, with its cookies and the authorization that it last sent to that origin.
-func (s *Session) Read(ctx context.Context, address string) (status int, body string, err error) {
-	headers := map[string]string{}
-	if authorization := s.traffic.Authorization(address); authorization != "" {
-		headers["authorization"] = authorization
-	}
-	read, err := s.ask(ctx, model.Exchange{Kind: model.Fetch, Method: http.MethodGet, URL: address}, headers)
-	if err != nil {
-		return 0, "", err
-	}
-	return read.Status, string(read.Response), nil
-}
-
-// Reask sends the request of the exchange with this id again, with the latest credentials; or with no id, it asks for an
-// address as a page load would. That is past the caches and the guard, and is not among the Exchanges.
-func (s *Session) Reask(ctx context.Context, id int, address string) (*model.Exchange, error) {
-	if id == 0 {
-		load := model.Exchange{Kind: model.Document, Method: http.MethodGet, URL: address, Accept: "text/html"}
-		return s.ask(ctx, load, map[string]string{"accept": "text/html,application/xhtml+xml,*/*;q=0.8"})
-	}
-	e, headers := s.traffic.Again(id)
-	if e == nil || e.RequestLost || e.Kind == model.Message {
-		return nil, fmt.Errorf("call %d cannot be sent again: its request is not known", id)
-	}
-	again := model.Exchange{Kind: e.Kind, Method: e.Method, URL: e.URL, RequestType: e.RequestType, Accept: e.Accept, Request: e.Request}
-	return s.ask(ctx, again, headers)
-}
-
-func (s *Session) ask(ctx context.Context, e model.Exchange, headers map[string]string) (*model.Exchange, error) {
-	if err := s.browser.gate.Permit(e.URL); err != nil {
-		return nil, err
-	}
-	var answer struct {
-		Status           int
-		Type, Redirected string
-		Body             []byte
-	}
-	e.At, e.Seq = time.Now(), Mark()
-	if err := s.pages.CallTop(ctx, &answer, "read", e.Method, e.URL, headers, e.Request); err != nil {
-		return nil, fmt.Errorf("%s %s: %w", e.Method, e.URL, err)
-	}
-	e.Status, e.Response, e.EndSeq = answer.Status, answer.Body, Mark()
-	e.ResponseType, _, _ = mime.ParseMediaType(answer.Type)
-	if answer.Redirected != "" {
-		e.Redirects = []model.Redirect{{Status: http.StatusFound, To: answer.Redirected}} // a script cannot learn the real status
-	}
-	for _, credential := range oracle.Credentials(&e) {
-		s.traffic.OnCredential(credential)
-	}
-	return &e, nil
 }

@@ -51,6 +51,9 @@ func recordingTools() []*tool {
 		recording("dialog", "Answer the open alert, confirm or prompt.", acts, dialog),
 		recording("tabs", "List, select, close or open tabs. index is from 0. A new popup is not selected for you.", acts, tabs),
 		recording("route", "Mock a request from now on, to test an error state.", adds, route),
+		recording("user", "Go on as another user, in a browser context of their own. The first is main.", acts, user),
+		recording("request", "Send a request with the current user's credentials: to make test data, see it refused, or clean up.",
+			acts, request),
 		recording("expect", expectDescription, adds, expect),
 	}
 }
@@ -197,6 +200,32 @@ func route(args routeArgs) ([]scenarios.Action, error) {
 	}})
 }
 
+type userArgs struct {
+	Name  string `json:"name"`
+	Setup string `json:"setup,omitempty" jsonschema:"A scenario that signs a new user in"`
+}
+
+func user(args userArgs) ([]scenarios.Action, error) {
+	return one("", format.Step{Action: format.User, User: args.Name, Setup: args.Setup})
+}
+
+type requestArgs struct {
+	Request string             `json:"request" jsonschema:"Such as POST /api/orders"`
+	Body    anyJSON            `json:"body,omitempty" jsonschema:"JSON, or a=1&b=2"`
+	Headers map[string]*scalar `json:"headers,omitempty"`
+	Status  int                `json:"status,omitempty" jsonschema:"Default: any 2xx"`
+	Path    string             `json:"path,omitempty"`
+	As      string             `json:"as,omitempty" jsonschema:"Keep the value at path as this variable"`
+	Cleanup bool               `json:"cleanup,omitempty" jsonschema:"Also after a failure"`
+}
+
+func request(args requestArgs) ([]scenarios.Action, error) {
+	return one("", format.Step{Action: format.Request, Send: &format.Send{
+		Request: args.Request, Body: string(args.Body), Headers: textsOrNull(args.Headers),
+		Status: args.Status, Path: args.Path, As: args.As, Cleanup: args.Cleanup,
+	}})
+}
+
 const expectDescription = "Wait until something holds, and record that check. text without a target is the whole page. " +
 	"api checks the latest call since the last action; backend sends a GET with the browser's credentials; " +
 	"row counts the rows of table with the columns in where (value: by default at least 1)."
@@ -222,12 +251,7 @@ func expect(args expectArgs) ([]scenarios.Action, error) {
 	check := &format.Check{
 		Kind: args.Kind, Match: args.Match, Not: args.Not, When: args.When, Attribute: args.Attribute,
 		Request: args.Request, Path: args.Path, Status: args.Status, As: args.As, Table: args.Table,
-	}
-	for column, text := range args.Where {
-		if check.Where == nil {
-			check.Where = map[string]*string{}
-		}
-		check.Where[column] = (*string)(text)
+		Where: textsOrNull(args.Where),
 	}
 	return one(args.Target, format.Step{Action: format.Expect, Value: (*string)(args.Value), TimeoutMS: args.TimeoutMS, Check: check})
 }

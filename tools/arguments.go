@@ -37,6 +37,17 @@ func texts(values map[string]scalar) map[string]string {
 	return plain
 }
 
+func textsOrNull(values map[string]*scalar) map[string]*string {
+	if len(values) == 0 {
+		return nil
+	}
+	plain := map[string]*string{}
+	for name, value := range values {
+		plain[name] = (*string)(value)
+	}
+	return plain
+}
+
 // anyJSON is a string's text, or any other value as JSON.
 type anyJSON string
 

@@ -69,11 +69,13 @@ func newScenario(ctx context.Context, c call, args newArgs) (reply, error) {
 }
 
 type saveArgs struct {
-	Name        string   `json:"name"`
-	Description string   `json:"description,omitempty"`
-	Tags        []string `json:"tags,omitempty"`
-	Verify      bool     `json:"verify,omitempty" jsonschema:"Replay it once now, repeating its writes, and learn"`
-	Overwrite   bool     `json:"overwrite,omitempty"`
+	Name        string              `json:"name"`
+	Description string              `json:"description,omitempty"`
+	Tags        []string            `json:"tags,omitempty"`
+	Verify      bool                `json:"verify,omitempty" jsonschema:"Replay it once now, repeating its writes, and learn"`
+	Overwrite   bool                `json:"overwrite,omitempty"`
+	Once        bool                `json:"once,omitempty" jsonschema:"As a setup, run once for a suite"`
+	Rows        []map[string]scalar `json:"rows,omitempty" jsonschema:"Variables, for one run each"`
 	Steps       []struct {
 		Tool      string `json:"tool"`
 		Arguments object `json:"arguments"`
@@ -82,6 +84,10 @@ type saveArgs struct {
 
 func (tools stepTools) save(ctx context.Context, c call, args saveArgs) (reply, error) {
 	save := scenarios.Save{Name: args.Name, Description: args.Description, Tags: args.Tags, Verify: args.Verify, Overwrite: args.Overwrite}
+	save.Once = args.Once
+	for _, row := range args.Rows {
+		save.Rows = append(save.Rows, texts(row))
+	}
 	for i, step := range args.Steps {
 		actions, err := tools.actions(step.Tool, step.Arguments)
 		if err != nil {
@@ -97,6 +103,8 @@ type replayArgs struct {
 	Name      string            `json:"name,omitempty"`
 	Tags      []string          `json:"tags,omitempty"`
 	Uses      string            `json:"uses,omitempty" jsonschema:"Only those that visit or call this path"`
+	Failed    bool              `json:"failed,omitempty" jsonschema:"Only those that last failed"`
+	Repeat    int               `json:"repeat,omitempty" jsonschema:"Run each N times, to find flakes"`
 	BaseURL   string            `json:"base_url,omitempty"`
 	Vars      map[string]scalar `json:"vars,omitempty"`
 	Heal      *bool             `json:"heal,omitempty" jsonschema:"false makes any heal a failure"`
@@ -108,11 +116,15 @@ type replayArgs struct {
 }
 
 func replay(ctx context.Context, c call, args replayArgs) (reply, error) {
-	const longest = 10 * time.Minute
+	const longest, mostRepeats = 10 * time.Minute, 1000
 	if args.TimeoutMS < 0 || args.TimeoutMS > int(longest.Milliseconds()) {
 		return reply{}, fmt.Errorf("timeout_ms must be from 0 to %d", longest.Milliseconds())
 	}
+	if args.Repeat < 0 || args.Repeat > mostRepeats {
+		return reply{}, fmt.Errorf("repeat must be from 1 to %d", mostRepeats)
+	}
 	request := scenarios.Replay{
+		Failed: args.Failed, Repeat: args.Repeat,
 		Name: args.Name, Tags: args.Tags, Uses: args.Uses, BaseURL: args.BaseURL, Vars: texts(args.Vars),
 		Heal:    args.Heal == nil || *args.Heal,
 		Timeout: time.Duration(args.TimeoutMS) * time.Millisecond, Keep: args.Keep, Resume: args.Resume, From: args.From, Learn: args.Learn,
@@ -151,7 +163,7 @@ const editDescription = `Change a scenario or "draft", all or nothing. id is a s
 	"Ops: remove{id}, move{id,before}, set{id,field,value}, insert{before,tool,arguments}, " +
 	"retarget{id,target} (to an element of the live page), " +
 	"relax{id,field?} (an assertion keeps only its status, or loses that field), " +
-	"accept{id?} (the last run's heals or API changes), rename{to}, delete (the whole scenario)."
+	"accept{id?} (the last run's heals or API changes; with the name *, the last suite's), rename{to}, delete (the whole scenario)."
 
 type editArgs struct {
 	Name  string `json:"name"`

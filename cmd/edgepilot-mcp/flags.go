@@ -25,6 +25,8 @@ type options struct {
 	heal    bool
 	learn   bool
 	uses    string
+	failed  bool
+	repeat  int
 	// start and reset are shell commands.
 	start, reset string
 	badHeader    error
@@ -35,7 +37,7 @@ type options struct {
 var (
 	commonFlags = strings.Fields(`dir headless executable-path cdp-endpoint timeout viewport-size storage-state secrets
 		allowed-origins test-id-attribute ignore-https-errors proxy-server no-sandbox header start reset database pictures no-read-back version`)
-	replayFlags = strings.Fields("base-url tag uses var heal learn workers shard junit")
+	replayFlags = strings.Fields("base-url tag uses last-failed repeat var heal learn workers shard junit")
 )
 
 func splitList(text string) []string {
@@ -91,6 +93,8 @@ func (o *options) flagSet() *flag.FlagSet {
 		return nil
 	})
 	set.StringVar(&o.uses, "uses", "", "run only scenarios that visit or call this `PATH` or operation")
+	set.BoolVar(&o.failed, "last-failed", false, "run only scenarios whose last verdict here was FAIL or ERROR")
+	set.IntVar(&o.repeat, "repeat", 1, "run each scenario `N` times; one that both passes and fails is flaky, and fails")
 	set.Func("var", "set a variable, as `K=V`; origin.NAME=URL moves an origin; may be repeated", func(text string) error {
 		for line := range strings.Lines(text) { // one variable of the environment can so hold several
 			name, value, ok := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
@@ -188,6 +192,8 @@ func (o *options) check() error {
 		return o.badHeader
 	case c.Timeout <= 0:
 		return errors.New("--timeout must be above zero")
+	case o.repeat < 1:
+		return errors.New("--repeat must be at least 1")
 	case c.Suite.Workers < 1 || c.Suite.Workers > mostWorkers:
 		return fmt.Errorf("--workers must be from 1 to %d", mostWorkers)
 	}

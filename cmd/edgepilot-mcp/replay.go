@@ -89,6 +89,7 @@ func runReplay(ctx context.Context, o *options, stdout, stderr io.Writer) int {
 	}
 	text, failed := c.call(ctx, "replay", map[string]any{
 		"tags": o.tags, "uses": o.uses, "base_url": o.baseURL, "vars": o.vars, "heal": o.heal, "learn": o.learn,
+		"failed": o.failed, "repeat": o.repeat,
 	})
 	c.close()
 	if progress != nil {

@@ -43,6 +43,8 @@ type Assertion struct {
 	ReadBack bool `json:"readBack,omitempty"`
 	// Guarded is set for a GET that is all that its step does. In doubt it is held as a write is.
 	Guarded bool `json:"guarded,omitempty"`
+	// Direct is set where a request step sends it, and checks it. The assertion only names its answer.
+	Direct bool `json:"direct,omitempty"`
 	// Partial is set where Request does not list every value that the recording sent.
 	Partial bool `json:"partial,omitempty"`
 

@@ -60,6 +60,7 @@ type Exchange struct {
 	Cancelled    bool   // by the page, or by leaving it
 	Blocked      bool   // by the write guard or the allowed origins
 	Local        bool   // a service worker answered, not the server
+	Direct       bool   // a request step sent it, not the page
 	Mocked       bool   // a route answered, not the server
 	GRPCStatus   string // the grpc-status header
 

@@ -49,6 +49,8 @@ type Revision struct {
 	ID string `json:"id"`
 	// Now is nil where the assertion goes.
 	Now *Assertion `json:"now,omitempty"`
+	// Added is set where the scenario did not have it.
+	Added bool `json:"added,omitempty"`
 	// Weakened says what it checked, and no longer would.
 	Weakened []string `json:"weakened,omitempty"`
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/pretty"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -117,6 +116,7 @@ func Decode(data []byte) (*Scenario, error) {
 			return nil, err
 		}
 	}
+	data = joinDetails(data)
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err == nil {
 		err = checkSchema(document)
@@ -129,17 +129,4 @@ func Decode(data []byte) (*Scenario, error) {
 		return nil, err
 	}
 	return &scenario, scenario.validate()
-}
-
-// Encode writes a scenario as indented JSON, in which short lists take one line.
-func (s *Scenario) Encode() ([]byte, error) {
-	var compact bytes.Buffer
-	encoder := json.NewEncoder(&compact)
-	encoder.SetEscapeHTML(false)
-	versioned := *s
-	versioned.Version = Version
-	if err := encoder.Encode(&versioned); err != nil {
-		return nil, err
-	}
-	return pretty.PrettyOptions(compact.Bytes(), &pretty.Options{Width: 120, Indent: "  "}), nil
 }

@@ -54,6 +54,10 @@ func (s *Step) Describe() {
 		words = s.describeCheck(target)
 	case Route:
 		words = append(words, s.Mock.String())
+	case User:
+		words = []string{"go on as", s.User, prefixed("after the setup ", s.Setup)}
+	case Request:
+		words = s.Send.describe()
 	case Hover:
 	}
 	if len(s.At) == 2 {
@@ -121,9 +125,11 @@ func prefixed(prefix, text string) string {
 	return prefix + text
 }
 
-func quoted(text string) string {
+func quoted(text string) string { return fmt.Sprintf("%q", cut(text)) }
+
+func cut(text string) string {
 	if runes := []rune(text); len(runes) > 80 {
-		text = string(runes[:79]) + "…"
+		return string(runes[:79]) + "…"
 	}
-	return fmt.Sprintf("%q", text)
+	return text
 }

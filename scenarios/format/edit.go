@@ -2,7 +2,6 @@ package format
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"edgepilot/oracle"
@@ -35,13 +34,8 @@ func (s *Scenario) PutAssertion(a model.Assertion) {
 	if later < 0 {
 		later = len(s.Assertions)
 	}
-	s.Assertions, s.LastIDs.Assertion = slices.Insert(s.Assertions, later, a), max(s.LastIDs.Assertion, NumberOf(a.ID))
-}
-
-// NumberOf is the number in a step's or an assertion's id.
-func NumberOf(id string) int {
-	number, _ := strconv.Atoi(id[min(1, len(id)):]) // an id without one takes none
-	return number
+	s.Assertions = slices.Insert(s.Assertions, later, a)
+	s.LastIDs.Assertion = max(s.LastIDs.Assertion, NumberOf(a.ID))
 }
 
 // RemoveStep drops a step, with the calls that only it can have caused, whose ids it returns.

@@ -14,9 +14,10 @@ import (
 
 type oldScenario struct {
 	Scenario
-	Assertions []oldAssertion `json:"assertions"`
-	Messages   bool           `json:"messages"`
-	Amounts    bool           `json:"amounts"`
+	Assertions []oldAssertion  `json:"assertions"`
+	LastIDs    json.RawMessage `json:"lastIds"`
+	Messages   bool            `json:"messages"`
+	Amounts    bool            `json:"amounts"`
 }
 
 type oldAssertion struct {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle/model"
@@ -20,20 +19,25 @@ type Scenario struct {
 	Tags        []string `json:"tags,omitempty"`
 	// Setup names a scenario to run first, in the same browser context.
 	Setup string `json:"setup,omitempty"`
+	// Once has a suite run it once as a setup. The scenarios that need it start from the cookies and storage that it left.
+	Once bool `json:"once,omitempty"`
+	// Rows are sets of variables, for one run each.
+	Rows  []map[string]string `json:"rows,omitempty"`
+	Steps []Step              `json:"steps"`
+	model.Expectations
 	// Recorded is the day of the recording, from which default dates in requests are reckoned.
 	Recorded    string      `json:"recorded,omitempty"`
 	Browser     Browser     `json:"browser"`
 	Environment Environment `json:"environment,omitzero"`
 	// Origins are the sites that it talks to. The first is the app's own.
 	Origins []model.Origin `json:"origins,omitempty"`
-	Steps   []Step         `json:"steps"`
-	model.Expectations
+	// SignsOut is set where it gives up a cookie or a stored value that its setup left, and so can share none.
+	SignsOut bool `json:"signsOut,omitempty"`
 	// Exceptions are those that the app's scripts threw in the recording.
 	Exceptions []string `json:"exceptions,omitzero"`
 	// Timers are the delays, in ms, of the last page's longer timers. A run ends without waiting for those, and waits for any other.
-	Timers []int `json:"timers,omitempty"`
-	// LastIDs are the highest numbers given so far, so that a removed id is never given again.
-	LastIDs LastIDs `json:"lastIds,omitzero"`
+	Timers  []int   `json:"timers,omitempty"`
+	LastIDs LastIDs `json:"-"`
 }
 
 // AnyException stands in Exceptions where they are not known. Learning replaces it.
@@ -45,12 +49,6 @@ type Browser struct {
 	Height   int    `json:"height"`
 	Locale   string `json:"locale,omitempty"`
 	TimeZone string `json:"timeZone,omitempty"`
-}
-
-// LastIDs are the numbers of the latest step id and assertion id.
-type LastIDs struct {
-	Step      int `json:"step"`
-	Assertion int `json:"assertion"`
 }
 
 // Action is what a step does. Each is named after its tool.
@@ -70,6 +68,8 @@ const (
 	Tabs     Action = "tabs"
 	Expect   Action = "expect"
 	Route    Action = "route"
+	User     Action = "user"
+	Request  Action = "request"
 )
 
 // Step is one action or expectation. URL, Value, Values, Files, Query, Request and the texts of its
@@ -104,6 +104,11 @@ type Step struct {
 	At   []float64 `json:"at,omitempty"`
 	ToAt []float64 `json:"toAt,omitempty"`
 	Mock *Mock     `json:"mock,omitempty"`
+	Send *Send     `json:"send,omitempty"`
+
+	// User is the one to go on as, and Setup the scenario that starts a new one's browser context.
+	User  string `json:"user,omitempty"`
+	Setup string `json:"setup,omitempty"`
 
 	// TabAction is select, close or new. Tab is "main", or the id of the step that opened it.
 	TabAction string `json:"tabAction,omitempty"`
@@ -158,17 +163,24 @@ type Outcome struct {
 	LedOn bool `json:"ledOn,omitempty"`
 }
 
-// MainTab names the tab that a scenario starts in.
-const MainTab = "main"
+// MainTab names the tab that a scenario starts in, and MainUser the user.
+const (
+	MainTab  = "main"
+	MainUser = "main"
+)
 
 // StepIndex returns the index of the step with this id, or -1.
 func (s *Scenario) StepIndex(id string) int {
 	return slices.IndexFunc(s.Steps, func(step Step) bool { return step.ID == id })
 }
 
-// NextStepID returns an id that no step has ever had.
-func (s *Scenario) NextStepID() string {
-	return "s" + strconv.Itoa(s.LastIDs.Step+1)
+// Setups names its own setup, and those of its users.
+func (s *Scenario) Setups() []string {
+	names := []string{s.Setup}
+	for _, step := range s.Steps {
+		names = append(names, step.Setup)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 // Writes reports whether the flow has a write of its own.
@@ -193,6 +205,9 @@ func (s *Step) Templates() []*string {
 	if s.Mock != nil {
 		texts = append(texts, &s.Mock.Request, &s.Mock.Body)
 	}
+	if s.Send != nil {
+		texts = slices.AppendSeq(append(texts, &s.Send.Request, &s.Send.Body, &s.Send.Path), maps.Values(s.Send.Headers))
+	}
 	for _, list := range [][]string{s.Values, s.Files} {
 		for i := range list {
 			texts = append(texts, &list[i])
@@ -208,18 +223,38 @@ func (s Step) Clone() Step {
 	}
 	if s.Check != nil {
 		s.Check = new(*s.Check)
-		s.Check.Where = maps.Clone(s.Check.Where)
-		for column, text := range s.Check.Where {
-			if text != nil {
-				s.Check.Where[column] = new(*text)
-			}
-		}
+		s.Check.Where = cloneTexts(s.Check.Where)
+	}
+	if s.Send != nil {
+		s.Send = new(*s.Send)
+		s.Send.Headers = cloneTexts(s.Send.Headers)
 	}
 	if s.Mock != nil {
 		s.Mock = new(*s.Mock)
 	}
 	s.Values, s.Files, s.Modifiers = slices.Clone(s.Values), slices.Clone(s.Files), slices.Clone(s.Modifiers)
 	return s
+}
+
+func cloneTexts(texts map[string]*string) map[string]*string {
+	texts = maps.Clone(texts)
+	for key, text := range texts {
+		if text != nil {
+			texts[key] = new(*text)
+		}
+	}
+	return texts
+}
+
+// Sets is the variable to which the step gives a value, or empty.
+func (s *Step) Sets() string {
+	switch {
+	case s.Check != nil:
+		return s.Check.As
+	case s.Send != nil:
+		return s.Send.As
+	}
+	return ""
 }
 
 // Text is Value, or empty without one.

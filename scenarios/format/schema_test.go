@@ -55,6 +55,11 @@ func TestSchemaIsThatOfTheTypes(t *testing.T) {
 	schema.Properties["version"].Minimum, schema.Properties["version"].Maximum = new(float64(Version)), new(float64(Version))
 	schema.Properties["steps"].Items.Properties["id"].Pattern = `^s[1-9]\d{0,8}$`
 	schema.Properties["assertions"].Items.Properties["id"].Pattern = `^a[1-9]\d{0,8}$`
+	schema.Properties["assertions"].Items.Required = []string{"id", "description"}
+	schema.Properties["details"] = &jsonschema.Schema{
+		Type: "object", Description: "Further properties of each step and assertion, by its id",
+		AdditionalProperties: &jsonschema.Schema{Type: "object"},
+	}
 	schema.Properties["origins"].Items.Properties["url"].Pattern = `^https?://`
 	for _, side := range []string{"width", "height"} {
 		size := schema.Properties["browser"].Properties[side]

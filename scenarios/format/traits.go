@@ -38,6 +38,8 @@ var actionTable = map[Action]actionTraits{
 	Tabs:     {deed: model.Acts, fields: []string{"url"}},
 	Expect:   {deed: model.Watches, fields: []string{"value", "text", "query"}},
 	Route:    {deed: model.Watches},
+	User:     {deed: model.Loads, fields: []string{"setup"}},
+	Request:  {deed: model.Loads},
 }
 
 // about is what a kind of check looks at.

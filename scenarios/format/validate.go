@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -57,7 +56,10 @@ const (
 	maxSteps     = 5000
 )
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+	userName     = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N} .@_-]{0,39}$`)
+)
 
 func oneOf[T ~string](field string, value T, allowed []T) error {
 	if slices.Contains(allowed, value) {
@@ -97,6 +99,12 @@ func (s *Step) Validate(hasTarget bool) error {
 		return errors.New("at and to_at are [x, y], in pixels from the element's top left corner")
 	case s.Action == Route:
 		return s.Mock.validate()
+	case s.Action == Request:
+		return s.Send.validate()
+	case s.Action == User && !userName.MatchString(s.User):
+		return fmt.Errorf("the name %.40q is not a user's: use up to 40 letters, digits, spaces, dots, dashes and underscores", s.User)
+	case s.Action == User && s.User == MainUser && s.Setup != "":
+		return errors.New("the setup of the user main is that of new_scenario")
 	case s.Action == Tabs:
 		return oneOf("the tab action", s.TabAction, []string{"select", "close", "new"})
 	case (s.Action == Expect) != (s.Check != nil):
@@ -138,13 +146,18 @@ func (s *Step) validateCheck(hasTarget bool) error {
 		return errors.New("path and status belong to expect api and backend")
 	case c.Kind == "backend" && hasMethod && !strings.EqualFold(method, "GET") && !strings.HasPrefix(c.Request, "/"):
 		return errors.New("expect backend only reads: its request must be a GET")
-	case c.As != "" && (!variableName.MatchString(c.As) || c.As == "unique" || c.As == "today"):
-		return fmt.Errorf("as: %q cannot be a variable's name", c.As)
 	}
 	if c.Match == "regexp" && !strings.Contains(s.Text(), "{{") {
 		if _, err := regexp.Compile(s.Text()); err != nil {
 			return fmt.Errorf("value: %w", err)
 		}
+	}
+	return checkVariable(c.As)
+}
+
+func checkVariable(name string) error {
+	if name != "" && (!variableName.MatchString(name) || name == "unique" || name == "today") {
+		return fmt.Errorf("as: %q cannot be a variable's name", name)
 	}
 	return nil
 }
@@ -154,18 +167,18 @@ func (s *Scenario) validate() error {
 	if err := s.Environment.Validate(); err != nil {
 		return err
 	}
+	var numbers []int
 	seen := map[string]bool{}
-	claim := func(id string, last *int) error {
+	claim := func(id string) error {
 		if seen[id] {
 			return fmt.Errorf("the id %s is used twice", id)
 		}
-		number, _ := strconv.Atoi(id[min(1, len(id)):]) // the schema has checked its form
-		seen[id], *last = true, max(*last, number)
+		seen[id], numbers = true, append(numbers, NumberOf(id))
 		return nil
 	}
 	for i := range s.Steps {
 		step := &s.Steps[i]
-		if err := errors.Join(claim(step.ID, &s.LastIDs.Step), step.Validate(step.Target != nil || step.Query != "")); err != nil {
+		if err := errors.Join(claim(step.ID), step.Validate(step.Target != nil || step.Query != "")); err != nil {
 			return fmt.Errorf("step %s: %w", step.ID, err)
 		}
 		if step.Action == Drag && step.To == nil {
@@ -178,12 +191,13 @@ func (s *Scenario) validate() error {
 		}
 	}
 	for _, a := range s.Assertions {
-		if err := claim(a.ID, &s.LastIDs.Assertion); err != nil {
+		if err := claim(a.ID); err != nil {
 			return err
 		}
 		if earliest, deadline := s.StepIndex(a.Earliest), s.StepIndex(a.Deadline); earliest < 0 || deadline < earliest {
 			return fmt.Errorf("assertion %s: %s and %s must be steps, in that order", a.ID, a.Earliest, a.Deadline)
 		}
 	}
+	s.LastIDs = LastIDs{unusedAfter(numbers), unusedAfter(numbers)}
 	return nil
 }

@@ -19,6 +19,14 @@ type Piece struct {
 	Default *string
 }
 
+// SecretDefault returns the secret that is a variable's default, as in {{password=secret.PASSWORD}}.
+func (p Piece) SecretDefault() (name string, has bool) {
+	if p.Default == nil {
+		return "", false
+	}
+	return strings.CutPrefix(*p.Default, "secret.")
+}
+
 var (
 	dateForm      = regexp.MustCompile(`^today((?:\s*[+-]\s*\d{1,5}[dwmy])*)(?:\s*[:|]\s*(.+))?$`)
 	dateOffset    = regexp.MustCompile(`([+-])\s*(\d+)([dwmy])`)
@@ -84,7 +92,23 @@ type Scope struct {
 type binding struct{ value, reference string }
 
 // Expand replaces a text's variables by their values.
-func (s *Scope) Expand(text string) (string, error) {
+func (s *Scope) Expand(text string) (string, error) { return s.expand(text, s.value) }
+
+// ExpandStrictly is Expand, but an answer's value has no default. escape, if set, is applied to each value.
+func (s *Scope) ExpandStrictly(text string, escape func(string) string) (string, error) {
+	return s.expand(text, func(piece Piece) (string, error) {
+		if strings.Contains(piece.Name, ".") {
+			piece.Default = nil
+		}
+		value, err := s.value(piece)
+		if escape != nil {
+			value = escape(value)
+		}
+		return value, err
+	})
+}
+
+func (s *Scope) expand(text string, valueOf func(Piece) (string, error)) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return text, nil
 	}
@@ -93,7 +117,7 @@ func (s *Scope) Expand(text string) (string, error) {
 	for _, piece := range pieces {
 		value := piece.Text
 		if piece.Name != "" {
-			if value, err = s.value(piece); err != nil {
+			if value, err = valueOf(piece); err != nil {
 				return "", err
 			}
 		}
@@ -129,6 +153,8 @@ func (s *Scope) value(piece Piece) (string, error) {
 		// A letter first and a digit last: a legal name anywhere, and never a word.
 		random := rand.Text()
 		s.Set("unique", "u"+strings.ToLower(random[:6])+strconv.Itoa(int(random[6])%10))
+	} else if name, isSecret := piece.SecretDefault(); !known && isSecret {
+		return s.Secret(name)
 	} else if !known && piece.Default != nil {
 		s.Set(piece.Name, *piece.Default)
 	} else if !known {
@@ -253,4 +279,19 @@ func SplitAt(text, value string, whole bool) []string {
 
 func isAlphanumeric(b byte) bool {
 	return b >= '0' && b <= '9' || b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z'
+}
+
+// Variables names those that a scenario's steps use or set, without secrets, origins, dates and answers.
+func (s *Scenario) Variables() (names []string) {
+	for i := range s.Steps {
+		names = append(names, s.Steps[i].Sets())
+		for _, text := range s.Steps[i].Templates() {
+			pieces, _ := Parse(*text) // a run says what is wrong
+			for _, piece := range pieces {
+				names = append(names, piece.Name)
+			}
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !variableName.MatchString(name) || dateForm.MatchString(name) })
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

@@ -53,6 +53,8 @@ type Roles struct {
 func (r *Roles) Of(c *Call) (Role, string) {
 	carries := r.carries(c)
 	switch {
+	case c.Direct:
+		return Own, "a step sent it"
 	case r.isElsewhere(c, carries):
 		return Background, "it goes to another site"
 	case carries && r.isLookUp(c):
@@ -159,7 +161,7 @@ func (r *Roles) Unprompted(c *Call) bool {
 		return slices.ContainsFunc(r.Visits, func(v model.Visit) bool { return v.Loaded == loaded && cause.Seq < v.Seq && v.Seq < c.Seq })
 	}
 	switch {
-	case c.Kind == model.Document || c.Method == http.MethodDelete:
+	case c.Kind == model.Document || c.Method == http.MethodDelete || c.Direct:
 		return false
 	case (r.DeferredBy(c) != nil || (c.Timer == model.Interval && r.NamesChoice(c))) && !r.isStamped(c): // an Undo toast's, or an outbox's
 		return false

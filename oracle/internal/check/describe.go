@@ -14,6 +14,10 @@ import (
 
 // Describe sets an assertion's description from its checks.
 func Describe(a *model.Assertion) {
+	if a.Direct {
+		a.Description = a.Operation.String() + " is the step's own request: the ids in its answer are followed"
+		return
+	}
 	text := a.Operation.String()
 	switch {
 	case a.Row != nil:

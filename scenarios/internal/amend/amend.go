@@ -18,6 +18,8 @@ type Amendment struct {
 	// Step is the one that could not go on, and Setup its scenario, if that is not the run's own.
 	Step  string `json:"step"`
 	Setup string `json:"setup,omitempty"`
+	// Driven is set for a repair by driving.
+	Driven bool `json:"driven,omitempty"`
 	// For is the step at whose failure it was found. Those for one step belong together.
 	For string `json:"for"`
 	// Digest is that of Step as it was.

@@ -38,7 +38,9 @@ func (c *code) texts(templates []string) string {
 
 func (c *code) term(piece format.Piece) string {
 	var fallback []string
-	if piece.Default != nil {
+	if name, isSecret := piece.SecretDefault(); isSecret {
+		fallback = []string{c.call("secret", c.quote(name))}
+	} else if piece.Default != nil {
 		fallback = []string{c.quote(*piece.Default)}
 	}
 	kind, rest, dotted := strings.Cut(piece.Name, ".")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -95,7 +96,7 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 		done.Reached, err = p.changeTabs(ctx, step)
 	case format.Route:
 		err = p.route(ctx, step.Mock, done)
-	case format.Expect: // it is no action
+	case format.Expect, format.User, format.Request: // they give a page no input
 	}
 	return err
 }
@@ -133,10 +134,10 @@ func (p *Performer) changeTabs(ctx context.Context, step *format.Step) (bool, er
 
 // TabNames names each tab after the step that opened it: "s3", then "s3.2". The first is format.MainTab.
 func (p *Performer) TabNames() map[*session.Tab]string {
-	names := map[*session.Tab]string{p.first: format.MainTab}
+	names := maps.Clone(p.userTabs)
 	opened := map[string]int{}
 	steps := p.Flow().Steps
-	for _, event := range p.Session.Events(p.started) {
+	for _, event := range p.events(p.started) {
 		if event.Kind != session.TabOpened {
 			continue
 		}
@@ -158,7 +159,7 @@ func (p *Performer) TabNames() map[*session.Tab]string {
 func (p *Performer) Observe(tab *session.Tab, since, until int64) format.Outcome {
 	var outcome format.Outcome
 	flow := p.Flow()
-	for _, event := range p.Session.Events(since) {
+	for _, event := range p.events(since) {
 		if event.Seq >= until {
 			break
 		}

@@ -27,7 +27,7 @@ var (
 func (p *Performer) Exceptions() (thrown []Thrown) {
 	messages, _ := p.Session.Console()
 	for _, m := range messages {
-		if !m.Uncaught || m.Seq < p.started || interrupted.MatchString(m.Text) || !p.isOwnScript(m) {
+		if !m.Uncaught || m.Seq < p.started || p.isDisregarded(m.Seq) || interrupted.MatchString(m.Text) || !p.isOwnScript(m) {
 			continue
 		}
 		text := p.Vault.Redact(m.Text)

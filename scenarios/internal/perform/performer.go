@@ -52,12 +52,15 @@ type Performer struct {
 	Upload func(path string) (string, error)
 	// BeforeLoad, if set, is called before a step opens an address.
 	BeforeLoad func(context.Context) error
+	// PlaySetup runs a scenario in the current user's new browser context.
+	PlaySetup func(ctx context.Context, name string) error
 	// DaysLater is the number of days since the recording.
 	DaysLater int
 	// Earlier is the traffic of sessions that this one has replaced.
 	Earlier []*model.Exchange
 
-	first      *session.Tab
+	userTabs   map[*session.Tab]string // the first of each user, by its name
+	setups     map[string]string       // of the users that steps have begun
 	started    int64
 	lastAction int64
 	filled     []filledField
@@ -80,6 +83,8 @@ type Done struct {
 	Reached bool
 	Filled  session.Filled
 	Notes   []string
+	// Answered is a request step's exchange, once it has an answer.
+	Answered *model.Exchange
 }
 
 // Use makes a session the one to act in. Its current tab is the scenario's main one.
@@ -88,7 +93,8 @@ func (p *Performer) Use(s *session.Session) {
 		p.Earlier = p.Flow().Exchanges
 	}
 	p.Release()
-	p.Session, p.first, p.started, p.filled = s, s.Current(), session.Mark(), nil
+	p.Session, p.started, p.filled = s, session.Mark(), nil
+	p.userTabs, p.setups = map[*session.Tab]string{s.Current(): format.MainTab}, map[string]string{}
 	p.Scope.Now, _ = s.Now()
 	if zone, err := time.LoadLocation(s.Environment.TimeZone); err == nil {
 		p.Scope.Now = p.Scope.Now.In(zone)
@@ -108,7 +114,7 @@ func (p *Performer) Flow() *model.Flow {
 	if _, moved := p.Session.Now(); moved {
 		flow.DaysLater = 0 // the page's clock starts where it did in the recording
 	}
-	flow.Exchanges, flow.Visits, flow.Unique = p.Session.Exchanges(), p.Visits(), p.unique
+	flow.Exchanges, flow.Visits, flow.Unique = p.Session.Exchanges(), p.visits(), p.unique
 	if len(p.Earlier) > 0 || (len(flow.Exchanges) > 0 && flow.Exchanges[0].Seq < p.started) {
 		isEarlier := func(e *model.Exchange) bool { return e.Seq < p.started }
 		flow.Exchanges = slices.Concat(p.Earlier, slices.DeleteFunc(slices.Clone(flow.Exchanges), isEarlier))
@@ -174,7 +180,9 @@ func (p *Performer) TimeoutOf(step *format.Step) time.Duration {
 // Expand returns a copy of a step with its own variables replaced. Its fingerprints are the locator's business.
 func (p *Performer) Expand(step format.Step) (format.Step, error) {
 	p.noteGiven(&step)
-	step = step.Clone()
+	if step = step.Clone(); step.Send != nil {
+		return step, p.expandSend(step.Send)
+	}
 	for _, text := range step.Templates() {
 		var err error
 		if *text, err = p.Scope.Expand(*text); err != nil {
@@ -187,8 +195,14 @@ func (p *Performer) Expand(step format.Step) (format.Step, error) {
 // Do performs an expanded step. It retries until input reaches the page, and never after.
 func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) (Done, error) {
 	p.Session.Allow(p.TimeoutOf(step))
-	if step.Action == format.Expect {
+	switch step.Action {
+	case format.Expect:
 		return p.expect(ctx, step, locator)
+	case format.User:
+		return p.become(ctx, step)
+	case format.Request:
+		return p.send(ctx, step)
+	default:
 	}
 	var done Done
 	p.absences = nil

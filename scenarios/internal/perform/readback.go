@@ -6,18 +6,7 @@ import (
 
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
-	"edgepilot/session"
 )
-
-// Visits are the addresses at which the scenario's tabs have arrived.
-func (p *Performer) Visits() (visits []model.Visit) {
-	for _, e := range p.Session.Events(p.started) {
-		if e.Kind == session.Navigated && e.Text == "" {
-			visits = append(visits, model.Visit{Seq: e.Seq, URL: e.URL, Loaded: e.Loaded})
-		}
-	}
-	return visits
-}
 
 // Asker asks the app's reads again, each for as long as a step may take.
 func (p *Performer) Asker(ctx context.Context) oracle.Asker {

@@ -22,7 +22,8 @@ func (p *Performer) noteGiven(step *format.Step) {
 	for _, text := range step.Templates() {
 		pieces, _ := format.Parse(*text) // expanding it will say what is wrong
 		for _, piece := range pieces {
-			isInput := piece.Name != "" && (!strings.Contains(piece.Name, ".") || strings.HasPrefix(piece.Name, "today"))
+			_, isSecret := piece.SecretDefault()
+			isInput := piece.Name != "" && !isSecret && (!strings.Contains(piece.Name, ".") || strings.HasPrefix(piece.Name, "today"))
 			if piece.Name == "unique" {
 				found.unique = step.Check == nil
 			} else if isInput && step.Check == nil {

@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -48,6 +49,8 @@ type Result struct {
 	// Step is the id and description of the recorded step, or empty if none was.
 	Step  string
 	Notes []string
+	// Answered is a request step's exchange.
+	Answered *model.Exchange
 }
 
 // Act performs an action and records it, if its input reached the page. With settle, it then waits for its effects.
@@ -60,6 +63,10 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 			return Result{}, err
 		}
 	}
+	if err := r.proveBefore(ctx, &action.Step); err != nil {
+		return Result{}, err
+	}
+	r.noteSignedIn(ctx)
 	l := r.newLocator(action)
 	if err := r.prepare(ctx, l); err != nil {
 		return Result{}, err
@@ -76,6 +83,14 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	tab := r.Session.Current()
 	done, err := r.Do(ctx, &expanded, l)
 	result := Result{Notes: done.Notes}
+	if unstarted, is := errors.AsType[*perform.Unstarted](err); is {
+		r.Session.Become(unstarted.Before)
+	}
+	if done.Answered != nil && !done.Reached {
+		err = fmt.Errorf("%w. It was sent all the same", err)
+	} else if done.Answered != nil {
+		step.Outcome.Page, result.Answered = r.Landing(done.Answered), done.Answered
+	}
 	if !done.Reached {
 		r.Scope.Origins = origins
 		if timedOut := (*perform.TimedOut)(nil); step.Optional && errors.As(err, &timedOut) && step.Target == nil {
@@ -86,13 +101,13 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	}
 
 	result.Notes = append(result.Notes, l.finish(done)...)
-	if step.Action == format.Tabs {
+	if step.Action == format.Tabs || step.Action == format.User {
 		tab = r.Session.Current()
 	}
 	l.noteLedOn()
 	journalErr := r.add(*step, tab)
 	if settle && step.Action != format.Expect && err == nil {
-		err = r.settle(ctx)
+		err = r.Settle(ctx, r.open.seq)
 	}
 	if err == nil {
 		l.noteState(ctx)
@@ -109,6 +124,7 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 		r.NotePage(ctx, r.open.id)
 		r.noteDeferred(ctx, step)
 		r.noteRows(ctx)
+		r.noteSignOut(ctx, step)
 	}
 	if settle && step.Action != format.Fill {
 		journalErr = r.journalStep() // now with its outcome
@@ -154,6 +170,9 @@ func (r *Recorder) prepare(ctx context.Context, l *locator) error {
 		if check != nil && check.Kind == "url" {
 			*step.Value = bindOrigin(*step.Value, r.Scope.Origins)
 		}
+	}
+	if step.Send != nil {
+		r.prepareRequest(step.Send)
 	}
 	if step.Mock != nil {
 		step.Mock.Request = format.BindFresh(step.Mock.Request, r.fresh)

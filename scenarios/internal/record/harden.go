@@ -43,6 +43,11 @@ func (r *Recorder) Rebind(step *format.Step, origins []model.Origin, secret bool
 	if strings.HasPrefix(step.URL, "/") && len(origins) > 0 {
 		step.URL = origins[0].URL + step.URL
 	}
+	if step.Send != nil {
+		method, address := step.Send.Parts()
+		step.Send.Request = method + " " + bindOrigin(address, origins)
+		r.keepSentSecrets(step.Send)
+	}
 	r.keepCredentials(step.URL)
 	step.URL = bindOrigin(step.URL, origins)
 	if kind := ""; step.Action == format.Fill && step.Value != nil {

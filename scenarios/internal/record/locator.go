@@ -179,8 +179,10 @@ func (r *Recorder) keepSecret(step *format.Step, kind string) {
 	if err != nil {
 		return
 	}
-	if len(pieces) == 1 && pieces[0].Default != nil && !strings.Contains(pieces[0].Name, ".") {
-		pieces[0].Name, pieces[0].Text = "", *pieces[0].Default // a default would be saved in the clear
+	variable := "" // its default would be saved in the clear
+	if len(pieces) == 1 && pieces[0].Default != nil && !strings.Contains(pieces[0].Name+"="+*pieces[0].Default, "=secret.") &&
+		!strings.Contains(pieces[0].Name, ".") {
+		variable, pieces[0].Name, pieces[0].Text = pieces[0].Name+"=", "", *pieces[0].Default
 	}
 	if kind == "" && len(pieces) == 1 && secret.IsCardNumber(pieces[0].Text) {
 		kind = "CARD"
@@ -195,7 +197,7 @@ func (r *Recorder) keepSecret(step *format.Step, kind string) {
 	var value strings.Builder
 	for _, piece := range pieces {
 		if piece.Name == "" && piece.Text != "" {
-			piece.Name = "secret." + r.Vault.Keep(kind, piece.Text)
+			piece.Name = variable + "secret." + r.Vault.Keep(kind, piece.Text)
 		}
 		if piece.Default != nil && piece.Text == "" {
 			piece.Name += "=" + *piece.Default

@@ -22,6 +22,8 @@ import (
 type Recorder struct {
 	*perform.Performer
 	Journal *format.Journal
+	// NoReadBack keeps it from asking the app's reads again.
+	NoReadBack bool
 
 	draft format.Scenario
 	names oracle.Names
@@ -33,21 +35,23 @@ type Recorder struct {
 		tab *session.Tab
 	}
 	// removed and relaxed are the edits of assertions, which are inferred anew after each step.
-	removed   map[string]bool
-	relaxed   []Relaxed
-	broken    map[string]error
-	warned    map[string]bool
-	clickedAt string // the page of the last click or hover, without its query
-	settled   *settled
-	unsaved   bool
-	rows      rows
+	removed       map[string]bool
+	relaxed       []Relaxed
+	broken        map[string]error
+	warned        map[string]bool
+	clickedAt     string // the page of the last click or hover, without its query
+	settled       *settled
+	unsaved       bool
+	rows          rows
+	beforeCleanup *Proof
+	signedIn      map[string][]session.Key // by user
 }
 
 // New starts an empty draft.
 func New(p *perform.Performer, journal *format.Journal, setup string) *Recorder {
 	r := &Recorder{Performer: p, Journal: journal, removed: map[string]bool{}, broken: map[string]error{}, warned: map[string]bool{}}
 	r.draft = format.Scenario{Version: format.Version, Setup: setup, Recorded: time.Now().Format(time.DateOnly), Steps: []format.Step{}}
-	r.draft.Exceptions = []string{}
+	r.draft.Exceptions, r.signedIn = []string{}, map[string][]session.Key{}
 	p.Scope.Answer = func(assertion, path string) (string, bool) {
 		if r.draft.AssertionIndex(assertion) < 0 {
 			r.infer() // of a long draft, the latest are only in the journal
@@ -98,7 +102,9 @@ func (r *Recorder) closeStep(until int64) {
 		seen, known := r.Observe(r.open.tab, r.open.seq, until), step.Outcome
 		seen.Reworks, seen.State, seen.LedOn = known.Reworks, known.State, known.LedOn
 		seen.Message = r.Scope.Template(seen.Message, r.fresh)
-		step.Outcome = seen
+		if step.Send == nil { // a request's is where it was sent on to
+			step.Outcome = seen
+		}
 		for _, thrown := range r.Exceptions() {
 			if !slices.Contains(r.draft.Exceptions, thrown.Kind) {
 				r.draft.Exceptions = append(slices.Clip(r.draft.Exceptions), thrown.Kind)
@@ -231,7 +237,7 @@ func (r *Recorder) Adopt(edited *format.Scenario, relaxed []Relaxed) error {
 			}
 		}
 	}
-	r.draft = *edited
+	r.draft, r.beforeCleanup = *edited, nil
 	return r.WriteJournal()
 }
 
@@ -272,14 +278,12 @@ func (r *Recorder) awaitStreams(ctx context.Context) {
 	})
 }
 
-// ReadBack adds to a scenario made by Scenario the reads that show what its writes stored. It returns the writes that none shows.
-func (r *Recorder) ReadBack(ctx context.Context, scenario *format.Scenario, mayAsk bool) []model.Assertion {
-	if !mayAsk || r.Session == nil || !r.Session.Alive() || r.Session.Dialog() != nil {
-		return r.Ledger.Match(scenario.Expectations, r.Flow()).Unproved(nil)
+// readBack makes assertions of the reads that show what a scenario's writes stored, and lists the writes that none shows.
+func (r *Recorder) readBack(ctx context.Context, scenario *format.Scenario) (added, unproved []model.Assertion) {
+	if r.NoReadBack || r.Session == nil || !r.Session.Alive() || r.Session.Dialog() != nil {
+		return nil, r.Ledger.Match(scenario.Expectations, r.Flow()).Unproved(nil)
 	}
-	added, unproved := r.InferReadBack(ctx, scenario.Expectations, &r.names)
-	scenario.Assertions, scenario.LastIDs.Assertion = append(scenario.Assertions, added...), r.names.Next
-	return unproved
+	return r.InferReadBack(ctx, scenario.Expectations, &r.names)
 }
 
 func (r *Recorder) drain(ctx context.Context) {
@@ -304,7 +308,7 @@ func (r *Recorder) drain(ctx context.Context) {
 		r.Session.Linger(ctx, lateLimit)
 	}
 	_, r.draft.Timers = r.Session.LateTimers(ctx)
-	r.Session.Drain(ctx, flow.Steps[0].Seq, r.Timeout, readLimit)
+	r.Session.Drain(ctx, flow.Steps[0].Seq, r.Timeout, perform.ReadLimit)
 	r.awaitStreams(ctx)
 	r.NotePage(ctx, r.open.id)
 	_ = r.checkStanding(ctx, false) // it is noted in broken

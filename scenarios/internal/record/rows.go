@@ -47,10 +47,10 @@ const (
 	settleRows = 3 * time.Second
 )
 
-// ReadRows adds to a scenario the assertions about its own rows, and lists the writes that those prove.
-func (r *Recorder) ReadRows(ctx context.Context, scenario *format.Scenario) (proved []string, err error) {
+// readRows adds to a proof the assertions about a scenario's own rows.
+func (r *Recorder) readRows(ctx context.Context, scenario *format.Scenario, proof *Proof) (err error) {
 	if r.rows.watch == nil || !scenario.Writes() {
-		return nil, nil
+		return nil
 	}
 	var tables oracle.Tables
 	changed := time.Now()
@@ -62,14 +62,17 @@ func (r *Recorder) ReadRows(ctx context.Context, scenario *format.Scenario) (pro
 		return err != nil || time.Since(changed) > quietRows
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		if tables[name].Unwatched {
-			scenario.Unchecked = append(slices.Clip(scenario.Unchecked), "the table "+name+", which is long and has no ascending key")
+			proof.Unchecked = append(proof.Unchecked, "the table "+name+", which is long and has no ascending key")
 		}
 	}
-	added := r.Ledger.Match(scenario.Expectations, r.Flow()).InferRows(tables, r.rows.earlier, &r.names)
-	scenario.Assertions, scenario.LastIDs.Assertion = append(scenario.Assertions, added...), r.names.Next
-	return r.Ledger.Match(scenario.Expectations, r.Flow()).CheckRows(tables, true).Proved, nil
+	expected := scenario.Expectations
+	added := r.Ledger.Match(expected, r.Flow()).InferRows(tables, r.rows.earlier, &r.names)
+	expected.Assertions, proof.Assertions = slices.Concat(expected.Assertions, added), append(proof.Assertions, added...)
+	proved := r.Ledger.Match(expected, r.Flow()).CheckRows(tables, true).Proved
+	proof.Unproved = slices.DeleteFunc(proof.Unproved, func(a model.Assertion) bool { return slices.Contains(proved, a.ID) })
+	return nil
 }

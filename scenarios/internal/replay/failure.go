@@ -29,6 +29,7 @@ func (r *Run) fail(ctx context.Context, err error) {
 		if own := r.part().StepIndex(r.search.step); own >= 0 && r.search.hurries(step.ID) { // a detour's step is in no file
 			step, failure.Tried = &r.part().Steps[own], r.search.tried
 		}
+		failure.Setup = r.setupName()
 		failure.Step, failure.Description = report.Step{Setup: r.setupName(), ID: step.ID}.Name(), step.Description
 	}
 	_, broken := errors.AsType[*unrunnable](err)
@@ -80,6 +81,7 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		found    findings
 		differs  *mismatch
 		broken   *perform.Broken
+		refused  *perform.Refused
 		thrown   *threw
 		dialog   *session.Dialog
 		timedOut *perform.TimedOut
@@ -91,6 +93,9 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		r.explainAbort(failure, aborted)
 	case errors.As(err, &found):
 		r.explainFindings(failure, found)
+	case errors.As(err, &refused):
+		failure.Expected, failure.Seen, failure.Changed = refused.Expected, refused.Seen, "backend"
+		failure.Advice = "If that is intended, change the request with edit_scenario set."
 	case errors.As(err, &thrown):
 		failure.Advice = "If it is harmless: edit_scenario accept."
 		for _, each := range r.newExceptions() {
@@ -166,11 +171,8 @@ func (r *Run) explainAbort(failure *report.Failure, aborted *guard.Aborted) {
 
 // revise notes what accepting the findings would do, and reports whether that is anything. held is a write that did not leave.
 func (r *Run) revise(held *model.Exchange, found []model.Finding) bool {
-	if r.setupName() == "" {
-		names := &oracle.Names{Next: r.part().LastIDs.Assertion}
-		r.result.Revisions = r.performer.Ledger.Revise(r.part().Expectations, r.Flow(), held, found, names)
-		r.result.Revisions = append(r.result.Revisions, r.reviseRows(found)...)
-	}
+	names := &oracle.Names{Next: r.part().LastIDs.Assertion}
+	r.result.Revisions = append(r.performer.Ledger.Revise(r.part().Expectations, r.Flow(), held, found, names), r.reviseRows(found)...)
 	return len(r.result.Revisions) > 0
 }
 
@@ -181,6 +183,25 @@ var bases = map[string]string{
 	string(model.Written):  "written by someone",
 }
 
+// asRenamed makes one finding of a write that is missing and the one that came in its place.
+func (r *Run) asRenamed(found findings) findings {
+	for _, revision := range r.result.Revisions {
+		at := r.part().AssertionIndex(revision.ID)
+		if at < 0 || revision.Now == nil || revision.Now.Operation == r.part().Assertions[at].Operation {
+			continue
+		}
+		isStray := func(f model.Finding) bool { return f.Assertion == "" && f.Call == revision.Now.Operation.String() }
+		if stray := slices.IndexFunc(found, isStray); stray >= 0 {
+			renamed := found[stray]
+			renamed.Assertion, renamed.Call = revision.ID, r.part().Assertions[at].Operation.String()
+			renamed.Expected, renamed.Seen = "the call", revision.Now.Operation.String()+" in its place"
+			rest := slices.DeleteFunc(slices.Clone(found), func(f model.Finding) bool { return isStray(f) || f.Assertion == revision.ID })
+			return append(findings{renamed}, rest...)
+		}
+	}
+	return found
+}
+
 func (r *Run) explainFindings(failure *report.Failure, found findings) {
 	first, flow := found[0], r.Flow()
 	failure.Findings, failure.Changed = found, "backend"
@@ -189,7 +210,8 @@ func (r *Run) explainFindings(failure *report.Failure, found findings) {
 	}
 	var ways []string
 	if r.revise(nil, found) {
-		ways = append(ways, "accept")
+		ways, found = append(ways, "accept"), r.asRenamed(found)
+		first, failure.Findings, failure.Cause = found[0], found, found.Error()
 	}
 	if first.Field != "" && first.Assertion != "" {
 		ways = append(ways, fmt.Sprintf("relax (all, or field %q) or remove %s", first.Path, first.Assertion))

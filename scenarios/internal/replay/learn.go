@@ -60,7 +60,7 @@ func (r *Run) learn(ctx context.Context) {
 	for _, a := range added {
 		changes = append(changes, "Added "+a.ID+" "+a.Description)
 	}
-	learned.Assertions, learned.LastIDs.Assertion = append(learned.Assertions, added...), names.Next
+	learned.Assertions = append(learned.Assertions, added...)
 	_, delays := r.session.LateTimers(ctx)
 	learned.Timers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(learned.Timers, delays))))
 	err := r.Store.Locked("scenarios", func() error {
@@ -68,7 +68,7 @@ func (r *Run) learn(ctx context.Context) {
 		if err != nil || !reflect.DeepEqual(now.Steps, main.Steps) || !reflect.DeepEqual(now.Assertions, main.Assertions) {
 			return errors.New("the scenario was changed during the run")
 		}
-		now.Expectations, now.Exceptions, now.Timers, now.LastIDs = learned.Expectations, learned.Exceptions, learned.Timers, learned.LastIDs
+		now.Expectations, now.Exceptions, now.Timers = learned.Expectations, learned.Exceptions, learned.Timers
 		return r.Store.Write(main.Name, now)
 	})
 	if err != nil {

@@ -88,7 +88,7 @@ func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatc
 		return nil
 	case !l.reachedState(ctx):
 		return &mismatch{what: l.element.String(), expected: want.State, seen: l.state}
-	case want.Page == nil:
+	case want.Page == nil || step.Send != nil:
 		return nil
 	case seen.Loaded && seen.Status >= http.StatusBadRequest && seen.Status != want.Status:
 		status := fmt.Sprint("status ", max(want.Status, http.StatusOK))

@@ -12,6 +12,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/database"
 	"edgepilot/scenarios/internal/secret"
+	"edgepilot/scenarios/internal/signin"
 )
 
 // Options say how to run.
@@ -38,6 +39,14 @@ type Options struct {
 	Keep bool
 	// OnPage, if set, is called after each step that may have shown new controls.
 	OnPage func()
+	// Row is the index of the scenario's row to run, if it has rows.
+	Row int
+	// SignIns, if set, are those that the runs of a suite share.
+	SignIns *signin.Shared
+	// IsSetup is set where other scenarios of the suite need this one.
+	IsSetup bool
+	// OnPart, if set, is told of the scenario or a setup once that has passed.
+	OnPart func(name string)
 	// Progress, if set, is told each step before it is done.
 	Progress func(step *format.Step)
 }
@@ -68,35 +77,75 @@ func Chain(store format.Store, name string) ([]Part, error) {
 	return parts, nil
 }
 
+// Plan is Chain, with the chain of each setup that a user among them has.
+func Plan(store format.Store, name string) (parts []Part, usersSetups map[string][]Part, err error) {
+	usersSetups = map[string][]Part{}
+	var load func(name string, within []string) ([]Part, error)
+	load = func(name string, within []string) ([]Part, error) {
+		chain, err := Chain(store, name)
+		for _, part := range chain {
+			if slices.Contains(within, part.Name) {
+				return nil, fmt.Errorf("its setups form a cycle: %s needs %s", strings.Join(within, " needs "), part.Name)
+			}
+			for _, step := range part.Steps {
+				if step.Setup == "" || usersSetups[step.Setup] != nil {
+					continue
+				}
+				if usersSetups[step.Setup], err = load(step.Setup, append(slices.Clip(within), part.Name)); err != nil {
+					return nil, fmt.Errorf("the setup of the user %s: %w", step.User, err)
+				}
+			}
+		}
+		return chain, err
+	}
+	parts, err = load(name, nil)
+	return parts, usersSetups, err
+}
+
+// Needs lists all that a scenario runs: its setups, its users' setups, and at the end itself.
+func Needs(store format.Store, name string) (all []Part, err error) {
+	parts, usersSetups, err := Plan(store, name)
+	for _, setup := range slices.Sorted(maps.Keys(usersSetups)) {
+		all = append(all, usersSetups[setup]...)
+	}
+	return append(all, parts...), err
+}
+
 // preflight finds, before any step runs, the secrets, variables and files that a run would miss.
-func (o *Options) preflight(parts []Part) error {
-	scope := &format.Scope{Vars: maps.Clone(o.Vars), Secret: o.Vault.Value, Answer: func(_, _ string) (string, bool) { return "", true }}
+func (r *Run) preflight(parts []Part) error {
+	scope := &format.Scope{Vars: maps.Clone(r.scope.Vars), Secret: r.Vault.Value, Answer: func(_, _ string) (string, bool) { return "", true }}
 	var problems []error
 	note := func(err error) {
 		if err != nil && !slices.ContainsFunc(problems, func(known error) bool { return known.Error() == err.Error() }) {
 			problems = append(problems, err)
 		}
 	}
-	for _, part := range parts {
-		var err error
-		if scope.Origins, err = o.originsOf(part, parts[len(parts)-1]); err != nil {
-			return err
-		}
-		for _, step := range part.Steps {
-			for _, text := range step.Templates() {
-				_, err := scope.Expand(*text)
-				note(err)
+	var check func(chain []Part)
+	check = func(chain []Part) {
+		for _, part := range chain {
+			origins, err := r.originsOf(part, parts[len(parts)-1])
+			if note(err); err != nil {
+				return
 			}
-			for _, file := range step.Files {
-				if path, err := scope.Expand(file); err == nil {
-					_, err = o.Upload(path)
+			for _, step := range part.Steps {
+				check(r.usersSetups[step.Setup])
+				scope.Origins = origins
+				for _, text := range step.Templates() {
+					_, err := scope.Expand(*text)
 					note(err)
 				}
-			}
-			if step.Check != nil && step.Check.As != "" {
-				scope.Set(step.Check.As, "")
+				for _, file := range step.Files {
+					if path, err := scope.Expand(file); err == nil {
+						_, err = r.Upload(path)
+						note(err)
+					}
+				}
+				if name := step.Sets(); name != "" {
+					scope.Set(name, "")
+				}
 			}
 		}
 	}
+	check(parts)
 	return errors.Join(problems...)
 }

@@ -26,7 +26,7 @@ func (r *Run) repair(from string, driven perform.Driven) error {
 	if err != nil {
 		return err
 	}
-	a := &amend.Amendment{Step: part.Steps[len(part.Steps)-1].ID}
+	a := &amend.Amendment{Step: part.Steps[len(part.Steps)-1].ID, Driven: true}
 	if at := slices.IndexFunc(part.Steps, func(s format.Step) bool { return !r.done[s.ID] }); at >= 0 {
 		a.Step = part.Steps[at].ID
 	}

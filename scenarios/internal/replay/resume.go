@@ -39,7 +39,7 @@ func (r *Run) Resume(ctx context.Context, how Resumption) (*report.Result, error
 	r.expect()
 	earlier := r.result
 	r.result = &report.Result{
-		Scenario: earlier.Scenario, Browser: earlier.Browser, Viewport: earlier.Viewport, Assertions: earlier.Assertions,
+		Scenario: earlier.Scenario, Row: earlier.Row, Browser: earlier.Browser, Viewport: earlier.Viewport, Assertions: earlier.Assertions,
 		Steps: slices.DeleteFunc(slices.Clone(earlier.Steps), func(s report.Step) bool { return s.Status == report.Failed }),
 	}
 	if how.From != "" {
@@ -52,10 +52,14 @@ func (r *Run) Resume(ctx context.Context, how Resumption) (*report.Result, error
 
 // reload reads the scenarios again, and gives them the ways that this run has taken.
 func (r *Run) reload() error {
-	parts, err := Chain(r.Store, r.Main().Name)
+	if r.interrupted != nil {
+		return errInUsersSetup
+	}
+	parts, usersSetups, err := Plan(r.Store, r.Main().Name)
 	if err != nil {
 		return err
 	}
+	r.usersSetups = usersSetups
 	if len(parts) != len(r.parts) || r.progress == nil {
 		return errors.New("its setup has changed: replay it from the start")
 	}

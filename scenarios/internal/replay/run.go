@@ -31,6 +31,9 @@ type Run struct {
 	guard   *guard.Guard
 	result  *report.Result
 
+	usersSetups map[string][]Part // each with its own setups
+	interrupted *interrupted
+
 	at int // the part under way
 	*progress
 	choices    [][2]string // words of a recorded member of a group, and of the one taken instead
@@ -55,18 +58,27 @@ type progress struct {
 	proofs    map[string]bool // steps that confirm an earlier heal
 	search    search
 	rows      rows
+	concluded bool
 }
 
 // New plans a run, and refuses one that could not get to its end.
 func New(name string, options Options) (*Run, error) {
-	parts, err := Chain(options.Store, name)
-	if err == nil {
-		err = options.preflight(parts)
-	}
-	if err != nil {
+	r := &Run{Options: options}
+	var err error
+	if r.parts, r.usersSetups, err = Plan(options.Store, name); err != nil {
 		return nil, err
 	}
-	return &Run{Options: options, parts: parts, scope: &format.Scope{Vars: maps.Clone(options.Vars), Secret: options.Vault.Value}}, nil
+	r.scope = &format.Scope{Vars: map[string]string{}, Secret: options.Vault.Value, Now: time.Now()}
+	r.scope.Answer = func(_, _ string) (string, bool) { return "", false }
+	if rows := r.Main().Rows; options.Row < len(rows) {
+		for _, variable := range slices.Sorted(maps.Keys(rows[options.Row])) {
+			if r.scope.Vars[variable], err = r.scope.Expand(rows[options.Row][variable]); err != nil {
+				return nil, fmt.Errorf("row %d, %s: %w", options.Row+1, variable, err)
+			}
+		}
+	}
+	maps.Copy(r.scope.Vars, options.Vars)
+	return r, r.preflight(r.parts)
 }
 
 // Main is the scenario that was asked for.
@@ -99,6 +111,9 @@ func (r *Run) Play(ctx context.Context, s *session.Session) *report.Result {
 	r.session, r.guard = s, &guard.Guard{Session: s, OnDoubt: func() { s.KeepPictures(true) }}
 	viewport := fmt.Sprintf("%dx%d", s.Environment.Width, s.Environment.Height)
 	r.result = &report.Result{Scenario: r.Main().Name, Browser: s.Browser().Version, Viewport: viewport}
+	if rows := r.Main().Rows; r.Row < len(rows) {
+		r.result.Row = report.RowName(r.Row, rows[r.Row])
+	}
 	return r.playOn(ctx)
 }
 
@@ -117,8 +132,9 @@ func (r *Run) playOn(ctx context.Context) *report.Result {
 	result.Notes = append(result.Notes, r.guard.TakeNotes()...)
 	if err != nil {
 		r.fail(ctx, err)
+		r.cleanUp(ctx)
 	}
-	if r.progress != nil {
+	if r.progress != nil && r.done != nil {
 		r.performer.Capture(r.part().Name, string(result.Verdict))
 	}
 	if r.Learn {
@@ -135,20 +151,7 @@ func (r *Run) playParts(ctx context.Context) error {
 	if err := r.guard.Arm(ctx, stop); err != nil {
 		return err
 	}
-	for {
-		if err := r.playPart(ctx); err != nil {
-			return err
-		}
-		r.performer.Release()
-		r.result.Assertions += len(slices.DeleteFunc(slices.Clone(r.expected.Assertions), hasRows))
-		if r.rows.verdict != nil {
-			r.result.Rows += len(r.expected.Assertions) - len(slices.DeleteFunc(slices.Clone(r.expected.Assertions), hasRows))
-		}
-		if r.at == len(r.parts)-1 {
-			return nil
-		}
-		r.at, r.progress = r.at+1, nil
-	}
+	return r.playThrough(ctx, len(r.parts)-1)
 }
 
 func (r *Run) setupName() string {
@@ -165,11 +168,15 @@ func (r *Run) note(format string, args ...any) {
 	}
 }
 
-func (r *Run) beginPart(ctx context.Context) error {
-	part := r.part()
+func (r *Run) newPerformer() *perform.Performer {
 	p := &perform.Performer{Scope: r.scope, Vault: r.Vault, Ledger: &oracle.Ledger{}, Timeout: r.Timeout, Upload: r.Upload}
-	p.Databases = r.Databases
+	p.Databases, p.PlaySetup = r.Databases, r.playUsersSetup
 	p.Use(r.session)
+	return p
+}
+
+func (r *Run) beginPart(ctx context.Context) error {
+	part, p := r.part(), r.newPerformer()
 	if recorded, err := time.Parse(time.DateOnly, part.Recorded); err == nil {
 		p.DaysLater = int(time.Since(recorded).Hours() / 24)
 	}
@@ -214,20 +221,33 @@ func (r *Run) playPart(ctx context.Context) error {
 			return err
 		}
 	}
-	for at := 0; at < len(r.part().Steps); at++ {
+	if failed := r.playSteps(ctx, r.part().CleanupFrom); failed != nil {
+		return failed
+	}
+	if !r.concluded {
+		if err := r.conclude(ctx); err != nil {
+			return &stepFailure{step: &r.part().Steps[r.part().CleanupFrom()-1], cause: err}
+		}
+	}
+	r.concluded = r.part().CleanupFrom() < len(r.part().Steps) // what is cleaned up cannot be checked again
+	if failed := r.playSteps(ctx, func() int { return len(r.part().Steps) }); failed != nil {
+		return failed
+	}
+	return nil
+}
+
+// playSteps plays those that are not done, up to an index.
+func (r *Run) playSteps(ctx context.Context, until func() int) *stepFailure {
+	for at := 0; at < until(); at++ {
 		step := r.part().Steps[at]
 		if r.done[step.ID] {
 			continue
 		}
-		if failed := r.playStep(ctx, &step); failed != nil && !r.detour(ctx, failed) {
+		if failed := r.playStep(ctx, &step); failed != nil && (r.interrupted != nil || !r.detour(ctx, failed)) {
 			return failed
 		} else if failed != nil {
 			at = -1 // the steps have changed
 		}
-	}
-	if err := r.conclude(ctx); err != nil {
-		steps := r.part().Steps
-		return &stepFailure{step: &steps[len(steps)-1], cause: err}
 	}
 	return nil
 }

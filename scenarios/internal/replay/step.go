@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
@@ -44,6 +45,9 @@ func (r *Run) playStep(ctx context.Context, step *format.Step) *stepFailure {
 		l = r.sent.locator
 	}
 	err := r.perform(ctx, step, l)
+	if inSetup, is := errors.AsType[*stepFailure](err); is && r.interrupted != nil {
+		return inSetup
+	}
 	l.shown.DurationMS = time.Since(started).Milliseconds()
 	if err != nil {
 		r.show(l.shown, report.Failed)
@@ -54,7 +58,7 @@ func (r *Run) playStep(ctx context.Context, step *format.Step) *stepFailure {
 	if r.Learn {
 		r.performer.NotePage(ctx, step.ID)
 	}
-	if r.OnPage != nil && step.Action != format.Fill && step.Action != format.Expect {
+	if r.OnPage != nil && step.Send == nil && step.Action != format.Fill && step.Action != format.Expect {
 		r.OnPage()
 	}
 	return nil
@@ -95,7 +99,11 @@ func (r *Run) expand(step *format.Step) (format.Step, error) {
 			*text = r.followChoices(*text)
 		}
 	}
-	expanded.URL = r.moveAddress(step.URL, expanded.URL)
+	if expanded.URL = r.moveAddress(step.URL, expanded.URL); step.Send != nil && err == nil {
+		_, written := step.Send.Parts()
+		method, address := expanded.Send.Parts()
+		expanded.Send.Request = method + " " + r.moveAddress(written, address)
+	}
 	switch {
 	case step.Optional:
 		expanded.TimeoutMS = int(min(grace+grace/5, r.Timeout).Milliseconds())
@@ -137,7 +145,7 @@ func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
 		r.skip(l, "not clicked, as it is "+l.wantedState()+" already")
 		return p.CheckStanding(ctx, true)
 	}
-	if done.Reached && step.Action == format.Tabs {
+	if done.Reached && (step.Action == format.Tabs || step.Action == format.User) {
 		sent.tab = r.session.Current()
 	}
 	p.Amend(step.ID, func(flow *model.Step) { sent.seq = flow.Seq })
@@ -148,7 +156,22 @@ func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
 	if err != nil {
 		return err
 	}
-	return r.checkFilled(&expanded, l, done.Filled)
+	return cmp.Or(r.checkLanding(step, done.Answered), r.checkFilled(&expanded, l, done.Filled))
+}
+
+// checkLanding fails a request that is sent on to another place than it was, as to a sign-in page.
+func (r *Run) checkLanding(step *format.Step, answered *model.Exchange) error {
+	want, now := step.Outcome.Page, r.performer.Landing(answered)
+	switch {
+	case answered == nil || (want == nil && (now == nil || step.Send.Status/100 == 3)):
+	case want == nil:
+		return &perform.Refused{Expected: "an answer", Seen: "it was redirected to " + now.Path}
+	case now == nil:
+		return &perform.Refused{Expected: "a redirect to " + want.Path, Seen: fmt.Sprint("it answered ", answered.Status)}
+	case !oracle.IsAt(*want, r.Flow(), answered.Redirects[0].To):
+		return &perform.Refused{Expected: "a redirect to " + want.Path, Seen: "it was redirected to " + now.Path}
+	}
+	return nil
 }
 
 // skip passes over a step that has nothing to do, and over the calls that it would have caused.
@@ -184,7 +207,7 @@ const startLimit = 400 * time.Millisecond
 // letViewStart waits for the timers of a view that has just opened: no person acts before they have run, so pages rely on that.
 func (r *Run) letViewStart(ctx context.Context, step *format.Step) {
 	for _, earlier := range slices.Backward(r.part().Steps[:r.order[step.ID]]) {
-		if earlier.Outcome.Page != nil && step.Deed() != model.Loads && r.session.Dialog() == nil {
+		if earlier.Outcome.Page != nil && earlier.Send == nil && step.Deed() != model.Loads && r.session.Dialog() == nil {
 			_ = r.session.Settle(ctx, 0, startLimit, true) // a page that has gone is found out by the action
 		}
 		if earlier.Outcome.Page != nil || earlier.Check == nil {

@@ -22,7 +22,7 @@ var (
 // Annotations are GitHub Actions' commands that put each failure, heal and untested write on its step's line in the scenario's file.
 func Annotations(store format.Store, results []*Result) string {
 	var out strings.Builder
-	for _, r := range results {
+	for _, r := range Groups(results) {
 		level, status := "error", Failed
 		if r.Verdict == Pass && len(r.untested()) == 0 {
 			continue
@@ -37,7 +37,7 @@ func Annotations(store format.Store, results []*Result) string {
 		} else if r.Failure != nil && r.Failure.Step != "" && len(r.Steps) > 0 {
 			step = r.Steps[len(r.Steps)-1] // what it caused was found wrong only later
 		}
-		title := inProperty.Replace(string(r.Verdict) + " " + r.Scenario)
+		title := inProperty.Replace(string(r.Verdict) + " " + r.Title())
 		place := placeOf(store.File(cmp.Or(step.Setup, r.Scenario)), step.ID)
 		fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, place, title, inMessage.Replace(r.Text()))
 	}

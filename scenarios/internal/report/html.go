@@ -32,13 +32,13 @@ var page = sync.OnceValue(func() *template.Template {
 const maxPictures = 20
 
 type shownRun struct {
-	*Result
+	Group
 	Picture       template.URL
 	Width, Height int
 }
 
 // Own is the address of the run's own report, from a suite's.
-func (r shownRun) Own() string {
+func (r *Result) Own() string {
 	if r.Folder == "" {
 		return ""
 	}
@@ -56,8 +56,8 @@ func (r shownRun) Before() *Picture {
 // HTML is one self-contained report of a run or a suite.
 func HTML(results []*Result) ([]byte, error) {
 	var runs []shownRun
-	for i, r := range byVerdict(results) {
-		run, picture := shownRun{Result: r}, r.Screenshot
+	for i, r := range Groups(results) {
+		run, picture := shownRun{Group: r}, r.Screenshot
 		if picture == nil && r.Folder != "" && r.Failure != nil && i < maxPictures {
 			picture, _ = os.ReadFile(filepath.Join(r.Folder, "screenshot.png")) // there may be none
 		}
@@ -68,7 +68,7 @@ func HTML(results []*Result) ([]byte, error) {
 		runs = append(runs, run)
 	}
 	var out bytes.Buffer
-	data := map[string]any{"Verdict": SuiteVerdict(results), "Tally": tally(results), "Runs": runs, "Suite": len(runs) != 1}
+	data := map[string]any{"Verdict": SuiteVerdict(results), "Tally": tally(results), "Runs": runs, "Suite": len(results) != 1}
 	err := page().Execute(&out, data)
 	return out.Bytes(), err
 }

@@ -47,7 +47,7 @@ func JUnit(results []*Result, started time.Time) ([]byte, error) {
 		Timestamp: started.UTC().Format("2006-01-02T15:04:05"),
 	}
 	for _, r := range results {
-		c := junitCase{Name: r.Scenario, Class: "edgepilot", Time: fmt.Sprintf("%.3f", float64(r.DurationMS)/1000)}
+		c := junitCase{Name: r.Title(), Class: "edgepilot", Time: fmt.Sprintf("%.3f", float64(r.DurationMS)/1000)}
 		switch text := r.Text(); {
 		case r.Verdict == Fail:
 			c.Failure = &junitProblem{r.Failure.Cause, string(Fail), text}

@@ -3,6 +3,7 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +29,9 @@ func (v Verdict) Green() bool { return v == Pass || v == Healed }
 
 // Result is a run's result.json. Nothing in it is secret.
 type Result struct {
-	Scenario   string    `json:"scenario"`
+	Scenario string `json:"scenario"`
+	// Row names the row that it ran, if the scenario has rows.
+	Row        string    `json:"row,omitempty"`
 	Verdict    Verdict   `json:"verdict"`
 	Started    time.Time `json:"started"`
 	DurationMS int64     `json:"durationMs"`
@@ -40,11 +43,16 @@ type Result struct {
 	Rows       int      `json:"rows,omitempty"`
 	Notes      []string `json:"notes,omitempty"`
 	Failure    *Failure `json:"failure,omitempty"`
+	// NotRun is set where its setup had failed in another run. Flaky says how often a repeated run failed, if not always.
+	NotRun bool   `json:"notRun,omitempty"`
+	Flaky  string `json:"flaky,omitempty"`
+	// Siblings is how many other runs of its scenario were asked for with it.
+	Siblings int `json:"-"`
 	// Unproved are the writes that no witness showed stored.
 	Unproved []string `json:"unproved,omitempty"`
 	// Unlearned is set where the checks of its writes rest on one recording.
 	Unlearned bool `json:"unlearned,omitempty"`
-	// Revisions make the assertions fit this run. Accepting stores them.
+	// Revisions make the assertions of the scenario in which it failed fit this run. Accepting stores them.
 	Revisions []model.Revision `json:"revisions,omitempty"`
 	// Amendments are the run's detours and repairs. Accepting stores them.
 	Amendments []*amend.Amendment `json:"amendments,omitempty"`
@@ -105,9 +113,13 @@ type Heal struct {
 
 // Failure is why a run is not green.
 type Failure struct {
+	// Setup names the scenario of Step, if that is not the run's own.
+	Setup       string `json:"setup,omitempty"`
 	Step        string `json:"step,omitempty"`
 	Description string `json:"description,omitempty"`
 	Cause       string `json:"cause"`
+	// Invalid names the field for which the browser did not send a form.
+	Invalid string `json:"invalid,omitempty"`
 	// Aborted is set when the write guard stopped the run.
 	Aborted bool `json:"aborted,omitempty"`
 	// Changed is "page" or "backend", where the evidence says.
@@ -175,7 +187,7 @@ func (r *Result) Text() string {
 	if r.Rows > 0 {
 		checks += ", " + Count(r.Rows, "row")
 	}
-	lines := []string{fmt.Sprintf("%s %s: %s, %s, %.1fs", r.Verdict, r.Scenario, size, checks, float64(r.DurationMS)/1000)}
+	lines := []string{fmt.Sprintf("%s %s: %s, %s, %.1fs", r.Verdict, r.Title(), size, checks, float64(r.DurationMS)/1000)}
 	if untested := r.untested(); len(untested) > 0 {
 		lines[0] += fmt.Sprintf("; %s untested: %s", Count(len(untested), "write"), strings.Join(untested, ", "))
 	}
@@ -184,9 +196,12 @@ func (r *Result) Text() string {
 	}
 	f := r.Failure
 	if f != nil {
-		lines = []string{fmt.Sprintf("%s %s: %s", r.Verdict, r.Scenario, f.Cause)}
+		lines = []string{fmt.Sprintf("%s %s: %s", r.Verdict, r.Title(), f.Cause)}
 		if f.Step != "" {
-			lines = []string{fmt.Sprintf("%s %s at %s, %s", r.Verdict, r.Scenario, f.Step, f.Description), f.Cause}
+			lines = []string{fmt.Sprintf("%s %s at %s, %s", r.Verdict, r.Title(), f.Step, f.Description), f.Cause}
+		}
+		if r.Flaky != "" {
+			lines[0] += "; " + r.Flaky
 		}
 		for _, finding := range f.Findings[min(1, len(f.Findings)):min(3, len(f.Findings))] {
 			lines = append(lines, "also "+finding.String())
@@ -252,59 +267,24 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// worstFirst is the order in which verdicts decide a suite's.
-var worstFirst = []Verdict{Fail, Error, Healed, Pass}
-
-// SuiteVerdict is the first of FAIL, ERROR, HEALED and PASS that occurs.
-func SuiteVerdict(results []*Result) Verdict {
-	for _, verdict := range worstFirst {
-		if slices.ContainsFunc(results, func(r *Result) bool { return r.Verdict == verdict }) {
-			return verdict
-		}
-	}
-	return Pass
-}
-
-// byVerdict returns the results, those that need attention first.
-func byVerdict(results []*Result) []*Result {
-	return slices.SortedStableFunc(slices.Values(results), func(a, b *Result) int {
-		return slices.Index(worstFirst, a.Verdict) - slices.Index(worstFirst, b.Verdict)
-	})
-}
-
-func tally(results []*Result) string {
-	text := Count(len(results), "scenario")
-	for _, verdict := range worstFirst {
-		if n := len(slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return r.Verdict != verdict })); n > 0 {
-			text += fmt.Sprintf(", %d %s", n, verdict)
-		}
-	}
-	untested := 0
-	for _, r := range results {
-		untested += len(r.untested())
-	}
-	if untested > 0 {
-		text += "; " + Count(untested, "write") + " untested"
-	}
-	return text
-}
-
-// SuiteText is a suite as a reply. Past a screenful, passes that have nothing to say are only counted.
-func SuiteText(results []*Result, reportFile string) string {
-	const screenful = 20
-	lines := []string{fmt.Sprintf("%s: %s", SuiteVerdict(results), tally(results))}
-	if reportFile != "" {
-		lines[0] += ". Report: " + reportFile
-	}
-	for _, r := range byVerdict(results) {
-		if text := r.Text(); r.Verdict != Pass || len(results) <= screenful || strings.Contains(text, "\n") {
-			lines = append(lines, text)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
 // Unrunnable is the result of a scenario that could not begin.
 func Unrunnable(name string, err error) *Result {
 	return &Result{Scenario: name, Verdict: Error, Started: time.Now(), Failure: &Failure{Cause: err.Error()}}
+}
+
+// RowName is a row's number, from an index, with its values.
+func RowName(index int, row map[string]string) string {
+	var values []string
+	for _, name := range slices.Sorted(maps.Keys(row)) {
+		values = append(values, fmt.Sprintf("%s=%.30q", name, row[name]))
+	}
+	return fmt.Sprintf("row %d: %s", index+1, strings.Join(values[:min(len(values), 3)], ", "))
+}
+
+// Title is the scenario's name, with its row.
+func (r *Result) Title() string {
+	if r.Row == "" {
+		return r.Scenario
+	}
+	return r.Scenario + " (" + r.Row + ")"
 }

@@ -21,16 +21,17 @@ const (
 	suiteFolder = "_suite"
 	resultFile  = "result.json"
 	reportFile  = "report.html"
+	verdictFile = "verdict"
 )
 
 // newFolder names a run's folder so that the newest sorts last, and prunes the oldest beside it.
-func newFolder(store format.Store, name string, started time.Time) (shown, real string, err error) {
+func newFolder(store format.Store, name string, started time.Time, siblings int) (shown, real string, err error) {
 	parent, err := store.Path("runs", name)
 	if err != nil {
 		return "", "", err
 	}
 	old := folders(parent)
-	for _, folder := range old[:max(len(old)-keptRuns+1, 0)] {
+	for _, folder := range old[:max(len(old)-keptRuns-siblings+1, 0)] {
 		_ = os.RemoveAll(folder) // the next run tries again
 	}
 	base := started.UTC().Format("20060102-150405.000") + "-" + strings.ToLower(rand.Text()[:4])
@@ -51,7 +52,7 @@ func folders(parent string) []string {
 
 // Save writes the run's result, evidence and report, and sets Folder.
 func (r *Result) Save(store format.Store) error {
-	shown, folder, err := newFolder(store, r.Scenario, r.Started)
+	shown, folder, err := newFolder(store, r.Scenario, r.Started, r.Siblings)
 	if err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func (r *Result) Save(store format.Store) error {
 
 // SaveSuite writes one report for several runs, and returns its path.
 func SaveSuite(store format.Store, results []*Result, started time.Time) (string, error) {
-	shown, folder, err := newFolder(store, suiteFolder, started)
+	shown, folder, err := newFolder(store, suiteFolder, started, 0)
 	if err != nil {
 		return "", err
 	}
@@ -102,6 +103,19 @@ func Last(store format.Store, name string) (*Result, error) {
 		}
 	}
 	return nil, fmt.Errorf("%q %w", name, ErrNoRun)
+}
+
+// NoteVerdict keeps the worst verdict of a scenario's latest rows and repeats.
+func NoteVerdict(store format.Store, worst *Result) {
+	if path, err := store.Path("runs", worst.Scenario, verdictFile); err == nil && worst.Folder != "" {
+		_ = format.WriteFile(path, []byte(worst.Verdict), 0o644) // as with its evidence, the run stands without
+	}
+}
+
+// LastVerdict returns that, or nothing for a scenario that has not been run here.
+func LastVerdict(store format.Store, name string) Verdict {
+	data, _ := os.ReadFile(filepath.Join(store.Dir, "runs", name, verdictFile))
+	return Verdict(data)
 }
 
 // Read returns the result of the run in a folder.

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/audit"
 	"edgepilot/scenarios/internal/replay"
 	"edgepilot/scenarios/internal/report"
+	"edgepilot/scenarios/internal/signin"
 	"edgepilot/session"
 )
 
@@ -19,6 +21,8 @@ import (
 type Runner struct {
 	Store   format.Store
 	Workers int
+	// Repeat is how often each run is made, if more than once.
+	Repeat int
 	// Pictures has every step photographed.
 	Pictures bool
 	// Options gives those of one run, and Open its context.
@@ -29,6 +33,11 @@ type Runner struct {
 	After  func(*Job, *report.Result)
 	// Progress, if set, is told of each step of one scenario, or each scenario of several.
 	Progress func(done, total int, what string)
+
+	schedule *schedule
+	signIns  signin.Shared
+	// running counts the runs under way, and begun all so far.
+	running, begun atomic.Int64
 }
 
 // Job is a run with its context ready, or the reason why it has none.
@@ -36,18 +45,47 @@ type Job struct {
 	Run     *replay.Run
 	Session *session.Session
 
-	name  string
-	index int // among those of its suite
-	err   error
+	name string
+	err  error
 }
 
-// Prepare reads a scenario, and opens a context for it.
-func (r *Runner) Prepare(ctx context.Context, name string) *Job {
-	j := &Job{name: name}
-	if j.Run, j.err = replay.New(name, r.Options()); j.err == nil {
+// Prepare reads a scenario, and opens a context for the run of a row. Only the first run of a scenario learns.
+func (r *Runner) Prepare(ctx context.Context, name string, row int, isFirst bool) *Job {
+	j, options := &Job{name: name, err: errors.New("it was cancelled")}, r.Options()
+	options.Row, options.Learn = row, options.Learn && isFirst
+	if r.schedule != nil {
+		options.OnPart, options.IsSetup = r.schedule.pass, r.schedule.trials[name] != nil
+	}
+	if r.schedule != nil && (len(r.schedule.names) > 1 || r.hasSeveralRuns(name)) {
+		options.SignIns = &r.signIns
+	}
+	if ctx.Err() != nil {
+		return j
+	}
+	if j.Run, j.err = replay.New(name, options); j.err == nil {
 		j.Session, j.err = r.Open(ctx, j.Run)
 	}
 	return j
+}
+
+func (r *Runner) hasSeveralRuns(name string) bool {
+	scenario, err := r.Store.Load(name)
+	return err == nil && max(len(scenario.Rows), 1)*max(r.Repeat, 1) > 1
+}
+
+// Close disposes of the job's context.
+func (j *Job) Close() {
+	if j.Session != nil {
+		j.Session.Close()
+	}
+}
+
+// Rows is how many runs the job's scenario has.
+func (j *Job) Rows() int {
+	if j.Run == nil {
+		return 1
+	}
+	return max(len(j.Run.Main().Rows), 1)
 }
 
 // Play runs a job, and keeps its evidence. Its session stays open.
@@ -76,7 +114,14 @@ func (r *Runner) Play(ctx context.Context, j *Job) *report.Result {
 	if r.Pictures {
 		j.Session.KeepPictures(true)
 	}
+	others, begun := r.running.Add(1)-1, r.begun.Add(1)
 	result := j.Run.Play(ctx, j.Session)
+	r.running.Add(-1)
+	if others += r.begun.Load() - begun; others > 0 && result.Verdict == report.Fail {
+		result.Notes = append(result.Notes, fmt.Sprintf("%s ran beside it, on the same backend. It was not run again: "+
+			"to rule them out, replay it by itself.", report.Count(int(others), "other scenario")))
+	}
+	result.Siblings = j.Rows()*max(r.Repeat, 1) - 1
 	r.After(j, result)
 	r.illustrate(ctx, j, result)
 	if r.Keep(result); len(seen) > 0 && result.Verdict.Green() {
@@ -103,25 +148,19 @@ func (j *Job) TellSteps(progress func(done, total int, what string)) {
 	}
 }
 
-// PlayAll runs the scenarios, so many at once as there are Workers.
+// PlayAll runs the scenarios, so many at once as there are Workers. The rows and repeats of one run in turn.
 func (r *Runner) PlayAll(ctx context.Context, names []string) []*report.Result {
-	results := make([]*report.Result, len(names))
+	if r.schedule = (&schedule{names: names}); len(names) > 1 {
+		r.schedule = newSchedule(r.Store, names)
+	}
 	var mu sync.Mutex
-	taken, finished := 0, 0
+	var taken atomic.Int64
+	results := map[string][]*report.Result{}
 	take := func() *Job {
-		mu.Lock()
-		index := taken
-		taken++
-		mu.Unlock()
-		if index >= len(names) {
-			return nil
+		if index := int(taken.Add(1)) - 1; index < len(names) {
+			return r.Prepare(ctx, r.schedule.names[index], 0, true)
 		}
-		j := &Job{name: names[index], err: errors.New("it was cancelled")}
-		if ctx.Err() == nil {
-			j = r.Prepare(ctx, names[index])
-		}
-		j.index = index
-		return j
+		return nil
 	}
 	var workers sync.WaitGroup
 	for range min(max(r.Workers, 1), len(names)) {
@@ -130,43 +169,63 @@ func (r *Runner) PlayAll(ctx context.Context, names []string) []*report.Result {
 				if len(names) == 1 {
 					j.TellSteps(r.Progress)
 				}
-				result, next := r.playBefore(ctx, j, take)
+				next := sync.OnceValue(take)
+				all := r.playScenario(ctx, j, next)
+				r.schedule.finish(j.name, all)
 				mu.Lock()
-				results[j.index], finished = result, finished+1
-				if len(names) > 1 && r.Progress != nil {
-					r.Progress(finished, len(names), string(result.Verdict)+" "+j.name)
+				if results[j.name] = all; len(names) > 1 && r.Progress != nil {
+					r.Progress(len(results), len(names), string(report.SuiteVerdict(all))+" "+j.name)
 				}
 				mu.Unlock()
-				j = next
+				j = next()
 			}
 		})
 	}
 	workers.Wait()
+	var all []*report.Result
+	for _, name := range names {
+		all = append(all, results[name]...)
+	}
+	return all
+}
+
+// playScenario plays each row of a job's scenario, as often as asked.
+func (r *Runner) playScenario(ctx context.Context, j *Job, next func() *Job) (results []*report.Result) {
+	if unrun := r.schedule.await(ctx, j.name); unrun != nil {
+		j.Close()
+		r.Keep(unrun)
+		return []*report.Result{unrun}
+	}
+	rows, repeat := j.Rows(), max(r.Repeat, 1)
+	for row := range rows {
+		var repeats []*report.Result
+		for i := 0; i < repeat && (i == 0 || ctx.Err() == nil); i++ {
+			// The last scenario may have taken the browser with it.
+			if isFirst := row+i == 0; !isFirst || (j.Session != nil && !j.Session.Alive() && ctx.Err() == nil) {
+				j = r.Prepare(ctx, j.name, row, isFirst)
+			}
+			repeats = append(repeats, r.playBefore(ctx, j, next))
+		}
+		results = append(results, report.Repeated(repeats))
+	}
 	return results
 }
 
 // playBefore plays a job and closes it. The next is prepared meanwhile, once the first page no longer needs the processor.
-func (r *Runner) playBefore(ctx context.Context, j *Job, take func() *Job) (*report.Result, *Job) {
-	prepare := sync.OnceValue(take)
-	if j.Session != nil && !j.Session.Alive() && ctx.Err() == nil { // the last scenario took the browser with it
-		j = r.Prepare(ctx, j.name)
-	}
+func (r *Runner) playBefore(ctx context.Context, j *Job, next func() *Job) *report.Result {
 	if j.Run != nil {
 		begun, tell := 0, j.Run.Progress
 		j.Run.Progress = func(step *format.Step) {
 			if begun++; begun == 2 {
-				go prepare()
+				go next()
 			}
 			if tell != nil {
 				tell(step)
 			}
 		}
 	}
-	result := r.playRecovering(ctx, j)
-	if j.Session != nil {
-		j.Session.Close() // before the next begins: its pages may still be calling the shared backend
-	}
-	return result, prepare()
+	defer j.Close() // before the next begins: its pages may still be calling the shared backend
+	return r.playRecovering(ctx, j)
 }
 
 // playRecovering keeps a fault of our own, on a worker's goroutine, from ending the server.

@@ -22,7 +22,6 @@ type Config struct {
 	*wait.Signal
 	Workers *wait.Workers
 	Root    cdp.Session
-	ID      proto.BrowserContextID
 	// Emulated has only what differs from the browser's own.
 	Emulated          Environment
 	Headless          bool
@@ -32,7 +31,7 @@ type Config struct {
 	AllowedPattern string
 }
 
-// Context is one browser context.
+// Context is the pages of a session, in one browser context for each user.
 type Context struct {
 	Config
 
@@ -46,7 +45,9 @@ type Context struct {
 	console      consoleLog
 	standing     map[string]string // scripts for every document, by name
 	downloads    map[string]string // file names, by Chrome's id
-	mayPaste     map[string]bool   // by origin
+	users        []*User
+	user         *User // the current one
+	opensAside   bool  // the next tab is one for Aside
 	showChoosers bool
 	holdsSockets bool
 	setting      Setting
@@ -58,7 +59,7 @@ type Context struct {
 func New(config Config) *Context {
 	return &Context{
 		Config: config, targets: map[*Target]bool{}, frames: map[proto.FrameID]*frame{},
-		standing: map[string]string{}, downloads: map[string]string{}, mayPaste: map[string]bool{},
+		standing: map[string]string{}, downloads: map[string]string{},
 	}
 }
 
@@ -112,6 +113,9 @@ func (c *Context) Log(event Event) {
 }
 
 func (c *Context) log(event Event) {
+	if event.Tab != nil && event.Tab.aside {
+		return
+	}
 	event.Seq = wait.Mark()
 	if len(c.events) >= maxEvents {
 		c.events = slices.Delete(c.events, 0, maxEvents/2)

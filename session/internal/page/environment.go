@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -53,12 +52,7 @@ func (c *Context) Pretend(ctx context.Context, setting Setting) error {
 		}
 	}
 	unlock()
-	for _, name := range setting.Permissions {
-		if err := c.grant(name, "").Wait(ctx, nil); err != nil {
-			return fmt.Errorf("this browser does not grant the permission %q: %w", name, err)
-		}
-	}
-	return nil
+	return c.grantAll(ctx, setting.Permissions)
 }
 
 // Now is the time on the pages' clock, and moved whether that is another than this machine's.

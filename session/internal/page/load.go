@@ -131,7 +131,8 @@ func (t *Target) Arrived(e *page.EventFrameNavigated) *Tab {
 	f := t.frame(e.Frame.ID, e.Frame.ParentID)
 	f.url = cmp.Or(e.Frame.UnreachableURL, e.Frame.URL+e.Frame.URLFragment)
 	c.dropChildren(f)
-	c.uninstall(storageScript + e.Frame.SecurityOrigin)
+	delete(t.user.seeds, t.user.seedName(e.Frame.SecurityOrigin))
+	c.uninstall(t.user.seedName(e.Frame.SecurityOrigin))
 	tab := t.tabOf(f.id)
 	if tab != nil {
 		tab.crashed, tab.chooser = false, nil

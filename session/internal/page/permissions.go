@@ -1,6 +1,8 @@
 package page
 
 import (
+	"context"
+	"fmt"
 	"strings"
 
 	"github.com/chromedp/cdproto/browser"
@@ -10,14 +12,22 @@ import (
 	"edgepilot/session/internal/cdp"
 )
 
-// grant gives a permission to an origin, or with none to all.
-func (c *Context) grant(name, origin string) *cdp.Pending {
-	return c.Root.Start(browser.SetPermission.Method, c.granting(name, origin))
+// grantAll gives the current user's pages permissions, on every site.
+func (c *Context) grantAll(ctx context.Context, names []string) error {
+	for _, name := range names {
+		unlock := c.lock()
+		params := c.granting(name, "")
+		unlock()
+		if err := c.Root.Start(browser.SetPermission.Method, params).Wait(ctx, nil); err != nil {
+			return fmt.Errorf("this browser does not grant the permission %q: %w", name, err)
+		}
+	}
+	return nil
 }
 
 func (c *Context) granting(name, origin string) browser.SetPermissionParams {
 	return browser.SetPermissionParams{
-		Permission: &browser.PermissionDescriptor{Name: name}, Setting: "granted", Origin: origin, BrowserContextID: c.ID,
+		Permission: &browser.PermissionDescriptor{Name: name}, Setting: "granted", Origin: origin, BrowserContextID: c.user.ID,
 	}
 }
 
@@ -25,10 +35,10 @@ func (c *Context) granting(name, origin string) browser.SetPermissionParams {
 func (c *Context) GrantClipboard(address string) {
 	origin, _ := model.SplitURL(nil, address)
 	defer c.lock()()
-	if c.mayPaste[origin] || !strings.HasPrefix(origin, "http") {
+	if c.user.mayPaste[origin] || !strings.HasPrefix(origin, "http") {
 		return
 	}
-	c.mayPaste[origin] = true
+	c.user.mayPaste[origin] = true
 	for _, name := range []string{"clipboard-read", "clipboard-write"} {
 		cdp.Send(c.Root, browser.SetPermission, c.granting(name, origin))
 	}

@@ -1,10 +1,12 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
@@ -13,24 +15,50 @@ import (
 	"edgepilot/session/internal/cdp"
 )
 
-// storageScript, with an origin, names the standing script that seeds that origin's first document.
-const storageScript = "storage "
+// seedName names the script that seeds an origin's first document.
+func (u *User) seedName(origin string) string { return "storage " + string(u.ID) + origin }
 
 // StorageState is Playwright's storage state file: the cookies, local storage and IndexedDB that a session starts with.
 type StorageState struct {
-	Cookies []struct {
-		Name, Value, Domain, Path, URL, SameSite string
-		// PartitionKey is the top-level site under which alone it is sent.
-		PartitionKey     string
-		CrossSite        *bool `json:"_crHasCrossSiteAncestor"`
-		Expires          float64
-		HTTPOnly, Secure bool
+	Cookies []Cookie
+	Origins []Storage
+}
+
+// Cookie is one of a StorageState.
+type Cookie struct {
+	Name, Value, Domain, Path, URL, SameSite string
+	// PartitionKey is the top-level site under which alone it is sent.
+	PartitionKey     string
+	CrossSite        *bool `json:"_crHasCrossSiteAncestor"`
+	Expires          float64
+	HTTPOnly, Secure bool
+}
+
+// Storage is one origin's.
+type Storage struct {
+	Origin                       string
+	LocalStorage, SessionStorage []struct{ Name, Value string }
+	IndexedDB                    json.RawMessage
+}
+
+// Key names a cookie of a domain, or a value in an origin's storage.
+type Key struct{ Domain, Origin, Name string }
+
+// Keys names the cookies and stored values that are not empty.
+func (s *StorageState) Keys() (keys []Key) {
+	for _, cookie := range s.Cookies {
+		if cookie.Value != "" {
+			keys = append(keys, Key{Domain: cookie.Domain, Name: cookie.Name})
+		}
 	}
-	Origins []struct {
-		Origin       string
-		LocalStorage []struct{ Name, Value string }
-		IndexedDB    json.RawMessage
+	for _, origin := range s.Origins {
+		for _, item := range slices.Concat(origin.LocalStorage, origin.SessionStorage) {
+			if item.Value != "" {
+				keys = append(keys, Key{Origin: origin.Origin, Name: item.Name})
+			}
+		}
 	}
+	return keys
 }
 
 // storedField is a named text in IndexedDB, as plain JSON or in Playwright's notation.
@@ -39,7 +67,7 @@ var storedField = regexp.MustCompile(`"([\w-]+)"\s*(?::|,\s*"v"\s*:)\s*"([^"\\]{
 // Credentials returns what the state holds, in the form of headers.
 func (s *StorageState) Credentials() (headers []map[string]any) {
 	for _, origin := range s.Origins {
-		for _, item := range origin.LocalStorage {
+		for _, item := range slices.Concat(origin.LocalStorage, origin.SessionStorage) {
 			headers = append(headers, map[string]any{item.Name: item.Value})
 		}
 		for _, field := range storedField.FindAllSubmatch(origin.IndexedDB, -1) {
@@ -52,15 +80,25 @@ func (s *StorageState) Credentials() (headers []map[string]any) {
 	return headers
 }
 
-// Restore gives a context that has no tab yet its cookies and storage.
+// Restore gives the current user, who has opened no page yet, cookies and storage.
 func (c *Context) Restore(ctx context.Context, state *StorageState) error {
+	unlock := c.lock()
+	user := c.user
 	for _, origin := range state.Origins {
-		c.Install(storageScript+origin.Origin, Invocation("seedStorage", origin))
+		name := user.seedName(origin.Origin)
+		c.uninstall(name)
+		user.seeds[name] = Invocation("seedStorage", origin)
+		for t := range c.targets {
+			if t.user == user && t.hasDocuments() {
+				t.install(name, user.seeds[name])
+			}
+		}
 	}
+	unlock()
 	if len(state.Cookies) == 0 {
 		return nil
 	}
-	params := storage.SetCookiesParams{BrowserContextID: c.ID}
+	params := storage.SetCookiesParams{BrowserContextID: user.ID}
 	for _, k := range state.Cookies {
 		var partition *network.CookiePartitionKey
 		if k.PartitionKey != "" {
@@ -75,4 +113,28 @@ func (c *Context) Restore(ctx context.Context, state *StorageState) error {
 		return fmt.Errorf("the cookies of --storage-state: %w", err)
 	}
 	return nil
+}
+
+// Stored returns the current user's cookies, and the storage of the current page's origin.
+func (c *Context) Stored(ctx context.Context, whole bool) (*StorageState, error) {
+	var jar struct {
+		Cookies []struct {
+			Cookie
+			PartitionKey struct {
+				TopLevelSite         string
+				HasCrossSiteAncestor bool
+			}
+		}
+	}
+	var raw json.RawMessage
+	err := c.Root.Start(storage.GetCookies.Method, storage.GetCookiesParams{BrowserContextID: c.User().ID}).Wait(ctx, &raw)
+	if err == nil {
+		err = json.Unmarshal(raw, &jar)
+	}
+	state := &StorageState{Origins: make([]Storage, 1)}
+	for _, k := range jar.Cookies {
+		k.Cookie.PartitionKey, k.CrossSite = k.PartitionKey.TopLevelSite, &k.PartitionKey.HasCrossSiteAncestor
+		state.Cookies = append(state.Cookies, k.Cookie)
+	}
+	return state, cmp.Or(err, c.CallTop(ctx, &state.Origins[0], "dumpStorage", whole))
 }

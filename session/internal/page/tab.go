@@ -27,6 +27,7 @@ type Tab struct {
 	chooser *Chooser
 	closed  bool
 	crashed bool
+	aside   bool
 	// interrupted is closed, and renewed, whenever something may keep a call in flight from ever returning.
 	interrupted chan struct{}
 }
@@ -52,7 +53,7 @@ func (c *Context) busyLimit() time.Duration {
 }
 
 func (c *Context) addTab(t *Target, info *target.Info) (opened *Tab) {
-	tab := &Tab{pages: c, target: t, interrupted: make(chan struct{})}
+	tab := &Tab{pages: c, target: t, aside: c.opensAside && info.OpenerID == "", interrupted: make(chan struct{})}
 	t.tab = tab
 	tab.main = t.frame(proto.FrameID(t.id), "")
 	tab.main.url = "about:blank"
@@ -62,7 +63,7 @@ func (c *Context) addTab(t *Target, info *target.Info) (opened *Tab) {
 	}
 	c.tabs = append(c.tabs, tab)
 	if c.current == nil {
-		c.current = tab
+		c.follow(tab)
 		return nil
 	}
 	c.log(Event{Kind: TabOpened, Tab: tab, URL: info.URL})
@@ -84,12 +85,12 @@ func (c *Context) removeTab(tab *Tab) {
 	c.tabs = slices.DeleteFunc(c.tabs, func(other *Tab) bool { return other == tab })
 	c.dropChildren(tab.main)
 	c.log(Event{Kind: TabClosed, Tab: tab})
-	switch {
+	switch left := c.tabsOf(tab.target.user); {
 	case c.current != tab:
 	case tab.opener != nil && !tab.opener.closed:
-		c.current = tab.opener
-	case len(c.tabs) > 0:
-		c.current = c.tabs[len(c.tabs)-1]
+		c.follow(tab.opener)
+	case len(left) > 0:
+		c.follow(left[len(left)-1])
 	}
 }
 
@@ -196,10 +197,14 @@ func (t *Tab) Closed() bool {
 	return t.closed
 }
 
-// Tabs returns the open tabs, oldest first.
+// Tabs returns the current user's open tabs, oldest first.
 func (c *Context) Tabs() []*Tab {
 	defer c.lock()()
-	return slices.Clone(c.tabs)
+	return c.tabsOf(c.user)
+}
+
+func (c *Context) tabsOf(user *User) []*Tab {
+	return slices.DeleteFunc(slices.Clone(c.tabs), func(tab *Tab) bool { return tab.target.user != user })
 }
 
 // Current returns the tab that everything acts on.
@@ -213,9 +218,14 @@ func (c *Context) Follow(tab *Tab) bool {
 	defer c.lock()()
 	changes := c.current != tab && !tab.closed
 	if changes {
-		c.current = tab
+		c.follow(tab)
 	}
 	return changes
+}
+
+func (c *Context) follow(tab *Tab) {
+	c.current, c.user = tab, tab.target.user
+	c.user.tab = tab
 }
 
 // BringToFront shows the tab.
@@ -223,8 +233,8 @@ func (t *Tab) BringToFront() { cdp.Send(t.target.Wire, page.BringToFront, proto.
 
 // NewTab opens a blank tab and selects it.
 func (c *Context) NewTab(ctx context.Context) (*Tab, error) {
-	params := target.CreateTargetParams{URL: "about:blank", BrowserContextID: c.ID}
-	if !c.Headless && c.Current() == nil {
+	params := target.CreateTargetParams{URL: "about:blank", BrowserContextID: c.User().ID}
+	if !c.Headless && len(c.Tabs()) == 0 {
 		const toolbars = 140
 		params.NewWindow, params.Width, params.Height = new(true), int64(c.Emulated.Width), int64(c.Emulated.Height+toolbars)
 	}

@@ -21,6 +21,7 @@ type Target struct {
 	id       target.ID
 	kind     string
 	pages    *Context
+	user     *User
 	tab      *Tab                    // nil for a shared or service worker
 	standing map[string]*cdp.Pending // the replies that name its standing scripts
 }
@@ -50,8 +51,10 @@ func AutoAttach(wire cdp.Session, types ...string) {
 func (c *Context) Attach(wire cdp.Session, parent *Target, info *target.Info) (t *Target, opened *Tab) {
 	defer c.change()()
 	t = &Target{Wire: wire, id: info.TargetID, kind: info.Type, pages: c, standing: map[string]*cdp.Pending{}}
-	if parent != nil {
-		t.tab = parent.tab
+	if at := slices.IndexFunc(c.users, func(u *User) bool { return u.ID == info.BrowserContextID }); parent != nil {
+		t.tab, t.user = parent.tab, parent.user
+	} else {
+		t.user = c.users[max(at, 0)]
 	}
 	c.targets[t] = true
 	switch t.kind {
@@ -101,8 +104,10 @@ func (t *Target) setUp() {
 	t.prepareOwnWorld()
 	cdp.Send(wire, runtime.AddBinding, runtime.AddBindingParams{Name: bindingName, ExecutionContextName: worldName})
 	t.install("", worldSource(c.TestIDAttribute))
-	for name, source := range c.standing {
-		t.install(name, source)
+	for _, scripts := range []map[string]string{c.standing, t.user.seeds} {
+		for name, source := range scripts {
+			t.install(name, source)
+		}
 	}
 	t.interceptChoosers()
 	t.emulate()

@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -75,37 +76,48 @@ func credentialHeaders(headers map[string]any) map[string]string {
 	return found
 }
 
-type originHeader struct{ origin, name string }
+type userOrigin struct{ user, origin string }
 
-// Authorization returns the header that was last sent to an address's origin.
-func (l *Log) Authorization(address string) string {
-	origin, _ := model.SplitURL(nil, address)
+// manners is how a user's pages call an origin.
+type manners struct {
+	credentials  map[string]string // the latest of each header
+	takesCookies bool              // also from another origin
+}
+
+func (l *Log) manners(user, address string) *manners {
+	key := userOrigin{user, originOf(address)}
+	if l.called[key] == nil {
+		l.called[key] = &manners{credentials: map[string]string{}}
+	}
+	return l.called[key]
+}
+
+// Manners returns the credentials that a user's pages last sent to an address's origin, and whether they have called it at all.
+func (l *Log) Manners(user, address string) (credentials map[string]string, isCalled, takesCookies bool) {
 	defer l.lock()()
-	return l.lastSent[originHeader{origin, "authorization"}]
+	if known := l.called[userOrigin{user, originOf(address)}]; known != nil {
+		return maps.Clone(known.credentials), true, known.takesCookies
+	}
+	return map[string]string{}, false, false
 }
 
 // browsersHeader matches the headers that a page does not set itself.
 var browsersHeader = regexp.MustCompile(`^(user-agent|referer|origin|cookie|upgrade-insecure-requests|sec-.*|if-.*)$`)
 
-// Again returns a call's request, and the headers that its page set, with the credentials that were last sent there.
-func (l *Log) Again(id int) (sent *model.Exchange, headers map[string]string) {
-	unlock := l.lock()
-	var original map[string]any
-	if at := slices.IndexFunc(l.all, func(r *request) bool { return r.ID == id }); at >= 0 {
-		sent, original = l.all[at].publish(), l.all[at].headers
-	}
-	unlock()
-	if sent == nil {
-		return nil, nil
-	}
-	origin, _ := model.SplitURL(nil, sent.URL)
-	headers = map[string]string{}
+// Again returns a call's request, its user, and the headers that its page set, with the credentials that were last sent there.
+func (l *Log) Again(id int) (sent *model.Exchange, headers map[string]string, user string) {
 	defer l.lock()()
-	for name, value := range original {
+	at := slices.IndexFunc(l.all, func(r *request) bool { return r.ID == id })
+	if at < 0 {
+		return nil, nil, ""
+	}
+	r := l.all[at]
+	headers = map[string]string{}
+	for name, value := range r.headers {
 		name = strings.ToLower(name)
 		if text, ok := value.(string); ok && !browsersHeader.MatchString(name) {
-			headers[name] = cmp.Or(l.lastSent[originHeader{origin, name}], text)
+			headers[name] = cmp.Or(l.manners(r.from.User, r.URL).credentials[name], text)
 		}
 	}
-	return sent, headers
+	return r.publish(), headers, r.from.User
 }

@@ -99,7 +99,7 @@ func (l *Log) describe(ctx context.Context, e *Held) *model.Exchange {
 	l.awaitFacts(ctx, e.NetworkID)
 	held := e.Request.exchange(e.ResourceType)
 	defer l.lock()()
-	if l.own[e.NetworkID] {
+	if l.own[e.NetworkID] && (l.left == nil || !l.left(e.Request.URL)) {
 		return nil
 	}
 	if r := l.open[e.NetworkID]; r != nil {

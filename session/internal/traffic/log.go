@@ -78,7 +78,7 @@ type Log struct {
 	collecting  map[*request]bool   // finished, while their bodies are fetched from Chrome
 	readingSent map[*request]bool   // while their own bodies are
 	sockets     map[string]string   // the open ones' addresses, by Chrome's id
-	lastSent    map[originHeader]string
+	called      map[userOrigin]*manners
 	stale       bool
 	exchanges   []*model.Exchange
 	guard
@@ -90,7 +90,7 @@ type Log struct {
 func NewLog(config Config) *Log {
 	return &Log{
 		Config: config, open: map[string]*request{}, own: map[string]bool{}, collecting: map[*request]bool{},
-		readingSent: map[*request]bool{}, code: map[string]int64{}, sockets: map[string]string{}, lastSent: map[originHeader]string{},
+		readingSent: map[*request]bool{}, code: map[string]int64{}, sockets: map[string]string{}, called: map[userOrigin]*manners{},
 		guard: guard{held: map[string]bool{}, early: map[string]func(*request){}, released: map[socketKey]int{}},
 		rules: rules{logins: map[string]*url.Userinfo{}},
 	}
@@ -143,6 +143,15 @@ func (l *Log) add(r *request) {
 		l.thinning = true
 		l.Workers.Start(wait.CallLimit, l.thin)
 	}
+}
+
+// Add takes a request of our own that has been answered.
+func (l *Log) Add(user string, e model.Exchange) {
+	defer l.change()()
+	r := &request{Exchange: e, from: Source{User: user}}
+	r.EndSeq = 0
+	l.add(r)
+	l.finish(r)
 }
 
 // answer has a request count as answered. An answer counts from its headers, which is when the page could act on it.

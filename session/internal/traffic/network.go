@@ -3,6 +3,7 @@ package traffic
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -19,6 +20,7 @@ import (
 // Source is the target that an event came from.
 type Source struct {
 	Wire          cdp.Session
+	User          string
 	ServiceWorker bool
 }
 
@@ -59,7 +61,6 @@ func (l *Log) Sent(from Source, e *Event) {
 	stack := e.Initiator.Stack
 	r.Timer = timerOf(stack)
 	l.NoteCredentials(e.Request.Headers)
-	origin, _ := model.SplitURL(nil, r.URL)
 	credentials := credentialHeaders(e.Request.Headers)
 	defer l.change()()
 	switch known := l.open[e.ID]; {
@@ -70,8 +71,8 @@ func (l *Log) Sent(from Source, e *Event) {
 		known.followed = false
 		l.touch(known)
 	case known == nil:
-		for name, value := range credentials {
-			l.lastSent[originHeader{origin, name}] = value
+		if r.Kind == model.Fetch {
+			maps.Copy(l.manners(from.User, r.URL).credentials, credentials)
 		}
 		l.add(r)
 		if e.Request.HasPostData && (r.RequestLost || strings.HasPrefix(r.RequestType, "multipart/")) {
@@ -114,6 +115,9 @@ func (l *Log) Answered(from Source, e *Event) {
 		}
 		if r.Status == http.StatusCreated || r.Status == http.StatusAccepted {
 			r.Location = header(answer.Headers, "location")
+		}
+		if r.Kind == model.Fetch {
+			l.manners(from.User, r.URL).takesCookies = header(answer.Headers, "access-control-allow-credentials") == "true"
 		}
 		r.GRPCStatus = header(answer.Headers, "grpc-status")
 		l.touch(r)

@@ -35,19 +35,9 @@ const api = {
       Boolean(form && /** @type {HTMLButtonElement} */ (el).type === 'submit' && (form.hasAttribute('action') || form.hasAttribute('method')));
     return { age: performance.now(), native };
   },
-  /** Sends a request. Bodies are in Base64, and a text's is in UTF-8 whatever it came in. */
-  read: async (method, url, headers, sent) => {
-    const body = sent ? Uint8Array.from(atob(sent), (byte) => byte.charCodeAt(0)) : null;
-    const response = await fetch(url, { method, headers, body, credentials: 'include', cache: 'no-store' })
-      .catch(() => fetch(url, { method, headers, body, cache: 'no-store' })); // an API that is open to all takes no cookies
-    const type = response.headers.get('content-type') ?? '';
-    const charset = /charset="?([\w-]+)/i.exec(type)?.[1];
-    const bytes = await response.arrayBuffer();
-    const reader = new FileReader();
-    reader.readAsDataURL(new Blob([charset && !/^(utf-?8|binary)$/i.test(charset) ? new TextDecoder(charset).decode(bytes) : bytes]));
-    await new Promise((resolve) => (reader.onloadend = resolve));
-    return { status: response.status, type, redirected: response.redirected ? response.url : '', body: String(reader.result).split(',')[1] };
-  },
+  read: readAgain,
+  send: sendOnce,
+  dumpStorage,
 };
 
 /** @type {any} */ (globalThis).edgepilot = {

@@ -1,5 +1,6 @@
-// Gives an origin's first document what a storage state of Playwright's holds for it.
+// Gives an origin's first document what a storage state of Playwright's holds for it, and makes one of a page.
 
+/** @typedef {{Name: string, Value: string}} StoredItem */
 /** @typedef {{name: string, keyPath?: string, keyPathArray?: string[]}} Keyed */
 /** @typedef {{key?: any, keyEncoded?: any, value?: any, valueEncoded?: any}} StoredRecord */
 /** @typedef {Keyed & {autoIncrement?: boolean, records?: StoredRecord[], indexes?: (Keyed & IDBIndexParameters)[]}} StoredStore */
@@ -33,11 +34,12 @@ function decodeStored(value, made = new Map()) {
 
 /**
  * The page's own requests to open a database queue behind these, so it never sees one half filled.
- * @param {{Origin: string, LocalStorage?: {Name: string, Value: string}[], IndexedDB?: StoredDatabase[]}} state
+ * @param {{Origin: string, LocalStorage?: StoredItem[], SessionStorage?: StoredItem[], IndexedDB?: StoredDatabase[]}} state
  */
-function seedStorage({ Origin, LocalStorage, IndexedDB }) {
+function seedStorage({ Origin, LocalStorage, SessionStorage, IndexedDB }) {
   if (location.origin !== Origin) return;
   for (const { Name, Value } of LocalStorage ?? []) localStorage.setItem(Name, Value);
+  for (const { Name, Value } of SessionStorage ?? []) sessionStorage.setItem(Name, Value);
   for (const { name, version, stores } of IndexedDB ?? []) {
     const opening = indexedDB.open(name, version);
     opening.onsuccess = () => opening.result.close();
@@ -52,4 +54,35 @@ function seedStorage({ Origin, LocalStorage, IndexedDB }) {
       }
     };
   }
+}
+
+/** @param {IDBRequest} request @returns {Promise<any>} */
+const resultOf = (request) => new Promise((resolve, reject) => Object.assign(request, {
+  onsuccess: () => resolve(request.result), onerror: () => reject(request.error),
+}));
+
+/** @param {IDBObjectStore | IDBIndex} keyed */
+const keyingOf = ({ name, keyPath }) => ({ name, [Array.isArray(keyPath) ? 'keyPathArray' : 'keyPath']: keyPath ?? undefined });
+
+/** @param {IDBDatabaseInfo} info */
+async function dumpDatabase({ name = '' }) {
+  const database = /** @type {IDBDatabase} */ (await resultOf(indexedDB.open(name)));
+  const stores = await Promise.all([...database.objectStoreNames].map(async (storeName) => {
+    const store = database.transaction(storeName).objectStore(storeName);
+    const indexes = [...store.indexNames].map((indexName) => store.index(indexName))
+      .map((index) => ({ ...keyingOf(index), unique: index.unique, multiEntry: index.multiEntry }));
+    const [keys, values] = await Promise.all([store.getAllKeys(), store.getAll()].map(resultOf));
+    const records = keys.map((/** @type {unknown} */ key, /** @type {number} */ at) => ({ key, value: values[at] }));
+    return { ...keyingOf(store), autoIncrement: store.autoIncrement, indexes, records };
+  })).finally(() => database.close());
+  return { name, version: database.version, stores };
+}
+
+/** What seedStorage takes, as far as JSON holds it. @param {boolean} whole */
+async function dumpStorage(whole) {
+  const items = (/** @type {Storage} */ storage) => Object.entries(storage).map(([Name, Value]) => ({ Name, Value }));
+  return {
+    Origin: location.origin, LocalStorage: items(localStorage), SessionStorage: items(sessionStorage),
+    IndexedDB: whole ? await Promise.all((await indexedDB.databases?.() ?? []).map(dumpDatabase)) : [],
+  };
 }
