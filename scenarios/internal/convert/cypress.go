@@ -249,7 +249,7 @@ func (w *cypress) fill(m *move, element string) {
 		w.linef("%s.invoke('val', %s).trigger('input').trigger('change');", element, w.text(m.Text()))
 	default:
 		if w.linef("%s.clear();", element); m.Text() != "" {
-			unlogged := either(strings.Contains(m.Text(), "{{secret."), ", log: false", "")
+			unlogged := either(strings.Contains(m.Text(), "secret."), ", log: false", "")
 			w.linef("%s.type(%s, { parseSpecialCharSequences: false%s });", element, w.text(m.Text()), unlogged)
 		}
 	}

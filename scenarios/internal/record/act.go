@@ -67,11 +67,11 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 		return Result{}, err
 	}
 	r.noteSignedIn(ctx)
-	l := r.newLocator(action)
+	l, origins := r.newLocator(action), r.Scope.Origins
 	if err := r.prepare(ctx, l); err != nil {
 		return Result{}, err
 	}
-	step, origins := &l.step, r.Scope.Origins
+	step := &l.step
 	expanded, err := r.Expand(*step)
 	if err != nil {
 		return Result{}, err

@@ -12,8 +12,11 @@ import (
 	"edgepilot/scenarios/format"
 )
 
-// sentField is a name with its value, in JSON, a form or an address: the text up to the value, the name, and the value.
-var sentField = regexp.MustCompile(`("([\w.\[\]-]+)"\s*:\s*"?|(?:^|[?&])([\w.\[\]-]+)=|/([A-Za-z][\w-]*)/)([^"&/?,}\s][^"&/?,}]*)`)
+var (
+	// sentField is a short value with its name, in JSON or a form, or with the segment before it in an address.
+	sentField   = regexp.MustCompile(`([A-Za-z][\w.\[\]-]*)("\s*:\s*"?|=|/)(\d{1,2})(["/?&,\s]|}[^}]|}?$)`)
+	secretField = regexp.MustCompile(`"([\w.\[\]-]+)"\s*:\s*"([^"\\]+)"|(?:^|&)([\w.\[\]-]+)=([^&]+)`)
+)
 
 // prepareRequest makes a request portable: its origin by name, its credentials as secrets, and new ids by their source.
 func (r *Recorder) prepareRequest(send *format.Send) {
@@ -39,8 +42,6 @@ func (r *Recorder) keepSentSecrets(send *format.Send) {
 	}
 }
 
-var secretField = regexp.MustCompile(`"([\w.\[\]-]+)"\s*:\s*"([^"\\]+)"|(?:^|&)([\w.\[\]-]+)=([^&]+)`)
-
 func (r *Recorder) secret(kind, value string) string {
 	return "{{secret." + r.Vault.Keep(kind, value) + "}}"
 }
@@ -49,11 +50,11 @@ func (r *Recorder) secret(kind, value string) string {
 func (r *Recorder) bindShortIDs(text string) string {
 	return sentField.ReplaceAllStringFunc(text, func(field string) string {
 		parts := sentField.FindStringSubmatch(field)
-		name, value := parts[2]+parts[3]+parts[4], strings.TrimSpace(parts[5])
+		name, value := parts[1], parts[3]
 		for _, id := range slices.Backward(r.fresh) {
 			if at := r.draft.AssertionIndex(id.Assertion); at >= 0 && id.Value == value &&
 				oracle.IsNamedFor(name, id.Path, r.draft.Assertions[at].Operation) {
-				return parts[1] + strings.Replace(parts[5], value, fmt.Sprintf("{{%s.%s=%s}}", id.Assertion, id.Path, value), 1)
+				return fmt.Sprintf("%s%s{{%s.%s=%s}}%s", name, parts[2], id.Assertion, id.Path, value, parts[4])
 			}
 		}
 		return field

@@ -106,7 +106,7 @@ func Groups(results []*Result) (groups []Group) {
 		case !known || r.Verdict == Pass:
 			byCause[key], groups = len(groups), append(groups, Group{Result: r})
 		case groups[at].NotRun && !r.NotRun:
-			groups[at] = Group{r, append(groups[at].Alike, groups[at].Result)}
+			groups[at] = Group{r, append([]*Result{groups[at].Result}, groups[at].Alike...)}
 		default:
 			groups[at].Alike = append(groups[at].Alike, r)
 		}
