@@ -126,7 +126,7 @@ func (w *Workbench) importStep(
 	for _, target := range step.Targets {
 		action.Targets = append(action.Targets, session.InFrame(slices.Concat(frame, step.Frame), target))
 	}
-	if skip, err := w.recorder.Adapt(ctx, &action, len(later) > 0 && later[0].Fills(step)); skip || err != nil {
+	if skip, err := w.recorder.Adapt(ctx, &action, step.Offset, len(later) > 0 && later[0].Fills(step)); skip || err != nil {
 		return err
 	}
 	if err := w.record(ctx, effects, action, true); err != nil {

@@ -78,6 +78,12 @@ func (n Node) Control(ctx context.Context) (Node, error) {
 	return n.session.wrap(subject), err
 }
 
+// IsBesideControl reports whether a point in a wrapper misses the control that a click on its middle might press.
+func (n Node) IsBesideControl(ctx context.Context, x, y float64) (beside bool, err error) {
+	err = n.node.World.Call(ctx, &beside, "isBesideControl", n.node.ID, x, y)
+	return beside, err
+}
+
 // Field returns the field that a label, wrapper or component stands for.
 func (n Node) Field(ctx context.Context) (Node, error) {
 	subject, err := n.node.Subject(ctx, "field")
@@ -128,6 +134,9 @@ func (n Node) Upload(ctx context.Context, paths []string, timeout time.Duration)
 func (s *Session) Scroll(ctx context.Context, n Node, dx, dy int) (reached bool, err error) {
 	return s.driver.On(n.node).Scroll(ctx, dx, dy)
 }
+
+// StepAside takes the pointer off the layer that it rests on, if any.
+func (s *Session) StepAside(ctx context.Context) { s.driver.On(page.Node{}).StepAside(ctx, 0) }
 
 // Press presses a key such as "Enter" or "Control+a" in an element, or with none wherever the focus is.
 func (s *Session) Press(ctx context.Context, n Node, chord string) (reached bool, err error) {

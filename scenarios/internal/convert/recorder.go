@@ -32,6 +32,7 @@ type recordedStep struct {
 	Selectors                                                         []selectorChain
 	Width, Height                                                     int
 	X, Y, DeviceScaleFactor                                           float64
+	OffsetX, OffsetY                                                  *float64
 	IsMobile, HasTouch                                                bool
 	Count                                                             *int
 	Visible                                                           *bool
@@ -62,6 +63,8 @@ type Imported struct {
 	Page string
 	// Frame is the frame within that, by the places of its elements.
 	Frame []int
+	// Offset is where in its element a click was, if the file says.
+	Offset []float64
 }
 
 // Fills reports whether it fills the element of another step.
@@ -115,7 +118,11 @@ func (im *Import) add(number int, s recordedStep) error {
 	targets := s.targets()
 	add := func(step format.Step) {
 		step.TimeoutMS = s.Timeout
-		im.Steps = append(im.Steps, Imported{number, step, targets, strings.TrimPrefix(s.Target, "main"), s.Frame})
+		var offset []float64
+		if step.Action == format.Click && s.OffsetX != nil && s.OffsetY != nil {
+			offset = []float64{float64(max(int(*s.OffsetX), 0)), float64(max(int(*s.OffsetY), 0))}
+		}
+		im.Steps = append(im.Steps, Imported{number, step, targets, strings.TrimPrefix(s.Target, "main"), s.Frame, offset})
 	}
 	skip := func(what string) {
 		im.Skipped = append(im.Skipped, fmt.Sprintf("step %d (%s): %s", number, s.Type, what))

@@ -5,10 +5,15 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
-func foldSpace(text string) string { return strings.Join(strings.Fields(text), " ") }
+// foldSpace also drops the invisible marks of writing direction, which translation libraries put around inserted values.
+func foldSpace(text string) string {
+	unmarked := strings.FieldsFunc(text, func(r rune) bool { return unicode.Is(unicode.Bidi_Control, r) })
+	return strings.Join(strings.Fields(strings.Join(unmarked, "")), " ")
+}
 
 // matches compares what was seen with what is wanted, and returns the part that matched.
 func matches(how, want, seen string) (string, bool, error) {

@@ -60,7 +60,14 @@ func (p *Performer) expect(ctx context.Context, step *format.Step, locator Locat
 }
 
 func (c *check) await(ctx context.Context) error {
-	return c.Wait(ctx, c.TimeoutOf(c.step), func() error { return c.look(ctx) })
+	began, awaitsGoing := time.Now(), negated(c.step) && c.step.Check.IsOfPage() && c.step.Check.When == ""
+	return c.Wait(ctx, c.TimeoutOf(c.step), func() error {
+		if awaitsGoing && time.Since(began) > time.Second/4 {
+			awaitsGoing = false
+			c.Session.StepAside(ctx) // a toast stays while the pointer is on it
+		}
+		return c.look(ctx)
+	})
 }
 
 // look is NotReady, with what was seen, while the expectation does not hold.

@@ -85,6 +85,10 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 		return result, l.explain(err)
 	}
 
+	if done.Filled.OnlyClicked {
+		*step = format.Step{ID: step.ID, Action: format.Click, Target: step.Target}
+		r.Amend(step.ID, func(flow *model.Step) { flow.Deed = model.Acts })
+	}
 	result.Notes = append(result.Notes, l.finish(done)...)
 	if step.Action == format.Tabs {
 		tab = r.Session.Current()

@@ -57,12 +57,12 @@ func (r *Recorder) Rebind(step *format.Step, origins []model.Origin, secret bool
 }
 
 // Adapt fits an imported action to the element that it meets, and reports whether it is needless.
-// beforeFill is set if the next action fills the same element.
-func (r *Recorder) Adapt(ctx context.Context, action *Action, beforeFill bool) (needless bool, err error) {
+// offset is where a click was, and beforeFill is set if the next action fills the same element.
+func (r *Recorder) Adapt(ctx context.Context, action *Action, offset []float64, beforeFill bool) (needless bool, err error) {
 	if perform.SavesQuery(&action.Step) && len(action.Targets) > 1 {
 		return false, r.chooseQuery(ctx, action)
 	}
-	if len(action.Targets) == 0 || (action.Step.Action != format.Fill && !beforeFill) {
+	if len(action.Targets) == 0 || (action.Step.Action != format.Fill && !beforeFill && offset == nil) {
 		return false, nil
 	}
 	l := r.newLocator(*action)
@@ -74,6 +74,11 @@ func (r *Recorder) Adapt(ctx context.Context, action *Action, beforeFill bool) (
 			state, err = node.State(ctx, "role")
 			kind = state.Attribute
 		}
+		if beside := false; err == nil && offset != nil {
+			if beside, err = node.IsBesideControl(ctx, offset[0], offset[1]); beside {
+				action.Step.At = offset // anywhere else, a point would only make the step brittle
+			}
+		}
 		return err
 	})
 	if action.Step.Action == format.Fill {
@@ -81,7 +86,7 @@ func (r *Recorder) Adapt(ctx context.Context, action *Action, beforeFill bool) (
 		return state.Checked != "" && action.Step.Text() != "true" && action.Step.Text() != "false", err
 	}
 	// A click that only places the caret, or opens a native list, is part of the fill.
-	return action.Step.Action == format.Click && action.Step.Count == 0 && state.Checked == "" && kind == nil, err
+	return beforeFill && action.Step.Action == format.Click && action.Step.Count == 0 && state.Checked == "" && kind == nil, err
 }
 
 // chooseQuery keeps the one selector that a check will be saved as: the first that finds anything.

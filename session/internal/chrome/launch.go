@@ -33,6 +33,8 @@ var quiet = []string{
 	"--disable-ipc-flooding-protection", "--disable-hang-monitor", "--disable-prompt-on-repost", "--disable-popup-blocking",
 	"--disable-back-forward-cache", "--disable-smooth-scrolling", "--disable-dev-shm-usage", "--disable-search-engine-choice-screen",
 	"--password-store=basic", "--use-mock-keychain", "--force-color-profile=srgb", "--site-per-process",
+	// Where Chrome finds no mouse, apps draw their touch controls. Emulating a device overrides this.
+	"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 	"--disable-features=Translate,OptimizationHints,MediaRouter,DialMediaRouteProvider,AutofillServerCommunication,HttpsUpgrades," +
 		"SpareRendererForSitePerProcess,RenderDocument,PaintHolding,Prerender2,NetworkTimeServiceQuerying," +
 		"CertificateTransparencyComponentUpdater,LensOverlay,GlobalMediaControls," +

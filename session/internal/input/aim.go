@@ -53,6 +53,8 @@ type needs struct {
 	Enabled bool    `json:"enabled"`
 	Steady  bool    `json:"steady"`
 	At      *Offset `json:"at"`
+	// Through aims at it whatever lies over it.
+	Through bool `json:"through"`
 }
 
 // aim scrolls an element into view, checks its state, and finds a point that nothing covers.
@@ -70,6 +72,9 @@ func (n Element) aim(ctx context.Context, need needs) (found aimed, err error) {
 			return aimed{}, err
 		}
 		if local.Hindrance != nil {
+			if local.Hindrance.Kind == wait.Covered && (need.Enabled || need.Steady) { // otherwise a drag may be under way
+				n.outwait(ctx, local.Hindrance.By)
+			}
 			return aimed{}, local.Hindrance.err(n.World)
 		}
 		if n.World.IsTop() {

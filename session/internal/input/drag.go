@@ -26,7 +26,7 @@ const (
 func (n Element) DragTo(ctx context.Context, to Element, timeout time.Duration) (reached bool, err error) {
 	tab := n.tab()
 	// A drop zone may appear only once the drag has begun, so this first look may fail.
-	goal, _ := to.aim(ctx, needs{})
+	goal, hindered := to.aim(ctx, needs{})
 	source, err := n.aim(ctx, needs{Enabled: true, Steady: true})
 	if err != nil {
 		return false, err
@@ -60,7 +60,8 @@ func (n Element) DragTo(ctx context.Context, to Element, timeout time.Duration) 
 	data, err := n.beginDrag(ctx, source.at, at)
 	if err == nil {
 		err = n.retry(ctx, timeout, func() error {
-			now, err := to.aim(ctx, needs{})
+			// What covers it only now has come with the drag, and is there to take the drop.
+			now, err := to.aim(ctx, needs{Through: !wait.Is(hindered, wait.Covered)})
 			if err == nil {
 				goal = now
 			} else if goal.World != nil {
@@ -77,7 +78,9 @@ func (n Element) DragTo(ctx context.Context, to Element, timeout time.Duration) 
 	}
 	if data != nil {
 		at = goal.at
-		return true, errors.Join(dragEvents(ctx, tab, at, data, "dragEnter", "dragOver", "dragOver", "drop"), release())
+		err = dragEvents(ctx, tab, at, data, "dragEnter", "dragOver")
+		_ = to.World.Call(ctx, nil, "settle", 20, 200, false) // an overlay that this brings up has to be entered too
+		return true, errors.Join(err, dragEvents(ctx, tab, at, data, "dragOver", "dragOver", "drop"), release())
 	}
 	// The last move is repeated, for those who act on the one before.
 	for from, step := at, 1.0; step <= dragSteps+1 && err == nil; step++ {

@@ -23,6 +23,7 @@ type Driver struct {
 	lastToken int
 	verdicts  map[int]bool // by token: whether armed input hit its target
 	drag      []byte       // the data of an HTML drag that has begun
+	covered   covering
 }
 
 // New returns a context's Driver.
@@ -104,6 +105,7 @@ type fieldState struct {
 	Boxes       int    // of a code that is split up, and Joined their values
 	Joined      string
 	Additions   int // how often elements have been added to its page
+	Changes     int // how often anything in it has changed
 	Select      int // the select of an option
 }
 

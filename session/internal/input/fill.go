@@ -53,6 +53,8 @@ type Filled struct {
 	Option *fingerprint.Option
 	// Text is set for a field that holds text, which a page may yet wipe.
 	Text bool
+	// OnlyClicked is set where a click changed the page, and left the field read-only.
+	OnlyClicked bool
 }
 
 // Fill puts a value into any control, by the method that the element calls for, and reads it back.
@@ -66,9 +68,11 @@ func (n Element) Fill(ctx context.Context, entry Entry) (Filled, error) {
 		return Filled{}, fmt.Errorf("%s takes one value, not a list", state.Description)
 	}
 	if state.ReadOnly && state.Method != "dropdown" && state.Method != "plain" {
-		return Filled{}, wait.For("it is read-only; if it opens a list or a calendar, click it and then the choice")
+		if err := f.unlock(ctx); err != nil {
+			return f.Filled, err
+		}
 	}
-	switch state.Method {
+	switch f.state.Method {
 	case "text", "rich", "editor":
 		err = f.text(ctx, entry.Values[0])
 	case "filter":
@@ -97,7 +101,36 @@ type filling struct {
 	Element
 	Entry
 	Filled
-	state fieldState
+	state   fieldState
+	clicked bool
+}
+
+// wake clicks into the field, as a person does before typing. Some fields wait for that.
+func (f *filling) wake(ctx context.Context) (err error) {
+	f.clicked, err = f.Click(ctx, Press{})
+	return err
+}
+
+// unlock clicks a read-only text field, and waits for it to take input.
+func (f *filling) unlock(ctx context.Context) error {
+	if !slices.Contains([]string{"text", "rich", "editor", ""}, f.state.Method) {
+		return wait.For("it is read-only")
+	}
+	if err := f.wake(ctx); err != nil {
+		return err
+	}
+	after, _ := f.readBack(ctx, f.Timeout, func(state fieldState) bool { return !state.ReadOnly })
+	if !after.ReadOnly {
+		if f.state = after; after.Description == "" {
+			return page.ErrGone // the page has drawn it anew for editing
+		}
+		return nil
+	}
+	if f.Reached = after.Changes > f.state.Changes; f.Reached {
+		f.OnlyClicked = true
+		return errors.New("it is read-only, so it was only clicked; if that opened a list or a calendar, click the choice")
+	}
+	return errors.New("it is read-only, also after a click")
 }
 
 // readBack waits until the field is as wanted, and returns its last state. A field that has gone, or
@@ -142,7 +175,13 @@ func (f *filling) text(ctx context.Context, value string) error {
 	}
 	took := func(state fieldState) bool { return f.state.Method == "editor" || showsValue(shown(state), value) }
 	for began := wait.Mark(); ; {
-		if err := f.enter(ctx, value, split); err != nil {
+		err := f.enter(ctx, value, split)
+		if wait.Is(err, wait.Unfocusable) && !f.clicked && f.wake(ctx) == nil {
+			if err = f.retry(ctx, f.Timeout, func() error { return f.enter(ctx, value, split) }); wait.Is(err, wait.Unfocusable) {
+				return errors.New(err.Error()) // or it would be clicked again
+			}
+		}
+		if err != nil {
 			return err
 		}
 		after, ok := f.readBack(ctx, readBackLimit, took)
@@ -155,6 +194,7 @@ func (f *filling) text(ctx context.Context, value string) error {
 			return nil
 		case value != "" && (after.Additions > f.state.Additions || f.driver.writes.WroteSince(began)):
 			return nil // the page has reacted, so it used the value or wiped it; typing it again is not for us to decide
+		case f.Filled.Keys && value != "" && !f.clicked && f.wake(ctx) == nil:
 		case f.Filled.Keys || value == "":
 			return fmt.Errorf("the field did not take the value, and shows %q", shown(after))
 		}

@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 
@@ -70,6 +71,42 @@ func (n Element) Hover(ctx context.Context) (reached bool, err error) {
 		return false, err
 	}
 	return true, mouse(ctx, n.tab(), mouseEvent("mouseMoved", target.at, "none", 0, 0))
+}
+
+// coverLimit is how long a cover gets to go by itself, before the pointer is suspected of keeping it there.
+const coverLimit = 250 * time.Millisecond
+
+// covering is an element that is being waited for under a cover.
+type covering struct {
+	target      page.Node
+	since, last time.Time
+	left        bool
+}
+
+// outwait moves the pointer away, once, from a cover that stays: toasts and hints wait for that.
+func (n Element) outwait(ctx context.Context, cover int) {
+	n.driver.mu.Lock()
+	c := &n.driver.covered
+	if c.target != n.Node || time.Since(c.last) > time.Second {
+		*c = covering{target: n.Node, since: time.Now()}
+	}
+	due := !c.left && time.Since(c.since) > coverLimit
+	c.last, c.left = time.Now(), c.left || due
+	n.driver.mu.Unlock()
+	if due {
+		n.StepAside(ctx, cover)
+	}
+}
+
+// StepAside takes the pointer off a cover of the element, or with neither off the layer that it rests on.
+func (n Element) StepAside(ctx context.Context, cover int) {
+	if n.World == nil || !n.World.IsTop() {
+		n.ID, cover = 0, 0
+	}
+	var to *page.Point
+	if n.driver.pages.CallTop(ctx, &to, "restingPoint", n.ID, cover) == nil && to != nil {
+		_ = mouse(ctx, n.driver.pages.Current(), mouseEvent("mouseMoved", *to, "none", 0, 0)) // the wait goes on either way
+	}
 }
 
 // Scroll scrolls an element, or with none the page. An element with no distance is brought into view.

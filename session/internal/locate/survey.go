@@ -2,8 +2,6 @@ package locate
 
 import (
 	"context"
-	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -118,9 +116,6 @@ func (f *Finder) survey(ctx context.Context, wanted *fingerprint.Fingerprint, ta
 	return survey, nil
 }
 
-// ariaRole tells ARIA's roles from Chrome's own, such as LabelText.
-var ariaRole = regexp.MustCompile(`^[a-z]+$`)
-
 // refine replaces an element's estimated role and name with those of Chrome's accessibility tree.
 func (s Survey) refine(ctx context.Context, index int) {
 	e := &s.Elements[index]
@@ -128,9 +123,8 @@ func (s Survey) refine(ctx context.Context, index int) {
 	if err != nil {
 		return // it has just gone, which acting on it will show
 	}
-	telling := ariaRole.MatchString(role) && !slices.Contains([]string{"generic", "none", "image"}, role)
 	borrowed := e.Label != "" && e.Tag == "div" // from the field that it wraps
-	if telling && e.Role != "clickable" && !borrowed {
+	if page.IsTellingRole(role) && e.Role != "clickable" && !borrowed {
 		e.Role = role
 	}
 	// Chrome gives every label of a shared id to its first bearer, and names a container by all that is in it.
@@ -141,26 +135,21 @@ func (s Survey) refine(ctx context.Context, index int) {
 
 // accessible asks Chrome for an element's role and name. Both are empty for one that it ignores.
 func accessible(ctx context.Context, n page.Node) (role, name string, err error) {
-	defer n.World.Release()
-	object, err := n.Object(ctx)
-	if err != nil {
-		return "", "", err
-	}
-	params := accessibility.GetPartialAXTreeParams{ObjectID: object, FetchRelatives: new(false)}
-	tree, err := page.Ask(ctx, n.World, accessibility.GetPartialAXTree, params)
-	if err != nil || len(tree.Nodes) == 0 || tree.Nodes[0].Ignored {
+	node, err := n.Accessible(ctx)
+	if err != nil || node.Ignored {
 		return "", "", err
 	}
 	text := func(value *accessibility.Value) (found string) {
 		if value != nil {
 			_ = cdp.Decode(value.Value, &found) // one that is not a string stays empty
 		}
+		found = strings.Join(strings.FieldsFunc(found, func(r rune) bool { return unicode.Is(unicode.Bidi_Control, r) }), "")
 		// Icon fonts put private characters into names.
 		return strings.Join(strings.FieldsFunc(found, func(r rune) bool {
 			return r <= ' ' || r == '\u00a0' || r == '\u200b' || unicode.Is(unicode.Co, r)
 		}), " ")
 	}
-	return text(tree.Nodes[0].Role), text(tree.Nodes[0].Name), nil
+	return text(node.Role), text(node.Name), nil
 }
 
 // Sweep scrolls the page's long lists screen by screen, and calls found after each, until that says

@@ -205,14 +205,30 @@ var asScriptsWrite = jsonv2.JoinOptions(jsonv2.MatchCaseInsensitiveNames(true), 
 
 // Call runs a function of scripts/main.js and decodes its result, if result is not nil.
 func (w *World) Call(ctx context.Context, result any, name string, args ...any) error {
-	evaluated, err := Ask(ctx, w, runtime.Evaluate, w.evaluation(Invocation(name, args...)))
-	if err != nil {
-		return err
+	const rounds = 3 // one component of each kind, then its like, then their states
+	script, answers := Invocation(name, args...), map[int]map[string]string{}
+	for round := 0; ; round++ {
+		evaluated, err := Ask(ctx, w, runtime.Evaluate, w.evaluation(strings.TrimSuffix(script, ")")+","+encode(answers)+")"))
+		if err != nil {
+			return err
+		}
+		var text string
+		if evaluated.ExceptionDetails != nil || cdp.Decode(evaluated.Result.Value, &text) != nil {
+			return ErrGone // our script has not run in this document yet
+		}
+		if list, guessed := strings.CutPrefix(text, `{"ask":`); guessed && round < rounds {
+			var ids []int
+			_ = json.NewDecoder(strings.NewReader(list)).Decode(&ids) // our own script wrote it
+			for _, id := range ids {
+				answers[id] = Node{w, id}.implied(ctx)
+			}
+			continue
+		}
+		return decodeReply(text, name, result)
 	}
-	var text string
-	if evaluated.ExceptionDetails != nil || cdp.Decode(evaluated.Result.Value, &text) != nil {
-		return ErrGone // our script has not run in this document yet
-	}
+}
+
+func decodeReply(text, name string, result any) error {
 	reply := struct {
 		Value any
 		Gone  bool

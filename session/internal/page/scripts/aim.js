@@ -29,6 +29,8 @@ function housingOf(field) {
   let housing = field;
   for (let depth = 0, parent = parentOf(field); parent && parent !== document.body && depth < (isEditorInput(field) ? 4 : 2); depth++, parent = parentOf(parent)) {
     if (!isEditorInput(field) && parent.getBoundingClientRect().height > Math.max(field.getBoundingClientRect().height, 20) * 2) break;
+    const { width, height } = housing.getBoundingClientRect();
+    if (isEditorInput(field) && housing.childElementCount && width > 40 && height > 12) break; // it has the editor's lines
     housing = parent;
   }
   return housing;
@@ -50,6 +52,18 @@ function isForeign(el, hit) {
   const inner = climb(hit, (e) => e === el || isControl(e));
   if (!inner || inner === el || !holds(el, inner) || wrappedField(el)) return false;
   return el.localName === 'label' ? !isField(inner) : contentOf(inner) !== contentOf(el);
+}
+
+/** The controls in a mere wrapper that a click on it may land on. @param {Element} el */
+function controlsWithin(el) {
+  return isControl(el) || el.closest('label') ? [] : elementsIn(el).filter((e) => isControl(e) && isShown(e) && !isForeign(el, e));
+}
+
+/** Whether a point in a wrapper is beside such controls. @param {number} id @param {number} x @param {number} y */
+function isBesideControl(id, x, y) {
+  const box = elementOf(id).getBoundingClientRect();
+  const rects = controlsWithin(subjectOf(elementOf(id), 'pointer')).flatMap(rectsOf);
+  return rects.length > 0 && !rects.some((r) => box.x + x >= r.left && box.x + x < r.right && box.y + y >= r.top && box.y + y < r.bottom);
 }
 
 /** Points along a drawn shape, which may fill little of its box. @param {Element} el @returns {Point[]} */
@@ -91,7 +105,8 @@ function givenPoint(el, at) {
   const look = () => {
     const { x, y } = place();
     const hit = elementAtPoint(x, y);
-    return hit && reaches(el, hit) && !isForeign(el, hit) ? { point: { x, y }, cover: null } : { point: null, cover: hit };
+    const pressesAnother = !wrappedField(el) && controlsWithin(el).some((control) => holds(control, hit));
+    return hit && reaches(el, hit) && !isForeign(el, hit) && !pressesAnother ? { point: { x, y }, cover: null } : { point: null, cover: hit };
   };
   if (look().point) return { ...look(), clear: true };
   reveal(el, 'nearest', 'nearest');
@@ -139,10 +154,10 @@ async function isMoving(el) {
 /**
  * Checks that an element can take input, and finds where.
  * @param {number} id
- * @param {{attempt: number, enabled: boolean, steady: boolean, at: Point | null}} needs
+ * @param {{attempt: number, enabled: boolean, steady: boolean, at: Point | null, through: boolean}} needs
  * @returns {Promise<{hindrance: Hindrance} | {point: Point, scrolled: boolean, width: number, height: number}>}
  */
-async function aim(id, { attempt, enabled, steady, at }) {
+async function aim(id, { attempt, enabled, steady, at, through }) {
   const el = elementOf(id);
   if (!isReachable(el)) return { hindrance: { kind: 'hidden' } };
   if (enabled && isDisabled(el)) return { hindrance: { kind: 'disabled' } };
@@ -152,6 +167,15 @@ async function aim(id, { attempt, enabled, steady, at }) {
   elementOf(id);
   // In a frame, the page around it may have to scroll even though the frame need not.
   if (attempt > 0 && window !== top) reveal(el, ALIGNMENTS[(attempt - 1) % ALIGNMENTS.length]);
+  if (through && !(at ? null : freePoint(el).point)) {
+    const spot = () => {
+      const box = el.getBoundingClientRect();
+      return { x: box.x + (at?.x ?? box.width / 2), y: box.y + (at?.y ?? box.height / 2) };
+    };
+    const scrolled = !document.elementsFromPoint(spot().x, spot().y).some((hit) => holds(el, hit));
+    if (scrolled) reveal(el, 'nearest', 'nearest');
+    if (elementAtPoint(spot().x, spot().y)) return { point: spot(), scrolled, width: innerWidth, height: innerHeight };
+  }
   let { point, cover, clear } = at ? givenPoint(el, at) : freePoint(el);
   for (const [block, inline] of clear || at ? [] : ALIGNMENTS.flatMap((across) => ALIGNMENTS.map((down) => [down, across]))) {
     reveal(el, block, inline);
@@ -269,4 +293,25 @@ async function scroll(id, dx, dy) {
   }
   await nextFrame();
   return true;
+}
+
+/**
+ * Where the pointer can rest without keeping a toast or a hint up. It stays in what it shares with the target, which may be a menu.
+ * @param {number} id the covered element, if any @param {number} coverID by default the layer under the pointer
+ * @returns {Point | null}
+ */
+function restingPoint(id, coverID) {
+  const under = allElements().findLast((el) => matches(el, ':hover')) ?? null;
+  const cover = coverID ? elementOf(coverID) : climb(under, (el) => styleOf(el).position === 'fixed');
+  if (!cover) return null;
+  const shared = climb(id ? parentOf(elementOf(id)) : null, (el) => matches(el, ':hover'));
+  for (const area of [shared, null]) {
+    const { x, y, width, height } = area?.getBoundingClientRect() ?? new DOMRect(0, 0, innerWidth, innerHeight);
+    for (const [across, down] of SPOTS.toReversed()) {
+      const point = { x: x + width * across, y: y + height * down };
+      const hit = elementAtPoint(point.x, point.y);
+      if (hit && hit !== under && (!area || holds(area, hit)) && !holds(cover, hit) && !climb(hit, isControl)) return point;
+    }
+  }
+  return null;
 }

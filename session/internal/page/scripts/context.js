@@ -248,9 +248,13 @@ function identityOf(el) {
   return cached('identity', row, () => {
     const texts = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
     let first = '';
+    // What an editor draws, its line numbers included, changes with its value.
+    const drawn = [...row.querySelectorAll('textarea, [role=textbox]')].flatMap((field) => (isEditorInput(field) ? [housingOf(field)]
+      : [...(parentElementOf(field)?.querySelectorAll(':scope > [aria-hidden=true]') ?? [])]));
     // Row numbers and short codes stay with their place, so read on to the first real text.
     while (texts.nextNode() && !/\p{L}{3}/u.test(first)) {
       const parent = texts.currentNode.parentElement;
+      if (drawn.some((part) => part.contains(parent))) continue;
       if (parent && !parent.closest('textarea, select, [contenteditable], [role=combobox], [aria-haspopup]') && (!parent.closest('button') || !/\S/.test((row.textContent ?? '').replace(parent.textContent ?? '', '')))) first += tidy(parent.childElementCount ? texts.currentNode.nodeValue : parent.textContent);
     }
     return clip(first.replace(/\(\d+\)/, ''), 60);

@@ -42,9 +42,9 @@ const styleOf = (el) => cached('style', el, (e) => getComputedStyle(e));
 /** @param {Element} el */
 const shadowOf = (el) => el.shadowRoot ?? closedRoots.get(el);
 /** @param {Element} el @param {string} name */
-const attr = (el, name) => el.getAttribute(name) ?? '';
+const attr = (el, name) => el.getAttribute(name) ?? (name.startsWith('aria-') ? implied(el, name) : '');
 /** @param {string | null | undefined} text */
-const tidy = (text) => (text ?? '').replace(/[\u200b\u00ad\ufeff]/g, '').replace(/\s+/g, ' ').trim();
+const tidy = (text) => (text ?? '').replace(/[\u200b\u00ad\ufeff\p{Bidi_Control}]/gu, '').replace(/\s+/g, ' ').trim();
 /** @param {string} text @param {number} most */
 const clip = (text, most) => (text.length > most ? text.slice(0, most - 1).toWellFormed() + '…' : text);
 /** @param {Node} node @returns {node is Element} */

@@ -47,7 +47,7 @@ function checkedOf(el) {
 function toggleOf(el) {
   const mayWrapOne = () => el.closest('label') || (el.childElementCount <= 4 && el.getBoundingClientRect().height < 60 && !isRowLike(el));
   const control = !isControl(el) && mayWrapOne() ? fieldOf(el) : el;
-  if (checkedOf(control)) return `${control.hasAttribute('aria-pressed') ? 'pressed' : 'checked'}=${checkedOf(control)}`;
+  if (checkedOf(control)) return `${attr(control, 'aria-pressed') ? 'pressed' : 'checked'}=${checkedOf(control)}`;
   const details = el.localName === 'summary' && parentElementOf(el);
   if (details instanceof HTMLDetailsElement) return `expanded=${details.open}`;
   if (/^(true|false)$/.test(attr(el, 'aria-expanded'))) return `expanded=${attr(el, 'aria-expanded')}`;
@@ -130,7 +130,7 @@ function stateOf(el, attribute = '') {
   return {
     visible: isReachable(el) && (isField(el) || !isTransparent(el)),
     enabled: !isDisabled(el),
-    readOnly: el.hasAttribute('readonly') || attr(el, 'aria-readonly') === 'true',
+    readOnly: el.hasAttribute('readonly') || attr(el, 'aria-readonly') === 'true' || (roleOf(el) === 'textbox' && !methodOf(el)),
     texts: isField(el) && checkedOf(el) === '' ? [heldValue(el)] : [visibleText(el), visibleText(el, true)],
     value: heldValue(el),
     values: el instanceof HTMLSelectElement ? [...el.selectedOptions].map((option) => option.value) : [],
@@ -148,6 +148,7 @@ function stateOf(el, attribute = '') {
     select: select ? idOf(select) : 0,
     identity: identityOf(el),
     additions: additionCount,
+    changes: changeCount,
     description: describe(el),
   };
 }

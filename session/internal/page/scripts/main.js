@@ -5,7 +5,7 @@ const api = {
   aim, alerts, arm, awaitTimers, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll,
   setValue, settle, snapshot, sweep, tookDrag,
   watch, unwatch, startCapture, stopCapture, nextFrame, nextBox,
-  isDormant, lateTimers, leaveFilter, searchOf, seedStorage, showsBeside,
+  isBesideControl, restingPoint, isDormant, lateTimers, leaveFilter, searchOf, seedStorage, showsBeside,
   segments: (id) => segmentsOf(elementOf(id)),
   disarm: () => (armed = null),
   survey: (wanted, id) => survey(wanted, id ? elementOf(id) : null),
@@ -51,13 +51,16 @@ const api = {
 };
 
 /** @type {any} */ (globalThis).edgepilot = {
-  /** @param {string} name @param {unknown[]} args */
-  async call(name, args) {
+  /** @param {string} name @param {unknown[]} args @param {typeof answers} told */
+  async call(name, args, told = {}) {
     memos = new Map();
+    takeAnswers(told);
     watchRoot(document);
     changeWanted = true;
     try {
-      return JSON.stringify({ value: await api[name](...args) });
+      const value = api[name](...args);
+      const ask = LOOKS.has(name) && unsure.size ? [...unsure.values()].map(idOf) : undefined;
+      return JSON.stringify({ ask, value: await value });
     } catch (error) {
       return JSON.stringify(error instanceof Gone ? { gone: true } : { error: error instanceof Error ? error.message : String(error) });
     } finally {

@@ -35,7 +35,7 @@ function roleOf(el) {
   }
   const editable = plain ? null : el.getAttribute('contenteditable');
   if ((editable !== null && editable !== 'false') || (el.localName === 'body' && document.designMode === 'on')) return 'textbox';
-  return TAG_ROLES[el.localName] ?? '';
+  return TAG_ROLES[el.localName] ?? (given ? '' : implied(el, 'role'));
 }
 
 /** Whether it holds a value, and so is known by a label rather than by its own text. @param {Element} el */

@@ -24,7 +24,7 @@ function byText(scope, part, all) {
       if (!isElement(child)) text += nodeTypeOf(child) === Node.TEXT_NODE ? child.nodeValue : '';
       else if (!UNRENDERED.has(child.localName)) text += visit(child);
     }
-    const squeezed = text.length < 2000 || found.length === before ? text.toLowerCase().replace(/[\s\u200b\u00ad]+/g, '') : '';
+    const squeezed = text.length < 2000 || found.length === before ? tidy(text).toLowerCase().replaceAll(' ', '') : '';
     if (found.length === before && squeezed.includes(bare) && (squeezed === bare || hasWords(contentOf(el).toLowerCase() + ' ' + tidy(text).toLowerCase(), want))) {
       found.push([el.localName === 'slot' ? (climb(el, (e) => e.localName !== 'slot') ?? el) : el, squeezed]);
     }

@@ -9,7 +9,7 @@ const MOST_OPTIONS = 25;
 function statesOf(el) {
   const states = [];
   const checked = checkedOf(el);
-  if (checked === 'true') states.push(el.hasAttribute('aria-pressed') ? 'pressed' : 'checked');
+  if (checked === 'true') states.push(attr(el, 'aria-pressed') ? 'pressed' : 'checked');
   if (checked === 'mixed') states.push('mixed');
   if (matches(el, ':disabled') || attr(el, 'aria-disabled') === 'true') states.push('disabled');
   const expanded = el.localName === 'summary' ? String(parentElementOf(el)?.hasAttribute('open')) : attr(el, 'aria-expanded');
