@@ -86,6 +86,7 @@ type search struct {
 	use      Use
 	others   []string
 	reworded bool // none of the recorded page's other words are left, as after a translation
+	named    int  // how many of the page's elements have its field name, id or test id
 	echoed   bool // some control of its kind still has most of its words, so its place must not decide
 }
 
@@ -100,6 +101,12 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 	s.echoed = s.reworded && slices.ContainsFunc(page, func(e Element) bool {
 		return !e.Hidden && e.kind() == f.kind() && textSimilarity(s.old.says, fold(e.Says())) >= 0.5
 	})
+
+	for i := range page {
+		if !page[i].Hidden && s.sharesName(&page[i]) {
+			s.named++
+		}
+	}
 
 	result := Result{Index: -1}
 	for i := range page {
@@ -141,6 +148,13 @@ func (s *search) pageIsReworded() bool {
 	return len(kept)*3 < len(s.others)
 }
 
+// sharesName reports whether an element is a field with the recorded field's own name, which no translation changes.
+func (s *search) sharesName(e *Element) bool {
+	old := s.old
+	return old.isField() && e.isField() && old.Value == e.Value && ((old.Field == e.Field && dependable(e.Field)) ||
+		(old.TestID == e.TestID && dependable(e.TestID)) || (old.Field == "" && old.ID == e.ID && dependable(e.ID)))
+}
+
 func (s *search) judge(index int) Candidate {
 	c := Candidate{Index: index, profile: profileOf(&s.page[index]), old: s.old, own: s.isOwn(&s.page[index])}
 	if c.own {
@@ -149,6 +163,9 @@ func (s *search) judge(index int) Candidate {
 	c.values = compare(c.old, c.profile)
 	// A row may move. Its anchors then stand for its place in the list.
 	samePlace := c.values[sigSamePath] == 1 || s.hasPlaceInRow(&c)
+	if s.named == 1 { // fields may have changed places too
+		samePlace = s.sharesName(c.profile.Element)
+	}
 	sameLook := s.old.Classes == c.profile.Classes && s.old.Type == c.profile.Type
 	placeMayDecide := !s.echoed || c.values[sigSimilarWords] >= 0.5
 	c.values.set(sigTranslated, s.reworded && samePlace && sameLook && placeMayDecide)

@@ -36,6 +36,9 @@ func (s *search) veto(c *Candidate) string {
 	if shape(known(old.Element)) == shape(known(now.Element)) {
 		return ""
 	}
+	if s.named == 1 && old.isField() && !s.sharesName(now.Element) && c.values[sigSimilarWords] < 0.6 && c.values[sigSynonym] == 0 {
+		return "another field has its name"
+	}
 	hasNewIcon := old.says == "" && now.Icon != old.Icon
 	if slices.Contains(s.others, shape(known(now.Element))) || (hasNewIcon && slices.Contains(s.others, shape(now.Icon))) {
 		return "it is another element of the recorded page"

@@ -44,6 +44,8 @@ type Effects struct {
 	Page *Page
 	// Before is its snapshot as it was last given out, or nil if this is another document.
 	Before []string
+	// Left is that of the document that it has replaced, if any.
+	Left []string
 	// Moved is set if its address has changed since.
 	Moved bool
 }
@@ -82,7 +84,7 @@ func (w *Workbench) Act(ctx context.Context, actions ...Action) (Effects, error)
 	events := w.live.Events(w.reported)
 	effects.Notes = append(effects.Notes, w.happenings(events)...)
 	if slices.ContainsFunc(events, func(e session.Event) bool { return e.Tab == tab && e.Loaded }) || tab != w.live.Current() {
-		w.page = nil
+		effects.Left, w.page = w.page, nil
 	}
 	if len(effects.Steps) > 0 && err == nil && slices.ContainsFunc(actions, func(a Action) bool { return a.Step.Action != format.Expect }) {
 		effects.Before = w.page
@@ -126,9 +128,10 @@ const maxCallsTold = 6
 // happenings tells of what has happened since the last reply.
 func (w *Workbench) happenings(events []session.Event) []string {
 	var calls, notes []string
+	precached := w.live.WorkersOwn()
 	for _, e := range w.live.Exchanges() {
 		isWrite := e.Method != "GET"
-		if e.Seq > w.reported && e.Timer != model.Interval && isWorthTelling(e) {
+		if e.Seq > w.reported && e.Timer != model.Interval && isWorthTelling(e) && !precached[e.ID] {
 			if line := w.callLine(e, 60); isWrite {
 				isRead := func(c string) bool { return strings.HasPrefix(c, "GET") }
 				calls = slices.Insert(calls, len(slices.DeleteFunc(slices.Clone(calls), isRead)), line)
@@ -163,7 +166,11 @@ func (w *Workbench) happenings(events []session.Event) []string {
 		case session.PermissionAsked:
 			note = permissionNote(e.Text)
 		case session.ChooserOpen:
-			note = "a file chooser was asked for: upload answers one"
+			if e.Tab.AsksForFile() {
+				note = "a file chooser was asked for: upload answers one"
+			}
+		case session.FieldInvalid:
+			note = "the form was not sent: " + e.Text
 		default:
 		}
 		if note != "" && !slices.Contains(notes, note) && len(notes) < 8 {
@@ -188,7 +195,7 @@ func (w *Workbench) callLine(e *model.Exchange, most int) string {
 	if origin, rest := model.SplitURL(w.recorder.Scope.Origins, address); origin == "app" {
 		address = rest
 	}
-	if address = w.vault.Redact(address); len(address) > most {
+	if address = w.vault.Redact(format.Legible(w.vault.Redact(address))); len(address) > most {
 		address = strings.ToValidUTF8(address[:most], "") + "…"
 	}
 	return w.vault.Redact(report.Asked(e, cmp.Or(address, "/"))) + " " + report.Answer(e)

@@ -69,6 +69,9 @@ func (e *editing) accept(id string) error {
 	for _, shown := range last.Steps {
 		at := e.StepIndex(shown.ID)
 		isAsked := id == "" || id == shown.ID
+		if shown.Heal == nil && shown.Moved != nil {
+			shown.Heal = &report.Heal{Target: shown.Moved}
+		}
 		if shown.Heal != nil && shown.Setup == "" && at >= 0 && isAsked && e.Steps[at].Digest() == shown.Digest {
 			e.acceptHeal(at, shown.Heal)
 		}

@@ -78,6 +78,7 @@ func (w *Workbench) snapshot(ctx context.Context, scope session.Node) (*Page, er
 	lines := withoutSpareRefs(detailed, outline)
 	if scope == (session.Node{}) {
 		w.page = append([]string{}, lines...)
+		w.recorder.Showed(outline)
 	}
 	title, _ := w.live.Title(ctx) // the page has just left: its lines are still what it showed
 	return &Page{URL: w.vault.Redact(w.live.Current().URL()), Title: w.vault.Redact(title), Lines: lines, Detailed: detailed}, nil

@@ -225,6 +225,8 @@ func (s source) navigating(e *cdppage.EventFrameStartedNavigating) {
 		s.person.Navigating(tab, string(e.NavigationType), e.URL)
 		s.traffic.Acted()
 		tab.NavigationStarted(e)
+	} else {
+		s.target.FrameStarted(e)
 	}
 }
 
@@ -244,6 +246,8 @@ func (s source) moved(e *cdppage.EventNavigatedWithinDocument) {
 func (s source) stoppedLoading(e *cdppage.EventFrameStoppedLoading) {
 	if tab := s.target.OwnTab(); tab.IsMain(e.FrameID) {
 		tab.StoppedLoading(s.traffic.InFlight(tab.Loader()))
+	} else {
+		s.target.FrameStopped(e.FrameID)
 	}
 }
 
@@ -299,6 +303,8 @@ func (s source) told(e *runtime.EventBindingCalled) {
 		s.finder.Saw(message.Token, Sighting{States: message.States, Settled: !message.Loading && from.IsTop()})
 	case "permission":
 		s.pages.Log(Event{Kind: PermissionAsked, Tab: from.Tab(), Text: message.Name})
+	case "invalid":
+		s.pages.Log(Event{Kind: FieldInvalid, Tab: from.Tab(), Text: message.Name})
 	case "human":
 		s.traffic.Acted()
 		s.person.Told(from, e.Payload)

@@ -29,12 +29,14 @@ const (
 	TabOpened    = page.TabOpened
 	TabClosed    = page.TabClosed
 	Downloading  = page.Downloading // Text is the file's name
-	Downloaded   = page.Downloaded
+	Downloaded   = page.Downloaded  // Detail is what kind of content it has, if that is known
 	PageError    = page.PageError   // an uncaught exception
 	ChooserOpen  = page.ChooserOpen // a file chooser was asked for
 	Refused      = page.Refused     // a request to URL was outside the allowed origins
 
 	PermissionAsked = page.PermissionAsked // Text names one that the page wants, and has not been granted
+	FrameLoads      = page.FrameLoads      // an inner frame began to load
+	FieldInvalid    = page.FieldInvalid    // Text names a field that kept its form from being sent, and why
 )
 
 // The failures of a tab as a whole.

@@ -129,3 +129,6 @@ func (s *Session) ask(ctx context.Context, e model.Exchange, headers map[string]
 	}
 	return &e, nil
 }
+
+// WorkersOwn returns the ids of the reads that a service worker made for itself, as when it fills its cache.
+func (s *Session) WorkersOwn() map[int]bool { return s.traffic.WorkersOwn() }

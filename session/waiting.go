@@ -145,3 +145,17 @@ func (s *Session) AwaitLoad(ctx context.Context, timeout time.Duration) error {
 
 // Loading reports whether the current tab is on its way to another page.
 func (s *Session) Loading() bool { return s.pages.Loading() }
+
+// AwaitFrames waits, up to a limit, for the inner frames that began to load after a Mark. With a patience, one gets so long to begin.
+func (s *Session) AwaitFrames(ctx context.Context, since int64, patience, limit time.Duration) {
+	s.signal.Until(ctx, patience, func() bool {
+		return s.Dialog() != nil || slices.ContainsFunc(s.Events(since), func(e Event) bool { return e.Kind == FrameLoads })
+	})
+	s.pages.AwaitFrames(ctx, since, limit)
+}
+
+// LoadLimit is the least time that a page gets to load.
+const LoadLimit = wait.LoadLimit
+
+// Fetching returns the address of a script, style or read for which the page may have been waiting since a Mark, or nothing.
+func (s *Session) Fetching(since int64) string { return s.traffic.Fetching(since, s.Current().URL()) }

@@ -244,3 +244,17 @@ func TestATokenInTheEndpointStaysOutOfErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImportedClickBesideAWrappersButtonStaysBesideIt(t *testing.T) {
+	t.Parallel()
+	s, app := shared(t), serve(t, map[string]string{
+		"/": `<footer style="width:300px;padding:20px;text-align:center"><button onclick="did('sent')">Send</button></footer>`,
+	})
+	write(t, "corner.json", `{"steps":[{"type":"navigate","url":"`+app.URL+`/"},
+		{"type":"click","selectors":["footer"],"offsetX":4.5,"offsetY":6},
+		{"type":"click","selectors":["footer"],"offsetX":170,"offsetY":30}]}`)
+	s.must(t, "import_scenario", args{"path": "corner.json", "name": "corner"})
+	app.did(t, "sent")
+	s.must(t, "replay", args{"name": "corner"}, "PASS")
+	app.did(t, "sent")
+}

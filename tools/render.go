@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"edgepilot/scenarios"
+	"edgepilot/scenarios/format"
 )
 
 // The sizes of replies, in estimated tokens.
@@ -77,6 +78,19 @@ func defused(text string) string {
 	}
 	escape := func(quoted string) string { return strings.ReplaceAll(quoted, "[ref=", `[ref\u003d`) }
 	return quotedOrAddress.ReplaceAllStringFunc(text, escape)
+}
+
+// legible shows the letters of other scripts in a reply's addresses.
+func legible(text string) string {
+	if !strings.Contains(text, "%") {
+		return text
+	}
+	return quotedOrAddress.ReplaceAllStringFunc(text, func(found string) string {
+		if strings.Contains(found, `"`) {
+			return found
+		}
+		return format.Legible(found)
+	})
 }
 
 func heading(page *scenarios.Page) string {
@@ -163,10 +177,58 @@ func fold(all []string) []string {
 // firstPart is as much of some lines as an action's reply takes.
 func firstPart(all []string, most int) []string {
 	parts := split(fold(all), most)
-	if len(parts) > 1 {
-		return append(parts[0], "(more follows: use snapshot, with find or part)")
+	if len(parts) == 1 {
+		return parts[0]
 	}
-	return parts[0]
+	kept := append(parts[0], "(more follows: use snapshot, with find or part)")
+	// A form that is cut off still shows its last buttons, one of which sends it.
+	for at, line := range slices.Backward(parts[0]) {
+		isOutside := func(other string) bool { return depthOf(other) <= depthOf(line) }
+		if strings.HasSuffix(roleOf.FindString(line), "- form") && !slices.ContainsFunc(parts[0][at+1:], isOutside) {
+			rest := append(slices.Concat(parts[1:]...), "")
+			buttons := slices.DeleteFunc(rest[:slices.IndexFunc(rest, isOutside)], func(other string) bool {
+				return !strings.HasSuffix(roleOf.FindString(other), "- button")
+			})
+			return append(kept, buttons[max(len(buttons)-3, 0):]...)
+		}
+	}
+	return kept
+}
+
+var (
+	menuLine = regexp.MustCompile(`^ *- (navigation|menu|menubar|tree|group|row|heading|img|button|(link|menuitem|treeitem))\b`)
+	marks    = regexp.MustCompile(` \[(ref=e\d+|current|selected|expanded)\]`)
+)
+
+// foldMenus shortens a site's navigation where the page before had the same, or where it would crowd out the content.
+func foldMenus(all, earlier []string, most int) []string {
+	const longRun, shown = 12, 4
+	known, crowded := map[string]bool{}, len(split(fold(all), most)) > 1
+	for _, line := range earlier {
+		known[marks.ReplaceAllString(line, "")] = true
+	}
+	var kept []string
+	for i := 0; i < len(all); {
+		isLandmark := strings.HasSuffix(roleOf.FindString(all[i]), "- navigation")
+		end, links, why := i, 0, "as on the last page"
+		for ; end < len(all) && known[marks.ReplaceAllString(all[end], "")] && menuLine.MatchString(all[end]); end++ {
+			links += min(len(menuLine.FindStringSubmatch(all[end])[2]), 1)
+		}
+		if end-i < longRun && crowded && isLandmark {
+			for end = i + 1; end < len(all) && depthOf(all[end]) > depthOf(all[i]); {
+				end++
+			}
+			links, why = end-i, "of navigation"
+		}
+		if end-i < longRun || links*2 < end-i {
+			kept, i = append(kept, all[i]), i+1
+			continue
+		}
+		indent := strings.Repeat("  ", depthOf(all[i+shown]))
+		kept = append(append(kept, all[i:i+shown]...), fmt.Sprintf("%s(%d more lines %s: use snapshot, with find)", indent, end-i-shown, why))
+		i = end
+	}
+	return kept
 }
 
 // changes returns the lines that are new or different, and those that have gone. A field that
@@ -210,14 +272,14 @@ func renderEffects(effects scenarios.Effects) string {
 	switch {
 	case page == nil:
 	case effects.Before == nil:
-		text = append(append(text, heading(page)), firstPart(page.Lines, pageTokens)...)
+		text = append(append(text, heading(page)), firstPart(foldMenus(page.Lines, effects.Left, pageTokens), pageTokens)...)
 	default:
 		added, gone := changes(effects.Before, page.Lines, strings.Join(effects.Steps, "\n"))
 		if effects.Moved {
 			text = append(text, heading(page))
 		}
 		if len(added) > 0 {
-			text = append(append(text, "Changed:"), firstPart(added, changeTokens)...)
+			text = append(append(text, "Changed:"), firstPart(foldMenus(added, nil, changeTokens), changeTokens)...)
 		}
 		if len(gone) > len(added) || (len(gone) > 0 && slices.ContainsFunc(gone, refOf.MatchString)) {
 			first := strings.TrimPrefix(strings.TrimSpace(refOf.ReplaceAllString(gone[0], "")), "- ")

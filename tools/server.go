@@ -102,7 +102,11 @@ func (t *tool) handler(workbench *scenarios.Workbench) mcp.ToolHandler {
 		} else if err != nil {
 			answer = reply{text: strings.TrimSpace(err.Error() + "\n" + answer.text), failed: true}
 		}
-		content := &mcp.TextContent{Text: bounded(defused(workbench.Redact(answer.text)))}
+		text := workbench.Redact(answer.text)
+		if shown := legible(text); shown != text {
+			text = workbench.Redact(shown)
+		}
+		content := &mcp.TextContent{Text: bounded(defused(text))}
 		result := &mcp.CallToolResult{IsError: answer.failed, Content: []mcp.Content{content}}
 		if answer.image != nil {
 			result.Content = append(result.Content, &mcp.ImageContent{Data: answer.image, MIMEType: "image/png"})

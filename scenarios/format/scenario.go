@@ -150,6 +150,10 @@ type Outcome struct {
 	Opens    int    `json:"opens,omitempty"`
 	Closes   int    `json:"closes,omitempty"`
 	Download string `json:"download,omitempty"`
+	// Content is what the download turned out to be: "empty", "html", "pdf", "zip" or other "data".
+	Content string `json:"content,omitempty"`
+	// Frame is set where an inner frame loaded, and the page around it stayed.
+	Frame bool `json:"frame,omitempty"`
 	// Reworks is set where the field made something else of the value than a mask would.
 	Reworks bool `json:"reworks,omitempty"`
 	// State is the one that a click put its control in, such as "checked=true". Where it holds already, replay does not click.

@@ -183,8 +183,15 @@ func (p *Performer) Observe(tab *session.Tab, since, until int64) format.Outcome
 			}
 		case session.Downloading:
 			outcome.Download = p.Vault.Redact(event.Text)
+		case session.Downloaded:
+			if outcome.Content == "" || event.Detail < outcome.Content { // of several, the same one in whichever order they end
+				outcome.Content = event.Detail
+			}
+		case session.FrameLoads:
+			outcome.Frame = outcome.Frame || event.Tab == tab
 		default:
 		}
 	}
+	outcome.Frame = outcome.Frame && !outcome.Loaded
 	return outcome
 }

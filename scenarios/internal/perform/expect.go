@@ -89,7 +89,8 @@ func (c *check) observe(ctx context.Context) (verdict, error) {
 	s := c.Session
 	switch c.step.Check.Kind {
 	case "url":
-		return c.compare("the URL is", "contains", s.Current().URL())
+		address := s.Current().URL()
+		return c.compare("the URL is", "contains", address, format.Legible(address))
 	case "title":
 		title, err := s.Title(ctx)
 		if err != nil {
@@ -156,6 +157,9 @@ func (c *check) states(ctx context.Context) ([]session.State, int, error) {
 // pageStates reads the page's text as written and, only if that does not settle it, as styled.
 func (c *check) pageStates(ctx context.Context) ([]session.State, int, error) {
 	states := []session.State{{Visible: true}}
+	if c.Recalled != "" && !negated(c.step) && c.step.Check.When == "" {
+		states[0].Texts = []string{c.Recalled}
+	}
 	for _, styled := range []bool{false, true} {
 		text, err := c.Session.Text(ctx, styled)
 		if err != nil {
@@ -254,4 +258,10 @@ func (c *check) observeDownload() (verdict, error) {
 // Holds looks once at an expanded expectation about the page, without making it a step.
 func (p *Performer) Holds(ctx context.Context, step *format.Step, locator Locator) bool {
 	return (&check{Performer: p, step: step, locator: locator}).look(ctx) == nil
+}
+
+// HoldsFor reports whether a text is as an expanded text check wants it.
+func (p *Performer) HoldsFor(step *format.Step, text string) bool {
+	found, _ := (&check{Performer: p, step: step}).compare("", "contains", text) // a bad pattern holds for none
+	return found.holds
 }

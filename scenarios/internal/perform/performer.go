@@ -54,6 +54,8 @@ type Performer struct {
 	BeforeLoad func(context.Context) error
 	// DaysLater is the number of days since the recording.
 	DaysLater int
+	// Recalled, if set, is the page's text as it was, which a check of that looks at.
+	Recalled string
 	// Earlier is the traffic of sessions that this one has replaced.
 	Earlier []*model.Exchange
 
@@ -220,17 +222,37 @@ type spent struct{ cause error }
 
 func (s spent) Error() string { return s.cause.Error() }
 
-// Wait is Session.Retry, with the wait named in its failure.
+// Wait is Session.Retry, with the wait named in its failure. A full wait goes on while the page is fetching what it may need, up to
+// session.LoadLimit: a development server compiles at the first request.
 func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() error) error {
 	began := time.Now()
-	err := p.Session.Retry(ctx, timeout, try)
-	if notReady := (*session.NotReady)(nil); errors.As(err, &notReady) {
-		if notReady.Kind == session.Loading { // which gets longer than the timeout
+	for round := 0; ; round++ {
+		var fetched time.Time
+		err := p.Session.Retry(ctx, timeout, func() error {
+			err := try()
+			if err != nil && time.Since(began) > timeout/2 && p.Fetching() != "" {
+				fetched = time.Now()
+			}
+			return err
+		})
+		notReady, is := errors.AsType[*session.NotReady](err)
+		if !is {
+			return err
+		}
+		if timeout >= p.Timeout && time.Since(fetched) < timeout/2 && time.Since(began) < session.LoadLimit {
+			continue
+		}
+		if round > 0 || notReady.Kind == session.Loading { // which gets longer than the timeout
 			timeout = max(timeout, time.Since(began).Round(time.Second))
 		}
-		return &TimedOut{notReady.Reason, timeout, p.Session.CoveredBy(err)}
+		return &TimedOut{Reason: notReady.Reason, After: timeout, Cover: p.Session.CoveredBy(err), Fetching: p.Fetching()}
 	}
-	return err
+}
+
+// Fetching names a script, style or read that the page may be waiting for, or nothing.
+func (p *Performer) Fetching() string {
+	address, _, _ := strings.Cut(p.Session.Fetching(p.LastAction()), "?")
+	return address
 }
 
 // TimedOut is the last reason for waiting, when the time was up.
@@ -239,9 +261,16 @@ type TimedOut struct {
 	After  time.Duration
 	// Cover is the element that was in the way, if any.
 	Cover session.Node
+	// Fetching is what the page was still loading, if anything.
+	Fetching string
 }
 
-func (t *TimedOut) Error() string { return fmt.Sprintf("%s (waited %s)", t.Reason, t.After) }
+func (t *TimedOut) Error() string {
+	if t.Fetching != "" {
+		return fmt.Sprintf("%s (waited %s, and %.200s is still loading)", t.Reason, t.After, t.Fetching)
+	}
+	return fmt.Sprintf("%s (waited %s)", t.Reason, t.After)
+}
 
 // FindExact returns the element of an expanded fingerprint, if it is on the page unchanged.
 func (p *Performer) FindExact(ctx context.Context, print fingerprint.Fingerprint) (session.Node, error) {

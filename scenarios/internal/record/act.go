@@ -60,6 +60,8 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 			return Result{}, err
 		}
 	}
+	r.Recalled = r.recall(ctx, &action)
+	defer func() { r.Recalled = "" }()
 	l := r.newLocator(action)
 	if err := r.prepare(ctx, l); err != nil {
 		return Result{}, err
@@ -85,6 +87,9 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 		return result, l.explain(err)
 	}
 
+	if r.Recalled != "" {
+		result.Notes = append(result.Notes, "it has gone since the last reply showed it; replay looks for it in the page's text, at once")
+	}
 	if done.Filled.OnlyClicked {
 		*step = format.Step{ID: step.ID, Action: format.Click, Target: step.Target}
 		r.Amend(step.ID, func(flow *model.Step) { flow.Deed = model.Acts })

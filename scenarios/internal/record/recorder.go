@@ -37,7 +37,8 @@ type Recorder struct {
 	relaxed   []Relaxed
 	broken    map[string]error
 	warned    map[string]bool
-	clickedAt string // the page of the last click or hover, without its query
+	clickedAt string   // the page of the last click or hover, without its query
+	shown     []string // the page's texts in the replies since the last action
 	settled   *settled
 	unsaved   bool
 	rows      rows

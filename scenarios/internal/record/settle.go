@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -35,6 +36,9 @@ func (r *Recorder) settle(ctx context.Context) error {
 		}
 		s.Drain(ctx, r.open.seq, r.Timeout, readLimit)
 		s.AwaitCode(ctx, codeSince, readLimit)
+		if !r.Observe(r.open.tab, r.open.seq, math.MaxInt64).Loaded { // a new page has had its wait for them
+			s.AwaitFrames(ctx, codeSince, 0, r.Timeout)
+		}
 		rested := session.Mark()
 		codeSince = rested // what has not come by now is not waited for again
 		err := s.Settle(ctx, quiet, settleLimit, stillSince(r.open.seq))

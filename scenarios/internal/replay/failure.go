@@ -45,6 +45,7 @@ func (r *Run) fail(ctx context.Context, err error) {
 		defer cancel()
 		r.explain(failure, at, r.rootCause(at))
 		r.explainQuestion(ctx, failure, at)
+		r.explainHoldUp(failure, at)
 		r.quote(ctx, failure)
 		r.gather(ctx, failure, at.locator)
 	}
@@ -118,6 +119,25 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		}
 	case step.Action == format.Navigate:
 		failure.Advice = "To run against another address, pass base_url."
+	}
+}
+
+// explainHoldUp puts first what kept the page from going on: then neither it nor its calls need have changed.
+func (r *Run) explainHoldUp(failure *report.Failure, at *stepFailure) {
+	if failure.Aborted || !isStuck(at.cause) {
+		return
+	}
+	for _, e := range r.session.Events(r.performer.LastAction()) {
+		if e.Kind == session.FieldInvalid && (r.awaitsWrite(at.step) || r.sent != nil) {
+			failure.Quotes = append(failure.Quotes, "the form was not sent: "+e.Text)
+			failure.Changed, r.result.Revisions = "page", nil
+			failure.Advice = "Give that field a valid value: edit_scenario set the value of its fill, or insert one, after replay with keep: true."
+			return
+		}
+	}
+	if address := r.performer.Fetching(); address != "" {
+		failure.Changed, failure.Advice = "", fmt.Sprintf("The page is still waiting for %.200s: look at the server's log, "+
+			"or pass a longer timeout_ms. If that is meant to stay open: %s", address, failure.Advice)
 	}
 }
 

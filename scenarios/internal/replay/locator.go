@@ -43,6 +43,8 @@ type locator struct {
 	recorded *model.Choice       // the recorded target, if another member stands in
 	node     session.Node
 	prepared bool
+	// keepsForLater is set by closesOwnDialog.
+	keepsForLater bool
 	// dependent names the later step that cannot be done yet, and so would confirm this one.
 	dependent    *format.Step
 	coveredAt    time.Time
@@ -160,7 +162,7 @@ func (l *locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 			return session.Node{}, err
 		}
 	}
-	if l.needsProof() && l.waited(grace) && l.findDependent(ctx) {
+	if l.needsProof() && l.waited(grace) && (l.findDependent(ctx) || l.closesOwnDialog()) {
 		if err := l.look(ctx, print); err != nil {
 			return session.Node{}, err
 		}
@@ -201,6 +203,9 @@ func (l *locator) take(ctx context.Context, print fingerprint.Fingerprint, isTar
 	}
 	if l.exact() && match.Elsewhere && isTarget && len(element.Sections) > 0 && len(print.Sections) > 0 {
 		l.note(fmt.Sprintf("it now stands under %q, not %q", element.Sections[0], print.Sections[0]))
+		if now, err := l.r.harden(ctx, node, print); err == nil { // one that has gone is found again
+			l.shown.Moved = l.r.saved(now)
+		}
 	}
 	if match.Guessed {
 		l.note("only its order told this run's record from earlier ones of that name: put {{unique}} into the name")

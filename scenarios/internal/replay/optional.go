@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/session"
 )
@@ -59,4 +60,39 @@ func (r *Run) takeOptional(ctx context.Context, part Part, step *format.Step, co
 	r.expect()
 	reached, _ := node.Click(ctx, session.Press{}) // one that is itself covered is not what is in the way
 	return reached
+}
+
+// optionalPage returns the steps on the page that a step led to, if all of them are optional and the last led on, as on a consent page.
+func optionalPage(steps []format.Step, lead int) []format.Step {
+	var found []format.Step
+	for i := lead + 1; steps[lead].Outcome.Page != nil && i < len(steps) && steps[i].Optional; i++ {
+		if steps[i].Outcome.Page != nil {
+			found = steps[lead+1 : i+1]
+		}
+	}
+	return found
+}
+
+// isPastOptional reports whether a step has led straight to where the optional page after it did.
+func (r *Run) isPastOptional(step *format.Step, address string) bool {
+	return slices.ContainsFunc(optionalPage(r.part().Steps, r.order[step.ID]), func(later format.Step) bool {
+		return later.Outcome.Page != nil && oracle.IsAt(*later.Outcome.Page, r.Flow(), address)
+	})
+}
+
+// allowForOptionalPages loosens the checks around each: the step before it may lead past it, and so make the calls that followed it.
+func (r *Run) allowForOptionalPages(s *format.Scenario) {
+	for lead, step := range s.Steps {
+		for _, later := range optionalPage(s.Steps, lead) {
+			for i := range s.Assertions {
+				switch a := &s.Assertions[i]; {
+				case a.ReadBack:
+				case a.Earliest == later.ID && later.Outcome.Page != nil:
+					a.Earliest, a.Required = step.ID, a.Required && !slices.Contains(r.excused, later.ID)
+				case a.Deadline == step.ID:
+					a.Redirect = nil // where the tab ends up is checked
+				}
+			}
+		}
+	}
 }

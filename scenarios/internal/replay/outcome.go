@@ -66,6 +66,9 @@ func (r *Run) awaitOutcome(ctx context.Context, step *format.Step, l *locator) e
 	if timedOut := (*perform.TimedOut)(nil); unmet != nil && errors.As(err, &timedOut) {
 		return unmet
 	}
+	if err == nil && step.Outcome.Frame { // a page may ignore input until then. One that now does without the frame is as good
+		r.session.AwaitFrames(ctx, r.performer.LastAction(), min(grace, r.Timeout), r.Timeout)
+	}
 	return err
 }
 
@@ -84,6 +87,8 @@ func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatc
 		return &mismatch{what: "the page", expected: "its tab to close", seen: "it still open"}
 	case want.Download != "" && !slices.ContainsFunc(r.session.Events(p.LastAction()), isDownload):
 		return &mismatch{what: "the page", expected: fmt.Sprintf("the download %q", want.Download), seen: "none"}
+	case want.Content != "" && seen.Content != "" && seen.Content != want.Content:
+		return &mismatch{what: "the download's content", expected: want.Content, seen: seen.Content, backend: true}
 	case r.session.Dialog() != nil:
 		return nil
 	case !l.reachedState(ctx):
@@ -96,7 +101,7 @@ func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatc
 	case seen.Loaded && seen.Page == nil:
 		return &mismatch{what: "loading " + address, expected: "a page", seen: "a network error", backend: true}
 	case !oracle.IsAt(*want.Page, p.Flow(), address):
-		if l.followMovedLink(ctx, address, seen.Page) {
+		if r.isPastOptional(step, address) || l.followMovedLink(ctx, address, seen.Page) {
 			return nil
 		}
 		return &mismatch{what: "the page", expected: "to be at " + want.Page.Path, seen: address}

@@ -67,7 +67,7 @@ func (l *locator) use() fingerprint.Use {
 	switch {
 	case l.step.Check != nil && l.step.Check.ReadsContent():
 		return fingerprint.Reading
-	case l.step.Check == nil && !l.step.Optional && l.proof() != "":
+	case l.step.Check == nil && !l.step.Optional && (l.proof() != "" || l.keepsForLater):
 		return fingerprint.Provable
 	}
 	return fingerprint.Unprovable
@@ -76,6 +76,22 @@ func (l *locator) use() fingerprint.Use {
 // needsProof reports whether a candidate with a longer name was refused only because nothing would confirm it.
 func (l *locator) needsProof() bool {
 	return l.match.Longer && l.step.Check == nil && !l.step.Optional && l.dependent == nil && l.r.Heal
+}
+
+// closesOwnDialog reports whether the longer name is that of the same button, in a dialog that keeps what the flow entered for a later
+// call. That may carry it in a header, which no check reads, so the heal stays unproven; the call must still succeed.
+func (l *locator) closesOwnDialog() bool {
+	r, old := l.r, l.step.Target
+	at := slices.IndexFunc(l.match.Candidates, func(c fingerprint.Candidate) bool { return c.Veto == "" })
+	if at < 0 || old == nil || r.order[l.step.ID] == 0 {
+		return false
+	}
+	now, before := l.survey.Elements[l.match.Candidates[at].Index], r.part().Steps[r.order[l.step.ID]-1]
+	inDialog := func(e fingerprint.Element) bool { return slices.Contains(e.Sections, "dialog") }
+	isLater := func(a model.Assertion) bool { return r.order[a.Earliest] > r.order[l.step.ID] }
+	l.keepsForLater = before.Action == format.Fill && inDialog(before.Target.Element) && inDialog(now) &&
+		now.Path == old.Path && now.ID == old.ID && slices.ContainsFunc(r.expected.Assertions, isLater)
+	return l.keepsForLater
 }
 
 // findDependent looks for a step up to the next action that cannot pass now. If it can afterwards, that was this step's doing.

@@ -185,6 +185,7 @@ func (r *Run) beginPart(ctx context.Context) error {
 func (r *Run) expect() {
 	rest := *r.part().Scenario
 	rest.Assertions = slices.Clone(rest.Assertions)
+	r.allowForOptionalPages(&rest)
 	for _, id := range r.excused {
 		rest.ExcuseStep(id)
 	}

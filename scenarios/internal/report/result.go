@@ -82,6 +82,8 @@ type Step struct {
 	Score      float64  `json:"score,omitempty"`
 	Heal       *Heal    `json:"heal,omitempty"`
 	Notes      []string `json:"notes,omitempty"`
+	// Moved is its element under another heading, which is no heal. Accepting stores it.
+	Moved *fingerprint.Fingerprint `json:"moved,omitempty"`
 	// Untested are the writes that it did not make, as it had nothing to do.
 	Untested []string `json:"untested,omitempty"`
 }

@@ -91,6 +91,8 @@ const (
 	ChooserOpen
 	Refused
 	PermissionAsked
+	FrameLoads
+	FieldInvalid
 )
 
 // Event is something that happened, other than traffic.

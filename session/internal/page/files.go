@@ -2,7 +2,9 @@ package page
 
 import (
 	"context"
-	"fmt"
+	"net/http"
+	"os"
+	"strings"
 
 	"github.com/chromedp/cdproto/browser"
 	proto "github.com/chromedp/cdproto/cdp"
@@ -72,8 +74,34 @@ func (c *Context) DownloadProgress(e *browser.EventDownloadProgress) bool {
 	defer c.change()()
 	name, ours := c.downloads[e.GUID]
 	if ours && e.State == "completed" {
-		c.log(Event{Kind: Downloaded, Text: name, Detail: fmt.Sprintf("%.0f bytes", e.ReceivedBytes)})
+		c.log(Event{Kind: Downloaded, Text: name, Detail: contentOf(e)})
 	}
 	delete(c.downloads, e.GUID)
 	return ours
+}
+
+// contentOf tells a download from an error page or an empty file under its name. A browser elsewhere keeps its files to itself.
+func contentOf(e *browser.EventDownloadProgress) string {
+	if e.ReceivedBytes == 0 {
+		return "empty"
+	}
+	file, err := os.Open(e.FilePath)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	start := make([]byte, 512)
+	size, _ := file.Read(start) // what cannot be read is mere data
+	for _, kind := range []string{"html", "pdf", "zip"} {
+		if strings.Contains(http.DetectContentType(start[:size]), "/"+kind) {
+			return kind
+		}
+	}
+	return "data"
+}
+
+// AsksForFile reports whether a chooser has yet to be answered.
+func (t *Tab) AsksForFile() bool {
+	defer t.pages.lock()()
+	return t.chooser != nil
 }

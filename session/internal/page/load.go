@@ -162,3 +162,34 @@ func (c *Context) AwaitLoad(ctx context.Context, timeout time.Duration) error {
 	}
 	return nil
 }
+
+// FrameStarted takes the start of an inner frame's navigation.
+func (t *Target) FrameStarted(e *page.EventFrameStartedNavigating) {
+	defer t.pages.change()()
+	f := t.pages.frames[e.FrameID]
+	if f != nil && strings.HasPrefix(e.URL, "http") && !strings.Contains(strings.ToLower(string(e.NavigationType)), "samedocument") {
+		f.loads = wait.Mark()
+		t.pages.log(Event{Kind: FrameLoads, Tab: f.tab, URL: e.URL})
+	}
+}
+
+// FrameStopped takes the end of an inner frame's loading.
+func (t *Target) FrameStopped(id proto.FrameID) {
+	defer t.pages.change()()
+	if f := t.pages.frames[id]; f != nil {
+		f.loads = 0
+	}
+}
+
+// AwaitFrames waits for the current tab's inner frames that began to load after a Mark. A dialog ends the wait.
+func (c *Context) AwaitFrames(ctx context.Context, since int64, limit time.Duration) {
+	c.Until(ctx, limit, func() bool {
+		defer c.lock()()
+		for _, f := range c.frames {
+			if f.tab == c.current && f.loads > since {
+				return c.current.obstacle() != nil
+			}
+		}
+		return true
+	})
+}

@@ -27,6 +27,7 @@ type Target struct {
 
 // frame is a document's place in a tab.
 type frame struct {
+	loads    int64 // when an inner frame's load began, or 0 while it has none
 	id       proto.FrameID
 	tab      *Tab
 	parent   *frame

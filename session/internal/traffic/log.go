@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -40,6 +41,7 @@ type request struct {
 
 	headers     map[string]any
 	followed    bool // its last hop has gone out
+	relayed     bool // a service worker made it for a page
 	eventSource bool
 	stream      *stream
 }
@@ -74,7 +76,7 @@ type Log struct {
 	lastID      int
 	open        map[string]*request // in flight, by Chrome's id
 	own         map[string]bool     // those of OwnScript
-	code        map[string]int64    // when each script or style that is in flight began, by Chrome's id
+	code        map[string]code     // the scripts and styles in flight, by Chrome's id
 	collecting  map[*request]bool   // finished, while their bodies are fetched from Chrome
 	readingSent map[*request]bool   // while their own bodies are
 	sockets     map[string]string   // the open ones' addresses, by Chrome's id
@@ -90,7 +92,7 @@ type Log struct {
 func NewLog(config Config) *Log {
 	return &Log{
 		Config: config, open: map[string]*request{}, own: map[string]bool{}, collecting: map[*request]bool{},
-		readingSent: map[*request]bool{}, code: map[string]int64{}, sockets: map[string]string{}, lastSent: map[originHeader]string{},
+		readingSent: map[*request]bool{}, code: map[string]code{}, sockets: map[string]string{}, lastSent: map[originHeader]string{},
 		guard: guard{held: map[string]bool{}, early: map[string]func(*request){}, released: map[socketKey]int{}},
 		rules: rules{logins: map[string]*url.Userinfo{}},
 	}
@@ -187,7 +189,7 @@ func (l *Log) doubled() map[*request]bool {
 		}
 		for _, r := range l.all[max(i-50, 0):min(i+5, len(l.all))] {
 			if !doubled[r] && !r.from.ServiceWorker && r.Method == passed.Method && r.URL == passed.URL && (r.Local || r.Status == 0) {
-				doubled[r], passed.Kind, passed.Timer = true, r.Kind, r.Timer
+				doubled[r], passed.relayed, passed.Kind, passed.Timer = true, true, r.Kind, r.Timer
 				break
 			}
 		}
@@ -213,7 +215,50 @@ func (l *Log) Busy(since int64, readLimit time.Duration) bool {
 // FetchingCode reports whether a script or style that was asked for after a Mark has yet to come.
 func (l *Log) FetchingCode(since int64) bool {
 	defer l.lock()()
-	return slices.ContainsFunc(slices.Collect(maps.Values(l.code)), func(began int64) bool { return began > since })
+	return slices.ContainsFunc(slices.Collect(maps.Values(l.code)), func(c code) bool { return c.seq > since })
+}
+
+type code struct {
+	seq int64
+	url string
+}
+
+// Fetching returns the address of a script or style in flight that is a page's own or began after a Mark, or else of such a read.
+func (l *Log) Fetching(since int64, page string) (address string) {
+	defer l.lock()()
+	own, _ := model.SplitURL(nil, page)
+	for _, c := range l.code {
+		if c.seq > since || strings.HasPrefix(c.url, own+"/") {
+			address = max(address, c.url)
+		}
+	}
+	path := func(r *request) string { before, _, _ := strings.Cut(r.URL, "?"); return before }
+	for _, r := range l.open {
+		if address != "" || r.Seq <= since || r.EndSeq != 0 || r.Kind != model.Fetch || r.Timer == model.Interval {
+			continue
+		}
+		// A long poll begins as the one before it ends.
+		follows := func(other *request) bool {
+			return other.EndSeq > since && other.EndSeq < r.Seq && path(other) == path(r)
+		}
+		if !oracle.MayWrite(r.publish()) && !slices.ContainsFunc(l.all, follows) {
+			address = r.URL
+		}
+	}
+	return address
+}
+
+// WorkersOwn returns the ids of the reads that a service worker made for itself, as when it fills its cache.
+func (l *Log) WorkersOwn() map[int]bool {
+	defer l.lock()()
+	l.doubled()
+	own := map[int]bool{}
+	for _, r := range l.all {
+		if r.from.ServiceWorker && !r.relayed && r.Method == "GET" {
+			own[r.ID] = true
+		}
+	}
+	return own
 }
 
 func (l *Log) unanswered(since int64) (found []*model.Exchange) {

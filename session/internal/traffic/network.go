@@ -52,7 +52,7 @@ func (l *Log) Sent(from Source, e *Event) {
 		// A worker's own script has no loader, and its end is told to the worker.
 		if (e.Type == "Script" || e.Type == "Stylesheet") && e.Loader != "" {
 			defer l.lock()()
-			l.code[e.ID] = wait.Mark()
+			l.code[e.ID] = code{wait.Mark(), r.URL}
 		}
 		return
 	}

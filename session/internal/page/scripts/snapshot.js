@@ -31,6 +31,19 @@ function scrollsInside(el) {
     ((/auto|scroll/.test(overflowY) && el.scrollHeight > el.clientHeight + 8) || (/auto|scroll/.test(overflowX) && el.scrollWidth > el.clientWidth + 8));
 }
 
+/** What tells a wordless control's purpose. A class that icons with other drawings have too does not. @param {Element} el */
+function hintOf(el) {
+  const [name, drawing] = iconOf(el).split('#');
+  if (!name && !drawing) return '';
+  const drawings = cached('drawings', document, () => Map.groupBy(
+    [...document.querySelectorAll('svg')].slice(0, 500).map((svg) => iconOf(svg.closest('a, button') ?? svg).split('#')), ([called]) => called));
+  const isShared = drawings.get(name)?.some(([, other]) => other !== drawing);
+  const tip = [el, ...el.querySelectorAll(ICONS)].flatMap((e) => [...attributesOf(e)])
+    .find((a) => /(title|tip|tooltip-content|label)$/.test(a.name) && /\p{L}{2}/u.test(a.value) && !/^(true|false)$/.test(a.value));
+  const own = () => testIDOf(el) || attr(el, 'name') || (/\d|:/.test(attr(el, 'id')) ? '' : attr(el, 'id')) || hrefOf(el).replace(/^#$/, '');
+  return tidy(tip?.value || el.querySelector('title')?.textContent) || (isShared || !name ? own() : '') || name;
+}
+
 /** @param {number} scope a node, or 0 for the document */
 function snapshot(scope) {
   wakeLazyFrames();
@@ -82,7 +95,7 @@ function snapshot(scope) {
 
   /** @param {Element} el @param {string} role @param {number} depth */
   const visitControl = (el, role, depth) => {
-    const name = nameOf(el) || (isField(el) ? '' : iconOf(el).replace(/#.*/, ''));
+    const name = nameOf(el) || (isField(el) ? '' : hintOf(el));
     const line = open(depth, role, clip(name, 300), el);
     if (isField(el) && checkedOf(el) === '') Object.assign(line, { value: clip(heldValue(el), 300), secret: secretKindOf(el) !== '' });
     else if (givenName(el) && !isField(el)) line.value = clip([visibleText(el)].find((text) => /[\p{L}\p{N}]/u.test(text) && !name.includes(text)) ?? '', 300);
@@ -135,7 +148,7 @@ function snapshot(scope) {
     } else if (clickable) {
       const line = open(depth, 'clickable', givenName(el), el);
       nest(el, line, !line.name && visibleText(el).length < 300);
-      line.name ||= tidy(attr(el, 'title')) || iconOf(el).replace(/#.*/, '');
+      line.name ||= tidy(attr(el, 'title')) || hintOf(el);
     } else if (role === 'heading' && !row) {
       nest(el, open(depth, role, '', null), true);
     } else if (GROUP_ROLES.has(role) || scrollable || (givenName(el) && !['main', 'banner', 'contentinfo'].includes(role)) || el.localName === 'fieldset') {

@@ -43,10 +43,28 @@ const typeObserver = new MutationObserver((records) => {
   for (const record of records) if (record.oldValue === 'password') wasPassword.add(record.target);
 });
 
+/** @type {HTMLFormElement | null} The form that the latest input asked to submit. */
+let submitted = null;
+
+/** Tells of the first field that keeps such a form from being sent. @param {Event} event */
+function noteRefusal(event) {
+  const el = /** @type {HTMLInputElement} */ (event.target);
+  if (event.type !== 'invalid') {
+    const button = /** @type {HTMLButtonElement | null} */ (el.closest?.('button, input'));
+    submitted = /** @type {KeyboardEvent} */ (event).key === 'Enter' || /submit|image/.test(button?.type ?? '') ? (button?.form ?? null) : null;
+  } else if (submitted && el.form === submitted) {
+    submitted = null;
+    memos = new Map();
+    const name = JSON.stringify(clip(nameOf(el) || attr(el, 'name'), 60));
+    tell({ kind: 'invalid', name: `the field ${name} is invalid: ${JSON.stringify(clip(el.validationMessage ?? '', 200))}` });
+  }
+}
+
 /** @param {Document | ShadowRoot} root */
 function watchRoot(root) {
   if (watchedRoots.has(root)) return;
   watchedRoots.add(root);
+  for (const type of ['click', 'keydown', 'invalid']) root.addEventListener(type, noteRefusal, true);
   observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
   typeObserver.observe(root, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
 }
