@@ -116,17 +116,19 @@ func (f *filling) unlock(ctx context.Context) error {
 	if !slices.Contains([]string{"text", "rich", "editor", ""}, f.state.Method) {
 		return wait.For("it is read-only")
 	}
+	began := wait.Mark()
 	if err := f.wake(ctx); err != nil {
 		return err
 	}
 	after, _ := f.readBack(ctx, f.Timeout, func(state fieldState) bool { return !state.ReadOnly })
-	if !after.ReadOnly {
+	didMore := !f.World.Answers() || f.driver.writes.WroteSince(began)
+	if !after.ReadOnly && (after.Description != "" || !didMore) {
 		if f.state = after; after.Description == "" {
 			return page.ErrGone // the page has drawn it anew for editing
 		}
 		return nil
 	}
-	if f.Reached = after.Changes > f.state.Changes; f.Reached {
+	if f.Reached = didMore || after.Changes > f.state.Changes; f.Reached {
 		f.OnlyClicked = true
 		return errors.New("it is read-only, so it was only clicked; if that opened a list or a calendar, click the choice")
 	}
