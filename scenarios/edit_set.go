@@ -111,7 +111,8 @@ func (e *editing) setOrigin(origin *model.Origin, value json.RawMessage) error {
 
 func (e *editing) setStep(step *format.Step, edit Edit) error {
 	*step = step.Clone()
-	wasSecret := strings.Contains(step.Text(), "{{secret.")
+	old := step.Text()
+	wasSecret := strings.Contains(old, "{{secret.")
 	var err error
 	switch field := edit.Field; {
 	case step.Action.Lacks(field):
@@ -144,5 +145,32 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 		step.Describe()
 	}
 	e.did("%s is now: %s", step.ID, step.Description)
+	if step.Action == format.Fill && step.Option == nil && !wasSecret && step.Text() != old && step.Text() != "" {
+		e.follow(step, old)
+	}
 	return step.Validate(step.Target != nil || step.Query != "")
+}
+
+// follow puts a fill's new value where later steps look for the old one: in the flow's own records, and in checks of text.
+func (e *editing) follow(fill *format.Step, old string) {
+	const shortest = 4 // of a value that is not there by chance
+	stillTyped := slices.ContainsFunc(e.Steps, func(s format.Step) bool { return s.Action == format.Fill && s.Text() == old })
+	if len(old) < shortest || stillTyped {
+		return
+	}
+	replace := func(text string) string { return strings.Join(format.SplitAt(text, old, true), fill.Text()) }
+	for i := e.StepIndex(fill.ID) + 1; i < len(e.Steps); i++ {
+		step := e.Steps[i].Clone()
+		if step.Target != nil && step.Target.Made != "" {
+			step.Target = new(step.Target.MapText(replace))
+		}
+		if step.Check != nil && step.Check.IsOfPage() && step.Check.ReadsContent() && step.Check.Match != "regexp" && step.Value != nil {
+			*step.Value = replace(*step.Value)
+		}
+		if step.Digest() != e.Steps[i].Digest() {
+			step.Describe()
+			e.Steps[i] = step
+			e.did("%s is now: %s", step.ID, step.Description)
+		}
+	}
 }

@@ -2,6 +2,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,8 +38,9 @@ type Recorder struct {
 	relaxed   []Relaxed
 	broken    map[string]error
 	warned    map[string]bool
-	clickedAt string   // the page of the last click or hover, without its query
-	shown     []string // the page's texts in the replies since the last action
+	described map[string]string // the steps' descriptions that an edit wrote
+	clickedAt string            // the page of the last click or hover, without its query
+	shown     []string          // the page's texts in the replies since the last action
 	settled   *settled
 	unsaved   bool
 	rows      rows
@@ -167,6 +169,7 @@ func (r *Recorder) portableSteps(steps []format.Step) []format.Step {
 			*print = new((*print).MapText(r.Vault.Redact))
 		}
 		step.Describe()
+		step.Description = cmp.Or(r.described[step.ID], step.Description)
 		saved[i] = step
 	}
 	return saved
@@ -232,7 +235,13 @@ func (r *Recorder) Adopt(edited *format.Scenario, relaxed []Relaxed) error {
 			}
 		}
 	}
-	r.draft = *edited
+	r.draft, r.described = *edited, map[string]string{}
+	for _, step := range edited.Steps {
+		written := step.Description
+		if step.Describe(); step.Description != written {
+			r.described[step.ID] = written
+		}
+	}
 	return r.WriteJournal()
 }
 

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,8 +102,9 @@ type filling struct {
 	Element
 	Entry
 	Filled
-	state   fieldState
-	clicked bool
+	state     fieldState
+	clicked   bool
+	focusedAt int64 // what was sent before was the doing of the field that lost the focus
 }
 
 // wake clicks into the field, as a person does before typing. Some fields wait for that.
@@ -176,7 +178,7 @@ func (f *filling) text(ctx context.Context, value string) error {
 		return state.Value
 	}
 	took := func(state fieldState) bool { return f.state.Method == "editor" || showsValue(shown(state), value) }
-	for began := wait.Mark(); ; {
+	for {
 		err := f.enter(ctx, value, split)
 		if wait.Is(err, wait.Unfocusable) && !f.clicked && f.wake(ctx) == nil {
 			if err = f.retry(ctx, f.Timeout, func() error { return f.enter(ctx, value, split) }); wait.Is(err, wait.Unfocusable) {
@@ -194,7 +196,7 @@ func (f *filling) text(ctx context.Context, value string) error {
 				f.Shown = shown(after)
 			}
 			return nil
-		case value != "" && (after.Additions > f.state.Additions || f.driver.writes.WroteSince(began)):
+		case value != "" && (after.Additions > f.state.Additions || f.driver.writes.WroteSince(f.focusedAt)):
 			return nil // the page has reacted, so it used the value or wiped it; typing it again is not for us to decide
 		case f.Filled.Keys && value != "" && !f.clicked && f.wake(ctx) == nil:
 		case f.Filled.Keys || value == "":
@@ -211,6 +213,7 @@ func (f *filling) enter(ctx context.Context, value string, split bool) error {
 		return err
 	}
 	f.Before([]string{value})
+	f.focusedAt = cmp.Or(f.focusedAt, wait.Mark())
 	hasText := f.state.Value != "" || !plain
 	if value == "" && !hasText {
 		f.Reached = true // nothing to do, and so done
