@@ -169,7 +169,7 @@ func (r *Recorder) portableSteps(steps []format.Step) []format.Step {
 			*print = new((*print).MapText(r.Vault.Redact))
 		}
 		step.Describe()
-		step.Description = cmp.Or(r.described[step.ID], step.Description)
+		step.Description = cmp.Or(r.Vault.Redact(r.described[step.ID]), step.Description)
 		saved[i] = step
 	}
 	return saved

@@ -32,10 +32,14 @@ func IsTellingRole(role string) bool {
 	return ariaRole.MatchString(role) && !slices.Contains([]string{"generic", "none", "image"}, role)
 }
 
+// hiding matches the reasons for which Chrome ignores an element only for now.
+var hiding = regexp.MustCompile(`Hidden|inert|Modal|^not`)
+
 // implied is what Chrome knows of a component, as the attributes that would say it. It is nil while that is hidden from Chrome.
 func (n Node) implied(ctx context.Context) map[string]string {
 	node, err := n.Accessible(ctx)
-	if err != nil || slices.ContainsFunc(node.IgnoredReasons, func(p *accessibility.Property) bool { return p.Name != "uninteresting" }) {
+	hides := func(reason *accessibility.Property) bool { return hiding.MatchString(string(reason.Name)) }
+	if err != nil || slices.ContainsFunc(node.IgnoredReasons, hides) {
 		return nil
 	}
 	text := func(value *accessibility.Value) string {

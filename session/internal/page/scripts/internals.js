@@ -32,11 +32,18 @@ function takeAnswers(told) {
   }
 }
 
+/** Whether Chrome can tell of it now. @param {Element} el */
+const isExposed = (el) => cached('exposed', el, () => {
+  const modal = cached('modal', document, () => [...document.querySelectorAll('dialog:modal')].at(-1) ?? null);
+  const isShut = (/** @type {Element} */ e) => e.hasAttribute('inert') || e.getAttribute('aria-hidden') === 'true';
+  return el.checkVisibility({ visibilityProperty: true }) && !climb(el, isShut) && (!modal || holds(modal, el));
+});
+
 /** What a component implies in place of an attribute. @param {Element} el @param {string} name */
 function implied(el, name) {
-  if (!String(el.localName).includes('-') || kindImplies.get(kindOf(el)) === false || !matches(el, ':defined')) return '';
+  if (!String(el.localName).includes('-') || !matches(el, ':defined') || kindImplies.get(kindOf(el)) === false) return '';
   const facts = implications.get(el);
   const mayDiffer = !facts || (facts.role && (IMPLIED_STATE.test(name) || (name === 'aria-label' && name in facts)));
-  if (mayDiffer && !((ids.get(el) ?? 0) in answers) && el.checkVisibility()) unsure.set(kindImplies.has(kindOf(el)) ? el : kindOf(el), el);
+  if (mayDiffer && !((ids.get(el) ?? 0) in answers) && isExposed(el)) unsure.set(kindImplies.has(kindOf(el)) ? el : kindOf(el), el);
   return facts?.[name] ?? '';
 }
