@@ -225,7 +225,8 @@ func foldMenus(all, earlier []string, most int) []string {
 			continue
 		}
 		indent := strings.Repeat("  ", depthOf(all[i+shown]))
-		kept = append(append(kept, all[i:i+shown]...), fmt.Sprintf("%s(%d more lines %s: use snapshot, with find)", indent, end-i-shown, why))
+		kept = append(kept, all[i:i+shown]...)
+		kept = append(kept, fmt.Sprintf("%s(%d more lines %s: use snapshot, with find)", indent, end-i-shown, why))
 		i = end
 	}
 	return kept

@@ -131,7 +131,8 @@ func (r *Run) explainHoldUp(failure *report.Failure, at *stepFailure) {
 		if e.Kind == session.FieldInvalid && (r.awaitsWrite(at.step) || r.sent != nil) {
 			failure.Quotes = append(failure.Quotes, "the form was not sent: "+e.Text)
 			failure.Changed, r.result.Revisions = "page", nil
-			failure.Advice = "Give that field a valid value: edit_scenario set the value of its fill, or insert one, after replay with keep: true."
+			failure.Advice = "Give that field a valid value: edit_scenario set the value of its fill, " +
+				"or insert one, after replay with keep: true."
 			return
 		}
 	}

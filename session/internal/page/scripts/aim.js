@@ -106,7 +106,8 @@ function givenPoint(el, at) {
     const { x, y } = place();
     const hit = elementAtPoint(x, y);
     const pressesAnother = !wrappedField(el) && controlsWithin(el).some((control) => holds(control, hit));
-    return hit && reaches(el, hit) && !isForeign(el, hit) && !pressesAnother ? { point: { x, y }, cover: null } : { point: null, cover: hit };
+    return hit && reaches(el, hit) && !isForeign(el, hit) && !pressesAnother
+      ? { point: { x, y }, cover: null } : { point: null, cover: hit };
   };
   if (look().point) return { ...look(), clear: true };
   reveal(el, 'nearest', 'nearest');

@@ -208,7 +208,8 @@ function iconOf(el) {
   const classes = attr(icon, 'class').split(/\s+/).filter((token) => !/\d|^(css|sc)-/.test(token));
   const glyphs = classes.filter((token) => ICON_SET.test(token));
   const ligature = icon !== el && /^[a-z][a-z_\d]+$/.test(tidy(icon.textContent)) ? tidy(icon.textContent) : '';
-  const name = ligature || attr(svg ?? icon, 'data-icon') || attr(icon, 'data-testid') || file.replace(/\?.*/, '').replace(/.*[/#]/, '').replace(/\..*/, '') ||
+  const name = ligature || attr(svg ?? icon, 'data-icon') || attr(icon, 'data-testid') ||
+    file.replace(/\?.*/, '').replace(/.*[/#]/, '').replace(/\..*/, '') ||
     [...new Set((glyphs.length ? glyphs.map((token) => token.replace(ICON_SET, '')) : classes).flatMap((token) => token.split(/[-_]+/)))]
       .filter((word) => word && !ICON_NOISE.test(word)).join('-') || (icon === el ? '' : tidy(icon.textContent));
   const outline = svg ? [...svg.querySelectorAll('path, polygon, polyline')].map((shape) => attr(shape, 'd') || attr(shape, 'points')).join('') : '';

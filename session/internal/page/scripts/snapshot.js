@@ -36,11 +36,13 @@ function hintOf(el) {
   const [name, drawing] = iconOf(el).split('#');
   if (!name && !drawing) return '';
   const drawings = cached('drawings', document, () => Map.groupBy(
-    [...document.querySelectorAll('svg')].slice(0, 500).map((svg) => iconOf(svg.closest('a, button') ?? svg).split('#')), ([called]) => called));
+    [...document.querySelectorAll('svg')].slice(0, 500).map((svg) => iconOf(svg.closest('a, button') ?? svg).split('#')),
+    ([called]) => called));
   const isShared = drawings.get(name)?.some(([, other]) => other !== drawing);
   const tip = [el, ...el.querySelectorAll(ICONS)].flatMap((e) => [...attributesOf(e)])
     .find((a) => /(title|tip|tooltip-content|label)$/.test(a.name) && /\p{L}{2}/u.test(a.value) && !/^(true|false)$/.test(a.value));
-  const own = () => testIDOf(el) || attr(el, 'name') || (/\d|:/.test(attr(el, 'id')) ? '' : attr(el, 'id')) || hrefOf(el).replace(/^#$/, '');
+  const own = () => testIDOf(el) || attr(el, 'name') || (/\d|:/.test(attr(el, 'id')) ? '' : attr(el, 'id')) ||
+    hrefOf(el).replace(/^#$/, '');
   return tidy(tip?.value || el.querySelector('title')?.textContent) || (isShared || !name ? own() : '') || name;
 }
 

@@ -51,7 +51,8 @@ function noteRefusal(event) {
   const el = /** @type {HTMLInputElement} */ (event.target);
   if (event.type !== 'invalid') {
     const button = /** @type {HTMLButtonElement | null} */ (el.closest?.('button, input'));
-    submitted = /** @type {KeyboardEvent} */ (event).key === 'Enter' || /submit|image/.test(button?.type ?? '') ? (button?.form ?? null) : null;
+    const submits = /** @type {KeyboardEvent} */ (event).key === 'Enter' || /submit|image/.test(button?.type ?? '');
+    submitted = submits ? (button?.form ?? null) : null;
   } else if (submitted && el.form === submitted) {
     submitted = null;
     memos = new Map();
