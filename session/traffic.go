@@ -72,3 +72,6 @@ func (s *Session) Route(ctx context.Context, route Route) error {
 func (s *Session) Unroute(ctx context.Context, name string) (found bool, err error) {
 	return s.traffic.SetRoute(name, nil), s.updateGate(ctx)
 }
+
+// WorkersOwn returns the ids of the reads that a service worker made for itself, as when it fills its cache.
+func (s *Session) WorkersOwn() map[int]bool { return s.traffic.WorkersOwn() }

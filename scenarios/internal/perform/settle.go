@@ -6,6 +6,7 @@ import (
 	"edgepilot/session"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -21,7 +22,7 @@ const (
 // Settle waits for the navigation, the calls and the lazy code that began after a Mark, and for the page to draw their results.
 func (p *Performer) Settle(ctx context.Context, since int64) error {
 	const rounds = 4 // a page that polls never comes to rest
-	s := p.Session
+	s, tab := p.Session, p.Session.Current()
 	stillSince := func(seq int64) bool {
 		return len(s.Events(seq)) == 0 && !s.Loading() &&
 			!slices.ContainsFunc(s.Exchanges(), func(e *model.Exchange) bool { return e.Seq > seq && e.Timer != model.Interval })
@@ -33,6 +34,9 @@ func (p *Performer) Settle(ctx context.Context, since int64) error {
 		}
 		s.Drain(ctx, since, p.Timeout, ReadLimit)
 		s.AwaitCode(ctx, codeSince, ReadLimit)
+		if !p.Observe(tab, since, math.MaxInt64).Loaded { // a new page has had its wait for them
+			s.AwaitFrames(ctx, codeSince, 0, p.Timeout)
+		}
 		rested := session.Mark()
 		codeSince = rested // what has not come by now is not waited for again
 		err := s.Settle(ctx, quiet, settleLimit, stillSince(since))

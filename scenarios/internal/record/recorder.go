@@ -2,6 +2,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,16 +36,19 @@ type Recorder struct {
 		tab *session.Tab
 	}
 	// removed and relaxed are the edits of assertions, which are inferred anew after each step.
-	removed       map[string]bool
-	relaxed       []Relaxed
-	broken        map[string]error
-	warned        map[string]bool
-	clickedAt     string // the page of the last click or hover, without its query
-	settled       *settled
-	unsaved       bool
-	rows          rows
+	removed   map[string]bool
+	relaxed   []Relaxed
+	broken    map[string]error
+	warned    map[string]bool
+	described map[string]string // the steps' descriptions that an edit wrote
+	clickedAt string            // the page of the last click or hover, without its query
+	shown     []string          // the page's texts in the replies since the last action
+	settled   *settled
+	unsaved   bool
+	rows      rows
+	signedIn  map[string][]session.Key // by user
+
 	beforeCleanup *Proof
-	signedIn      map[string][]session.Key // by user
 }
 
 // New starts an empty draft.
@@ -172,6 +176,7 @@ func (r *Recorder) portableSteps(steps []format.Step) []format.Step {
 			*print = new((*print).MapText(r.Vault.Redact))
 		}
 		step.Describe()
+		step.Description = cmp.Or(r.Vault.Redact(r.described[step.ID]), step.Description)
 		saved[i] = step
 	}
 	return saved
@@ -237,7 +242,13 @@ func (r *Recorder) Adopt(edited *format.Scenario, relaxed []Relaxed) error {
 			}
 		}
 	}
-	r.draft, r.beforeCleanup = *edited, nil
+	r.draft, r.described, r.beforeCleanup = *edited, map[string]string{}, nil
+	for _, step := range edited.Steps {
+		written := step.Description
+		if step.Describe(); step.Description != written {
+			r.described[step.ID] = written
+		}
+	}
 	return r.WriteJournal()
 }
 
