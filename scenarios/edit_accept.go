@@ -15,6 +15,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/report"
+	"edgepilot/scenarios/internal/sight"
 )
 
 func (w *Workbench) noteShown(result *report.Result) {
@@ -83,6 +84,10 @@ func (e *editing) accept(id string) error {
 			e.Exceptions = append(e.Exceptions, kind)
 			e.did("the page may now throw %q", kind)
 		}
+	}
+	if id == "" && e.StepIndex(failure.Step) >= 0 && failure.Page != nil && e.Page != nil {
+		page, changes := sight.Accept(*e.Page, *failure.Page)
+		e.Page, e.done = page, append(e.done, changes...)
 	}
 	inSetup := slices.IndexFunc(last.Steps, func(s report.Step) bool { return s.Heal != nil && s.Setup != "" })
 	if inSetup >= 0 && len(e.done) == before {

@@ -29,6 +29,8 @@ type Scenario struct {
 	model.Expectations
 	// Exceptions are those that the app's scripts threw in the recording.
 	Exceptions []string `json:"exceptions,omitzero"`
+	// Page is none where it is not known what the recording showed. Learning fills it in.
+	Page *Page `json:"page,omitempty"`
 	// Timers are the delays, in ms, of the last page's longer timers. A run ends without waiting for those, and waits for any other.
 	Timers []int `json:"timers,omitempty"`
 	// LastIDs are the highest numbers given so far, so that a removed id is never given again.

@@ -30,6 +30,9 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 	if err != nil {
 		return err
 	}
+	if err := p.See(ctx, step, node); err != nil {
+		return err
+	}
 	var destination session.Node
 	if step.Action == format.Drag {
 		if destination, err = locator.Destination(ctx); err != nil {

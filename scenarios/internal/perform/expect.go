@@ -48,6 +48,9 @@ func (p *Performer) expect(ctx context.Context, step *format.Step, locator Locat
 		return Done{Reached: true}, nil
 	}
 	err := c.hintAtField(ctx, c.await(ctx))
+	if err == nil {
+		err = p.See(ctx, step, c.node)
+	}
 	if err == nil && step.Check.When == "always" {
 		err = p.stand(c)
 	}

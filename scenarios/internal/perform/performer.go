@@ -16,6 +16,7 @@ import (
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/secret"
+	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
 )
 
@@ -50,6 +51,8 @@ type Performer struct {
 	Upload func(path string) (string, error)
 	// BeforeLoad, if set, is called before a step opens an address.
 	BeforeLoad func(context.Context) error
+	// See is called before an action's input is sent, and after an expectation has held.
+	See func(context.Context, *format.Step, session.Node) error
 	// DaysLater is the number of days since the recording.
 	DaysLater int
 	// Earlier is the traffic of sessions that this one has replaced.
@@ -63,7 +66,8 @@ type Performer struct {
 	standing   []*standing
 	absences   []*check // the expectations since the last action that something is not there
 
-	given map[string]given // by step
+	given map[string]given      // by step
+	files map[string]sight.File // the downloads that have been read
 	captured
 
 	mu          sync.Mutex // the write guard reads steps from its own goroutine
@@ -87,6 +91,7 @@ func (p *Performer) Use(s *session.Session) {
 	}
 	p.Release()
 	p.Session, p.first, p.started, p.filled = s, s.Current(), session.Mark(), nil
+	p.files = map[string]sight.File{}
 	p.Scope.Now, _ = s.Now()
 	if zone, err := time.LoadLocation(s.Environment.TimeZone); err == nil {
 		p.Scope.Now = p.Scope.Now.In(zone)

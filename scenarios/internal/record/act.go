@@ -102,6 +102,7 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	}
 	if settle && err == nil {
 		r.NotePage(ctx, r.open.id)
+		err = r.see(ctx, &format.Step{}, session.Node{})
 		r.noteDeferred(ctx, step)
 	}
 	if settle && step.Action != format.Fill {

@@ -31,6 +31,7 @@ type Follower struct {
 
 // Follow starts on the current tab.
 func (r *Recorder) Follow() *Follower {
+	r.draft.Page = nil // a person does not wait for the page to be looked at
 	return &Follower{r: r, From: r.Len(), tab: r.Session.Current(), fields: map[session.Node]session.Gesture{}}
 }
 

@@ -15,6 +15,7 @@ import (
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
 )
 
@@ -46,7 +47,7 @@ type Recorder struct {
 func New(p *perform.Performer, journal *format.Journal, setup string) *Recorder {
 	r := &Recorder{Performer: p, Journal: journal, removed: map[string]bool{}, broken: map[string]error{}, warned: map[string]bool{}}
 	r.draft = format.Scenario{Version: format.Version, Setup: setup, Recorded: time.Now().Format(time.DateOnly), Steps: []format.Step{}}
-	r.draft.Exceptions = []string{}
+	r.draft.Exceptions, r.draft.Page, p.See = []string{}, &format.Page{}, r.see
 	p.Scope.Answer = func(assertion, path string) (string, bool) {
 		if r.draft.AssertionIndex(assertion) < 0 {
 			r.infer() // of a long draft, the latest are only in the journal
@@ -306,6 +307,7 @@ func (r *Recorder) drain(ctx context.Context) {
 	r.Session.Drain(ctx, flow.Steps[0].Seq, r.Timeout, readLimit)
 	r.awaitStreams(ctx)
 	r.NotePage(ctx, r.open.id)
+	_ = r.see(ctx, &format.Step{ID: sight.End}, session.Node{})
 	_ = r.checkStanding(ctx, false) // it is noted in broken
 }
 

@@ -46,6 +46,7 @@ func (r *Run) fail(ctx context.Context, err error) {
 		r.explain(failure, at, r.rootCause(at))
 		r.explainQuestion(ctx, failure, at)
 		r.quote(ctx, failure)
+		r.quoteAssets(failure)
 		r.gather(ctx, failure, at.locator)
 	}
 }
@@ -81,6 +82,7 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		differs  *mismatch
 		broken   *perform.Broken
 		thrown   *threw
+		faults   spoiled
 		dialog   *session.Dialog
 		timedOut *perform.TimedOut
 	)
@@ -91,6 +93,8 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		r.explainAbort(failure, aborted)
 	case errors.As(err, &found):
 		r.explainFindings(failure, found)
+	case errors.As(err, &faults):
+		r.explainSpoiled(failure, faults)
 	case errors.As(err, &thrown):
 		failure.Advice = "If it is harmless: edit_scenario accept."
 		for _, each := range r.newExceptions() {

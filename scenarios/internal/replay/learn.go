@@ -11,6 +11,7 @@ import (
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/report"
+	"edgepilot/scenarios/internal/sight"
 )
 
 // withoutLessons sets apart, in a learning run, the findings that show only a wrong guess. One that more traffic may settle
@@ -49,6 +50,8 @@ func (r *Run) learn(ctx context.Context) {
 		count := report.Count(len(learned.Exceptions), "exception")
 		changes = append(changes, fmt.Sprintf("Noted %s of the page; any other now fails the run.", count))
 	}
+	page, seen := sight.Learn(main.Page, r.looks)
+	changes = append(changes, seen...)
 	if !r.NoReadBack && !slices.ContainsFunc(learned.Assertions, func(a model.Assertion) bool { return a.ReadBack }) {
 		names := &oracle.Names{Next: learned.LastIDs.Assertion}
 		added, _ := p.InferReadBack(ctx, learned.Expectations, names)
@@ -65,6 +68,7 @@ func (r *Run) learn(ctx context.Context) {
 			return errors.New("the scenario was changed during the run")
 		}
 		now.Expectations, now.Exceptions, now.Timers, now.LastIDs = learned.Expectations, learned.Exceptions, learned.Timers, learned.LastIDs
+		now.Page = page
 		return r.Store.Write(main.Name, now)
 	})
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
+	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
 )
 
@@ -54,6 +55,7 @@ type progress struct {
 	namesakes map[string][]fingerprint.Element
 	proofs    map[string]bool // steps that confirm an earlier heal
 	search    search
+	seeing
 }
 
 // New plans a run, and refuses one that could not get to its end.
@@ -165,6 +167,7 @@ func (r *Run) beginPart(ctx context.Context) error {
 	part := r.part()
 	p := &perform.Performer{Scope: r.scope, Vault: r.Vault, Ledger: &oracle.Ledger{}, Timeout: r.Timeout, Upload: r.Upload}
 	p.Use(r.session)
+	p.See = r.see
 	if recorded, err := time.Parse(time.DateOnly, part.Recorded); err == nil {
 		p.DaysLater = int(time.Since(recorded).Hours() / 24)
 	}
@@ -246,6 +249,9 @@ func (r *Run) conclude(ctx context.Context) error {
 		return fmt.Errorf("%s is to hold after the next action, and there is none", id)
 	}
 	if err := cmp.Or(p.CheckStanding(ctx, false), p.RecheckAbsences(ctx), r.checkExceptions(), r.checkOrigins()); err != nil {
+		return err
+	}
+	if err := r.see(ctx, &format.Step{ID: sight.End}, session.Node{}); err != nil {
 		return err
 	}
 	if lost != nil {

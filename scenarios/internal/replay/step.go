@@ -84,7 +84,11 @@ func (r *Run) perform(ctx context.Context, step *format.Step, l *locator) error 
 	if err := r.awaitOutcome(ctx, step, l); err != nil {
 		return err
 	}
-	return cmp.Or(r.checkUnasked(step), r.checkOrigins(), r.checkExceptions(), r.performer.CheckStanding(ctx, step.Action != format.Expect))
+	err := cmp.Or(r.checkUnasked(step), r.checkOrigins(), r.checkExceptions(), r.performer.CheckStanding(ctx, step.Action != format.Expect))
+	if err != nil {
+		return err
+	}
+	return r.glance(ctx, step)
 }
 
 // expand returns a step as this run is to do it.

@@ -9,6 +9,7 @@ import (
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle/model"
+	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 )
 
@@ -124,6 +125,8 @@ type Failure struct {
 	Tried  []string `json:"tried,omitempty"`
 	// Exceptions are the kinds that failed the run. Accepting stores them.
 	Exceptions []string `json:"exceptions,omitempty"`
+	// Page is what was newly wrong in it. Accepting allows that.
+	Page *format.Page `json:"page,omitempty"`
 }
 
 // Candidate is an element that was weighed, and where it is on the screenshot.

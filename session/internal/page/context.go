@@ -101,6 +101,7 @@ type Event struct {
 	URL    string
 	Text   string
 	Detail string
+	File   string // of a download, in the browser's folder
 	Loaded bool
 	Status int
 }

@@ -61,7 +61,7 @@ func (c *Chooser) Choose(ctx context.Context, paths []string) error {
 func (c *Context) DownloadBegins(e *browser.EventDownloadWillBegin) {
 	defer c.change()()
 	c.downloads[e.GUID] = e.SuggestedFilename
-	c.log(Event{Kind: Downloading, Text: e.SuggestedFilename, URL: e.URL})
+	c.log(Event{Kind: Downloading, Text: e.SuggestedFilename, URL: e.URL, File: e.GUID})
 }
 
 // DownloadProgress takes the progress of any context's download, and reports whether one of this context's has ended.
@@ -72,7 +72,7 @@ func (c *Context) DownloadProgress(e *browser.EventDownloadProgress) bool {
 	defer c.change()()
 	name, ours := c.downloads[e.GUID]
 	if ours && e.State == "completed" {
-		c.log(Event{Kind: Downloaded, Text: name, Detail: fmt.Sprintf("%.0f bytes", e.ReceivedBytes)})
+		c.log(Event{Kind: Downloaded, Text: name, File: e.GUID, Detail: fmt.Sprintf("%.0f bytes", e.ReceivedBytes)})
 	}
 	delete(c.downloads, e.GUID)
 	return ours

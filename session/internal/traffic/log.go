@@ -75,9 +75,11 @@ type Log struct {
 	open        map[string]*request // in flight, by Chrome's id
 	own         map[string]bool     // those of OwnScript
 	code        map[string]int64    // when each script or style that is in flight began, by Chrome's id
-	collecting  map[*request]bool   // finished, while their bodies are fetched from Chrome
-	readingSent map[*request]bool   // while their own bodies are
-	sockets     map[string]string   // the open ones' addresses, by Chrome's id
+	assets      map[string]Asset    // unanswered, by Chrome's id
+	failed      []Asset
+	collecting  map[*request]bool // finished, while their bodies are fetched from Chrome
+	readingSent map[*request]bool // while their own bodies are
+	sockets     map[string]string // the open ones' addresses, by Chrome's id
 	lastSent    map[originHeader]string
 	stale       bool
 	exchanges   []*model.Exchange
@@ -91,8 +93,9 @@ func NewLog(config Config) *Log {
 	return &Log{
 		Config: config, open: map[string]*request{}, own: map[string]bool{}, collecting: map[*request]bool{},
 		readingSent: map[*request]bool{}, code: map[string]int64{}, sockets: map[string]string{}, lastSent: map[originHeader]string{},
-		guard: guard{held: map[string]bool{}, early: map[string]func(*request){}, released: map[socketKey]int{}},
-		rules: rules{logins: map[string]*url.Userinfo{}},
+		assets: map[string]Asset{},
+		guard:  guard{held: map[string]bool{}, early: map[string]func(*request){}, released: map[socketKey]int{}},
+		rules:  rules{logins: map[string]*url.Userinfo{}},
 	}
 }
 

@@ -3,6 +3,7 @@ package traffic
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -49,6 +50,7 @@ func (l *Log) Sent(from Source, e *Event) {
 		headers: e.Request.Headers, eventSource: e.Type == "EventSource",
 	}
 	if r.Kind == "" {
+		l.assetSent(e)
 		// A worker's own script has no loader, and its end is told to the worker.
 		if (e.Type == "Script" || e.Type == "Stylesheet") && e.Loader != "" {
 			defer l.lock()()
@@ -106,6 +108,7 @@ func (l *Log) update(from Source, e *Event, change func(*request)) {
 // Answered takes an answer's headers.
 func (l *Log) Answered(from Source, e *Event) {
 	answer := &e.Response
+	l.assetEnded(e)
 	l.update(from, e, func(r *request) {
 		r.Status, r.ResponseType, r.Local, r.answerSeq = answer.Status, answer.MimeType, answer.FromServiceWorker, wait.Mark()
 		length, err := strconv.ParseInt(header(answer.Headers, "content-length"), 10, 64)
@@ -151,6 +154,7 @@ func (l *Log) Finished(from Source, e *Event) {
 
 // Failed takes a request's failure.
 func (l *Log) Failed(from Source, e *Event) {
+	l.assetEnded(e)
 	l.update(from, e, func(r *request) {
 		// A fetch with redirect: "manual" is aborted at the redirect, which is its answer.
 		if e.Canceled && r.Kind == model.Fetch && r.Status == 0 && len(r.Redirects) > 0 && !r.followed {
@@ -196,6 +200,9 @@ func (l *Log) SourceGone(from Source) []proto.LoaderID {
 func (l *Log) DocumentLeft(frame proto.FrameID, now proto.LoaderID) {
 	unlock := l.lock()
 	clear(l.code) // Chrome does not always tell of their end
+	left := func(a Asset) bool { return a.frame == frame && a.loader != now }
+	l.failed = slices.DeleteFunc(l.failed, left)
+	maps.DeleteFunc(l.assets, func(_ string, a Asset) bool { return left(a) })
 	unlock()
 	l.abandon(func(r *request) bool { return r.frame == frame && r.loader != now && r.loader != "" })
 }

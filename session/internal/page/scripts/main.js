@@ -3,7 +3,7 @@
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const api = {
   aim, alerts, arm, awaitTimers, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll,
-  setValue, settle, snapshot, sweep, tookDrag,
+  setValue, settle, sight, snapshot, sweep, tookDrag,
   watch, unwatch, startCapture, stopCapture, nextFrame, nextBox,
   isDormant, lateTimers, leaveFilter, searchOf, seedStorage, showsBeside,
   segments: (id) => segmentsOf(elementOf(id)),
