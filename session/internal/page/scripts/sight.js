@@ -8,7 +8,7 @@ const FAINT = 0.08;
 /** @typedef {{node: number, expects: boolean, text: string, marks: string[], unique: boolean, failed: string[]}} Gaze */
 
 /** @param {Element} el */
-const rowOf = (el) => climb(el, isRowLike);
+const rowAround = (el) => climb(el, isRowLike);
 
 /** @param {Element} root @returns {{el: Element, text: string}[]} The lines that are shown in an element. */
 function linesIn(root) {
@@ -97,7 +97,7 @@ function unseen({ node, expects, text }) {
 function junk({ marks }) {
   const fields = allElements().filter((el) => el instanceof HTMLInputElement && el.type !== 'password' && JUNK.test(el.value) && isShown(el));
   return [...textsIn(document.body, (text) => JUNK.test(text)), ...fields.map((el) => ({ el, text: heldValue(el) }))].slice(0, 50).map(({ el, text }) => {
-    const row = rowOf(el);
+    const row = rowAround(el);
     const isOwn = marks.some((mark) => row?.textContent?.includes(mark));
     const hasSound = [row?.previousElementSibling, row?.nextElementSibling].some((e) => e && row && buildOf(e) === buildOf(row) && !JUNK.test(visibleText(e)));
     return { word: JUNK.exec(text)?.[0], text: text.length > 200 ? '' : text, listed: Boolean(row), foreign: hasSound && !isOwn };
@@ -110,7 +110,7 @@ async function brokenImages({ failed }) {
   for (const el of allElements()) {
     let url = failed.length ? failed.find((address) => styleOf(el).backgroundImage.includes(`"${address}"`)) : '';
     if (el instanceof HTMLImageElement && el.complete && !el.naturalWidth && el.currentSrc) url = await el.decode().then(() => '', () => el.currentSrc);
-    if (url && el.checkVisibility({ visibilityProperty: true, opacityProperty: true })) found.push({ url, listed: Boolean(rowOf(el)) });
+    if (url && el.checkVisibility({ visibilityProperty: true, opacityProperty: true })) found.push({ url, listed: Boolean(rowAround(el)) });
   }
   return found;
 }
@@ -121,11 +121,11 @@ function ownLines({ marks, unique }) {
   const hasMark = (/** @type {string} */ text) => marks.some((mark) => text.includes(mark) && hasWords(text, mark));
   const isPair = (/** @type {Element} */ row) => cached('pair', row, () => linesIn(row).length <= 2 && !row.querySelector('a, button, img'));
   const marked = textsIn(document.body, hasMark).map(({ el }) => el).filter((el) => !climb(el, (e) => matches(e, 'nav, aside, body > header, body > * > header')));
-  const rows = [...new Set(marked.map(rowOf))].filter((row) => row !== null).filter((row) => !isPair(row) || hasMark(linesIn(row)[0]?.text ?? ''));
+  const rows = [...new Set(marked.map(rowAround))].filter((row) => row !== null).filter((row) => !isPair(row) || hasMark(linesIn(row)[0]?.text ?? ''));
   if (rows.length > 1 && !unique) return [];
   const pageOf = (/** @type {Element} */ el) => climb(el, (e) => isLive(e) || matches(e, 'main, [role=main], dialog, [role=dialog], body')) ?? el;
   return (rows.length ? rows : [...new Set(marked.map(pageOf))]).flatMap(linesIn).flatMap(({ el, text }) => {
-    const row = rowOf(el);
+    const row = rowAround(el);
     return !row || rows.includes(row) || isPair(row) ? [{ text, row: row !== null && rows.includes(row) }] : [];
   });
 }
