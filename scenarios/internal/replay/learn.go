@@ -50,7 +50,7 @@ func (r *Run) learn(ctx context.Context) {
 		count := report.Count(len(learned.Exceptions), "exception")
 		changes = append(changes, fmt.Sprintf("Noted %s of the page; any other now fails the run.", count))
 	}
-	page, seen := sight.Learn(main.Page, r.looks)
+	page, seen := sight.Learn(main.Page, r.seen)
 	changes = append(changes, seen...)
 	if !r.NoReadBack && !slices.ContainsFunc(learned.Assertions, func(a model.Assertion) bool { return a.ReadBack }) {
 		names := &oracle.Names{Next: learned.LastIDs.Assertion}

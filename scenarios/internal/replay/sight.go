@@ -22,8 +22,8 @@ func (s spoiled) Error() string { return s[0].String() }
 
 // seeing is what a part's looks at the page leave behind.
 type seeing struct {
-	looks      []*sight.Look // for learning
-	lookedLong string        // the last step at which the page took its time
+	seen       format.Page // for learning
+	lookedLong string      // the last step at which the page took its time
 }
 
 // knownPage is what the part under way is held to. A setup's page, with its flaws, is still open when the next part begins.
@@ -47,7 +47,7 @@ func (r *Run) see(ctx context.Context, step *format.Step, node session.Node) err
 	page, learns := r.part().Page, r.learnsPart()
 	if page == nil {
 		if learns {
-			r.looks = append(r.looks, r.performer.Look(ctx, step, node, true))
+			r.seen = *sight.Note(r.seen, r.performer.Look(ctx, step, node, true))
 		}
 		return nil
 	}
@@ -72,7 +72,7 @@ func (r *Run) see(ctx context.Context, step *format.Step, node session.Node) err
 		r.note("Some of the page's measured amounts were not checked, as it did not show them under the same words.")
 	}
 	if learns {
-		r.looks = append(r.looks, look)
+		r.seen.Amounts = append(look.Amounts(), r.seen.Amounts...) // a step's last attempt counts
 	}
 	if looks > 1 && node != (session.Node{}) && step.Check == nil && r.lookedLong != step.ID {
 		r.lookedLong = step.ID

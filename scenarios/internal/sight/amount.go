@@ -76,8 +76,8 @@ func (l *Look) given() string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.Join(inputs, "\x00"))))
 }
 
-// amounts are those of the flow's own record, each under the words of its line or else of the line before.
-func (l *Look) amounts() (all []format.Amount) {
+// Amounts are those of the flow's own record, each under the words of its line or else of the line before.
+func (l *Look) Amounts() (all []format.Amount) {
 	repeated := map[string]bool{} // as in a list of others' records
 	for _, sight := range l.Sights {
 		words := ""
@@ -110,7 +110,7 @@ func find(all []format.Amount, like format.Amount) int {
 
 // judgeAmounts finds those that another has replaced. One that is only gone, or only new, may be a change of design.
 func (l *Look) judgeAmounts(recorded []format.Amount) (faults []Fault) {
-	for _, now := range l.amounts() {
+	for _, now := range l.Amounts() {
 		at := find(recorded, now)
 		if at < 0 || recorded[at].Basis == "" || recorded[at].Given != now.Given {
 			continue
@@ -127,7 +127,7 @@ func (l *Look) judgeAmounts(recorded []format.Amount) (faults []Fault) {
 // Unchecked reports whether a look lacks an amount that is to be checked at its step, or with all any that was recorded there.
 // With other inputs, it says so instead.
 func Unchecked(page format.Page, l *Look, all bool) (lacks, otherInputs bool) {
-	seen := l.amounts()
+	seen := l.Amounts()
 	for _, a := range page.Amounts {
 		if a.Step != l.Step || (a.Basis == "" && !all) {
 			continue
@@ -152,8 +152,8 @@ func acceptAmounts(all, seen []format.Amount) (changes []string) {
 		all[at].Values, all[at].Basis = now.Values, accepted
 		changes = append(changes, fmt.Sprintf("the amount at %q is now %s", now.Label, strings.Join(now.Values, ", ")))
 		for i := at + 1; i < len(all) && len(gone) == len(come); i++ {
-			if rest := without(all[i].Values, gone); all[i].Step != now.Step && len(rest)+len(gone) == len(all[i].Values) {
-				all[i].Values = append(rest, come...)
+			if rest := without(all[i].Values, gone); all[i].Step != now.Step && all[i].Basis != "" && len(rest)+len(gone) == len(all[i].Values) {
+				all[i].Values, all[i].Basis = append(rest, come...), accepted
 			}
 		}
 	}
@@ -166,21 +166,13 @@ func ForLearning(page format.Page) format.Page {
 	return page
 }
 
-// Learn returns a page after a second run's looks, and says what has changed. Where none was known, that run is its recording.
-func Learn(page *format.Page, looks []*Look) (learned *format.Page, changes []string) {
+// Learn returns a page after a second run, and says what has changed. Where none was known, that run is its recording.
+func Learn(page *format.Page, second format.Page) (learned *format.Page, changes []string) {
 	if page == nil {
-		learned = &format.Page{}
-		for _, l := range looks {
-			learned = Note(*learned, l)
-		}
-		return learned, []string{"Noted what its pages show; what is newly broken in them now fails the run."}
+		return &second, []string{"Noted what its pages show; what is newly broken in them now fails the run."}
 	}
-	learned = new(*page)
+	learned, seen := new(*page), second.Amounts
 	learned.Amounts = nil
-	var seen []format.Amount
-	for _, l := range slices.Backward(looks) {
-		seen = append(seen, l.amounts()...)
-	}
 	for _, a := range page.Amounts {
 		switch at := find(seen, a); {
 		case a.Basis == measured, a.Basis == accepted && (at < 0 || seen[at].Given != a.Given):

@@ -139,7 +139,7 @@ func Note(page format.Page, l *Look) *format.Page {
 	if l.Step != "" {
 		// A step's look replaces that of an earlier attempt. The end moves on with each step.
 		page.Amounts = slices.DeleteFunc(page.Amounts, func(a format.Amount) bool { return a.Step == l.Step || a.Step == End })
-		for _, now := range l.amounts() {
+		for _, now := range l.Amounts() {
 			isKnown := func(a format.Amount) bool { return a.Label == now.Label && slices.Equal(a.Values, now.Values) }
 			if len(page.Amounts) < maxAmounts && (l.Step == End || !slices.ContainsFunc(page.Amounts, isKnown)) {
 				page.Amounts = append(page.Amounts, now)
