@@ -29,7 +29,7 @@ func (r *Run) gather(ctx context.Context, failure *report.Failure, l *locator) {
 	for _, message := range slices.DeleteFunc(messages, func(m session.Message) bool { return !m.IsError() }) {
 		failure.Console = append(failure.Console[max(len(failure.Console)-maxConsole+1, 0):], message.Text)
 	}
-	if l != nil && l.step.Target != nil && !l.reached() {
+	if l != nil && l.step.Target != nil && !l.reached() && failure.Page == nil {
 		for i, c := range l.match.Candidates[:min(len(l.match.Candidates), maxCandidates)] {
 			if !l.refused && c.Index != l.match.Index {
 				continue
