@@ -119,16 +119,20 @@ func (ix *Index) has(s scope, fact model.Check, c *call.Call) (has bool, instead
 
 // Difference finds what an answer shows of a write that the answer before it did not. request are the write's checks.
 func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (best model.Effect, found bool) {
-	if after.Document().Cut || len(after.Document().Leaves) == 0 {
+	if after.Document().Cut || (len(after.Document().Leaves) == 0 && !after.Answer.Exists() && !after.IsMissing()) {
 		return best, false
 	}
 	d := difference{Index: ix, w: w, after: after, before: ix.Before(after, w.Call), delivered: ix.delivered(w, request)}
+	if after.IsMissing() { // the record's own page
+		return model.Effect{Of: w.ID, Gone: true}, d.before != nil && asksTheSame(d.before, after) && len(d.delivered) == 0
+	}
 	for _, record := range d.records(request) {
 		if e, shows := d.effect(record); shows && (!found || len(e.Has) > len(best.Has)) {
 			best, found = e, true
 		}
 	}
-	if !found && after.Format == codec.Data && d.before != nil && asksTheSame(d.before, after) && !after.IsCollection() {
+	if !found && after.Answer.IsObject() && after.Format == codec.Data && d.before != nil &&
+		asksTheSame(d.before, after) && !after.IsCollection() {
 		return d.effect(nil)
 	}
 	return best, found
@@ -231,7 +235,7 @@ func (d difference) ids(request []model.Check) func(func(model.Source, Use) bool
 			isSegment := call.SegmentIndex(check.Path) >= 0
 			isOwnID := use.IsID() && value.Noun(use.Key) == "" || slices.Contains(nounsOf("", "", c), value.Noun(use.Key)) && use.IsID()
 			if check.Strength == model.Free || (isSegment && inPath) ||
-				!(isSegment || isOwnID || check.NamesOwn() || len(d.delivered) == 0 && use.IsID()) {
+				!(isSegment || isOwnID || (check.NamesOwn() && (use.IsID() || !value.Weak(use.Text()))) || len(d.delivered) == 0 && use.IsID()) {
 				continue
 			}
 			inPath = inPath || isSegment

@@ -119,7 +119,9 @@ func Noun(name string) string {
 func Drifts(key string) bool { return hasWord(key, driftWords) }
 
 // IsAmountKey reports whether a key names a sum of money or a count.
-func IsAmountKey(key string) bool { return hasWord(key, amountWords) }
+func IsAmountKey(key string) bool {
+	return hasWord(key, amountWords) || strings.HasSuffix(key, "count")
+}
 
 // NamesRead reports whether an operation's verb is one that only asks. In list.delete, the verb comes last.
 func NamesRead(name string) bool {
@@ -133,6 +135,11 @@ func NamesRead(name string) bool {
 
 // NamesChange reports whether an operation is named as one that changes or removes what exists.
 func NamesChange(name string) bool { return hasWord(name, changeWords) }
+
+// NamesTouch reports whether a column is named as the time of a row's last change or use, which says nothing of what was done.
+func NamesTouch(name string) bool {
+	return slices.ContainsFunc(KeyWords(name), func(word string) bool { return word == "last" || word == "updated" || word == "modified" })
+}
 
 // IsGood reports whether a word says that all went well.
 func IsGood(word string) bool { return goodWords[strings.ToLower(Head(word))] }
