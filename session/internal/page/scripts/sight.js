@@ -30,15 +30,23 @@ function linesIn(root) {
   return lines.map(({ el, text }) => ({ el, text: tidy(text) })).filter(({ text }) => text);
 }
 
-/** The shown texts that pass a test. @param {Element} root @param {(text: string) => unknown} test */
+/** The page's trees. Walking a large page for them at each step would cost more than all the rest. */
+const knownTrees = () => [document.body, ...shadowRoots.flatMap((ref) => ref.deref() ?? []).filter((root) => root.isConnected)];
+/** @param {string} selector */
+const everywhere = (selector) => knownTrees().flatMap((tree) => [...tree.querySelectorAll(selector)]);
+
+/** The shown texts that pass a test, which a text with more around it must pass too. @param {Element} root @param {(text: string) => unknown} test */
 function textsIn(root, test) {
   const found = [];
-  for (const el of [root, ...(root === document.body ? allElements() : elementsIn(root))]) {
-    const texts = el instanceof HTMLInputElement && BUTTON_TYPES.has(el.type) ? [el.value] : [];
-    for (let child = (shadowOf(el) ?? el).firstChild; child; child = child.nextSibling) if (child.nodeType === Node.TEXT_NODE) texts.push(child.nodeValue ?? '');
-    for (const text of texts) if (test(text) && isShown(el) && showsText(el)) found.push({ el, text: tidy(text) });
+  for (const tree of root === document.body ? knownTrees() : [root, ...[root, ...elementsIn(root)].flatMap((el) => shadowOf(el) ?? [])]) {
+    if (!test(tree.textContent ?? '')) continue;
+    for (const walker = document.createTreeWalker(tree, NodeFilter.SHOW_TEXT); walker.nextNode();) {
+      const text = walker.currentNode.nodeValue ?? '';
+      const el = test(text) && parentOf(walker.currentNode);
+      if (el && tidy(text) && isShown(el) && showsText(el)) found.push({ el, text: tidy(text) });
+    }
   }
-  return found;
+  return root instanceof HTMLInputElement && BUTTON_TYPES.has(root.type) ? [{ el: root, text: root.value }] : found;
 }
 
 /** A colour as red, green, blue and alpha, each up to 1. @param {string} colour */
@@ -86,17 +94,21 @@ function unseen({ node, expects, text }) {
   const isDrawn = matches(el, 'select, [role=combobox], [type=checkbox], [type=radio], [type=range], [type=file]') || isEditorInput(el);
   if ((!node && !text) || isDrawn || !isShown(el) || (expects ? isTransparent(el) : isDisabled(el))) return '';
   if (node && opacityOf(el) < FAINT) return 'opacity';
-  const faults = (/** @type {Element} */ scope, part = '') => textsIn(scope, (t) => tidy(t) && (part.includes(tidy(t).toLowerCase()) || tidy(t).toLowerCase().includes(part)))
-    .slice(0, 20).map((t) => (opacityOf(t.el) < FAINT ? 'opacity' : lacksContrast(t.el) ? 'contrast' : ''));
-  const places = text ? byText(el, { engine: 'text', value: text }, true).filter(isShown).slice(0, 20) : [];
-  const all = places.length ? places.map((place) => faults(place, tidy(text).toLowerCase()).find(Boolean) ?? '') : node && !isField(el) ? faults(el) : [];
+  const want = tidy(text).toLowerCase();
+  const faultOf = (/** @type {{el: Element}} */ t) => (opacityOf(t.el) < FAINT ? 'opacity' : lacksContrast(t.el) ? 'contrast' : '');
+  if (want && textsIn(el, (t) => t.includes(text)).some((t) => !faultOf(t))) return ''; // as most often, and without a search
+  const faults = (/** @type {Element} */ scope, part = '') => textsIn(scope, Boolean)
+    .filter((t) => part.includes(t.text.toLowerCase()) || t.text.toLowerCase().includes(part)).slice(0, 20).map(faultOf);
+  const places = want ? byText(el, { engine: 'text', value: text }, true).filter(isShown).slice(0, 20) : [];
+  const all = places.length ? places.map((place) => faults(place, want).find(Boolean) ?? '') : node && !isField(el) ? faults(el) : [];
   return all.every(Boolean) ? (all[0] ?? '') : '';
 }
 
 /** @param {Gaze} gaze */
 function junk({ marks }) {
-  const fields = allElements().filter((el) => el instanceof HTMLInputElement && el.type !== 'password' && JUNK.test(el.value) && isShown(el));
-  return [...textsIn(document.body, (text) => JUNK.test(text)), ...fields.map((el) => ({ el, text: heldValue(el) }))].slice(0, 50).map(({ el, text }) => {
+  const fields = everywhere('input').filter((el) => el instanceof HTMLInputElement && el.type !== 'password' && JUNK.test(el.value) && isShown(el));
+  const texts = textsIn(document.body, (text) => /NaN|undefined|\[object /.test(text)).filter(({ text }) => JUNK.test(text));
+  return [...texts, ...fields.map((el) => ({ el, text: /** @type {HTMLInputElement} */ (el).value }))].slice(0, 50).map(({ el, text }) => {
     const row = rowAround(el);
     const isOwn = marks.some((mark) => row?.textContent?.includes(mark));
     const hasSound = [row?.previousElementSibling, row?.nextElementSibling].some((e) => e && row && buildOf(e) === buildOf(row) && !JUNK.test(visibleText(e)));
@@ -107,7 +119,7 @@ function junk({ marks }) {
 /** @param {Gaze} gaze */
 async function brokenImages({ failed }) {
   const found = [];
-  for (const el of allElements()) {
+  for (const el of failed.length ? allElements() : everywhere('img')) {
     let url = failed.length ? failed.find((address) => styleOf(el).backgroundImage.includes(`"${address}"`)) : '';
     if (el instanceof HTMLImageElement && el.complete && !el.naturalWidth && el.currentSrc) url = await el.decode().then(() => '', () => el.currentSrc);
     if (url && el.checkVisibility({ visibilityProperty: true, opacityProperty: true })) found.push({ url, listed: Boolean(rowAround(el)) });
@@ -120,7 +132,8 @@ function ownLines({ marks, unique }) {
   if (!marks.length) return [];
   const hasMark = (/** @type {string} */ text) => marks.some((mark) => text.includes(mark) && hasWords(text, mark));
   const isPair = (/** @type {Element} */ row) => cached('pair', row, () => linesIn(row).length <= 2 && !row.querySelector('a, button, img'));
-  const marked = textsIn(document.body, hasMark).map(({ el }) => el).filter((el) => !climb(el, (e) => matches(e, 'nav, aside, body > header, body > * > header')));
+  const marked = textsIn(document.body, (text) => marks.some((mark) => text.includes(mark))).filter(({ text }) => hasMark(text))
+    .map(({ el }) => el).filter((el) => !climb(el, (e) => matches(e, 'nav, aside, body > header, body > * > header')));
   const rows = [...new Set(marked.map(rowAround))].filter((row) => row !== null).filter((row) => !isPair(row) || hasMark(linesIn(row)[0]?.text ?? ''));
   if (rows.length > 1 && !unique) return [];
   const pageOf = (/** @type {Element} */ el) => climb(el, (e) => isLive(e) || matches(e, 'main, [role=main], dialog, [role=dialog], body')) ?? el;
@@ -133,6 +146,7 @@ function ownLines({ marks, unique }) {
 /** @param {Gaze} gaze */
 async function sight(gaze) {
   if (!document.body) return {};
+  if (!gaze.node && !gaze.expects) allElements(); // finds new shadow roots, as the search for a step's element does
   let language;
   try {
     language = Intl.getCanonicalLocales(document.documentElement.lang);

@@ -23,6 +23,8 @@ const keepsAriaChecked = new WeakSet();
 const changeListeners = new Set();
 /** @type {WeakSet<Node>} */
 const watchedRoots = new WeakSet();
+/** @type {WeakRef<ShadowRoot>[]} */
+const shadowRoots = [];
 
 const observer = new MutationObserver((records) => {
   changeCount++;
@@ -47,6 +49,7 @@ const typeObserver = new MutationObserver((records) => {
 function watchRoot(root) {
   if (watchedRoots.has(root)) return;
   watchedRoots.add(root);
+  if (root instanceof ShadowRoot) shadowRoots.push(new WeakRef(root));
   observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
   typeObserver.observe(root, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
 }
