@@ -71,8 +71,8 @@ func (r *Run) learn(ctx context.Context) {
 		if err != nil || !reflect.DeepEqual(now.Steps, main.Steps) || !reflect.DeepEqual(now.Assertions, main.Assertions) {
 			return errors.New("the scenario was changed during the run")
 		}
-		now.Expectations, now.Exceptions, now.Timers, now.LastIDs = learned.Expectations, learned.Exceptions, learned.Timers, learned.LastIDs
-		now.Page = page
+		now.Expectations, now.Exceptions, now.Page = learned.Expectations, learned.Exceptions, page
+		now.Timers, now.LastIDs = learned.Timers, learned.LastIDs
 		return r.Store.Write(main.Name, now)
 	})
 	if err != nil {

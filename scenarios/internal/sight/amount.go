@@ -117,8 +117,8 @@ func (l *Look) judgeAmounts(recorded []format.Amount) (faults []Fault) {
 		}
 		gone, come := without(recorded[at].Values, now.Values), without(now.Values, recorded[at].Values)
 		if len(gone) > 0 && len(come) > 0 {
-			what := fmt.Sprintf("the amount at %q", now.Label)
-			faults = append(faults, Fault{what, strings.Join(gone, ", "), strings.Join(come, ", "), format.Page{Amounts: []format.Amount{now}}})
+			what, mend := fmt.Sprintf("the amount at %q", now.Label), format.Page{Amounts: []format.Amount{now}}
+			faults = append(faults, Fault{what, strings.Join(gone, ", "), strings.Join(come, ", "), mend})
 		}
 	}
 	return faults
@@ -152,7 +152,8 @@ func acceptAmounts(all, seen []format.Amount) (changes []string) {
 		all[at].Values, all[at].Basis = now.Values, accepted
 		changes = append(changes, fmt.Sprintf("the amount at %q is now %s", now.Label, strings.Join(now.Values, ", ")))
 		for i := at + 1; i < len(all) && len(gone) == len(come); i++ {
-			if rest := without(all[i].Values, gone); all[i].Step != now.Step && all[i].Basis != "" && len(rest)+len(gone) == len(all[i].Values) {
+			rest := without(all[i].Values, gone)
+			if all[i].Step != now.Step && all[i].Basis != "" && len(rest)+len(gone) == len(all[i].Values) {
 				all[i].Values, all[i].Basis = append(rest, come...), accepted
 			}
 		}
