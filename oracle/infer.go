@@ -162,7 +162,7 @@ func (in *inference) complete(p *plan) {
 		return
 	}
 	p.Status, p.Reply = c.OwnStatus(), c.Reply
-	if landing := c.Landing(); landing != "" && p.Write && (c.Location == "" || !value.HasToken(c.ResponseText(), path.Base(landing))) {
+	if landing := c.LeadsTo(); landing != "" && p.Write && (c.Location == "" || !value.HasToken(c.ResponseText(), path.Base(landing))) {
 		p.Redirect = new(PlaceOf(in.ix.Flow, landing))
 	}
 	// A read that the page shows right after a write is part of what that does.
@@ -234,6 +234,9 @@ func (in *inference) noteUnchecked(p *plan) bool {
 		return false
 	case c.Frame != nil && c.Reply == "":
 		in.uncheck("the reply to %s, as none came", op)
+		if replies, _ := call.Replies(in.ix.Calls, slices.Index(in.ix.Calls, c)); p.Write && !slices.ContainsFunc(replies, (*call.Call).Refuses) {
+			p.Response = []model.Check{{Rule: model.NoFailure}} // a backend may speak only to refuse
+		}
 	case c.Pending() || (c.Failure != "" && !c.Streamed):
 		in.uncheck("the answer to %s, which never came", op)
 		return false

@@ -136,22 +136,31 @@ func (m *Match) fitsSibling(index int, c *call.Call) bool {
 // answered is the call at an index. For a message, that is with the reply of the recorded kind, or one that refuses it.
 func (m *Match) answered(a *model.Assertion, index int) *call.Call {
 	c := m.ix.Calls[index]
-	if c.Frame == nil || a.Reply == "" {
+	mustHold := slices.ContainsFunc(a.Response, func(f model.Check) bool { return f.Rule == model.NoFailure })
+	if c.Frame == nil || (a.Reply == "" && !mustHold) {
 		return c
 	}
 	replies, byReference := call.Replies(m.ix.Calls, index)
 	isKind := func(reply *call.Call) bool { return reply.Name == a.Reply }
 	fails := func(reply *call.Call) bool { return reply.Frame.Fails() }
-	// By reference, any reply that states a failure is this message's. By order, it may be about something else.
-	tests := []func(*call.Call) bool{func(reply *call.Call) bool { return isKind(reply) && c.Echoes(reply) }, isKind, fails}
-	if byReference && slices.ContainsFunc(a.Response, func(f model.Check) bool { return f.Rule == model.NoFailure }) {
+	echoes := func(reply *call.Call) bool { return isKind(reply) && c.Echoes(reply) }
+	// By reference, any reply that states a failure is this message's. By order, it may be about something else, and a later
+	// one of the right kind may answer the next message.
+	tests := []func(*call.Call) bool{echoes, func(reply *call.Call) bool { return isKind(reply) || (mustHold && reply.Refuses()) }}
+	if byReference && mustHold {
 		tests = slices.Insert(tests, 0, fails)
+	}
+	if a.Reply != "" {
+		tests = append(tests, fails)
 	}
 	m.again[a.ID] = !byReference
 	for _, test := range tests {
 		if at := slices.IndexFunc(replies, test); at >= 0 {
 			return c.AnsweredBy(replies[at])
 		}
+	}
+	if a.Reply == "" {
+		return c
 	}
 	return c.AnsweredBy(nil)
 }

@@ -1,11 +1,13 @@
 package oracle
 
 import (
-	"edgepilot/oracle/model"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"edgepilot/oracle/model"
 )
 
 // wire is one write in a body format. $TEXT is what was typed, $ID is new in each run, and $OK is the outcome.
@@ -13,6 +15,8 @@ type wire struct {
 	sentType, sent, answerType, answer string
 	// socket is the address of one, over which sent and each line of answer are messages.
 	socket string
+	// address is that of the POST, if it is not /cards.
+	address string
 	// failure is the answer of a backend that says no.
 	failure string
 	// survivors are the mutations that this wire cannot show.
@@ -43,6 +47,71 @@ var wires = map[string]wire{
 		failure: `<li>$ECHO</li><p role="alert">It was not saved</p>`, survivors: []string{noID}},
 	"a server action": {sentType: "text/plain", sent: `["$TEXT"]`, answerType: "text/x-component",
 		answer: "0:{\"a\":\"$@1\"}\n1:{\"id\":\"$ID\",\"title\":\"$ECHO\"}\n", failure: "0:{\"a\":\"$@1\"}\n1:{\"error\":\"no\"}\n"},
+	// The answers of the next seven are those of @trpc/server 11, react-server-dom-webpack 19, react-router 7 and devalue.
+	"tRPC's streamed batch": {address: "/api/trpc/card.add?batch=1", sent: `{"0":{"title":"$TEXT"}}`,
+		answer: `{"0":[[0],[null,0,0]]}
+[0,0,[[{"result":0}],["result",0,1]]]
+[1,0,[[{"data":0}],["data",0,2]]]
+[2,0,[[{"id":"$ID","title":"$ECHO","made":"1970-01-01T00:00:00.000Z"}]]]
+`, failure: `{"0":[[0],[null,0,0]]}
+[0,0,[[{"error":{"message":"no","code":-32009,"data":{"code":"CONFLICT","httpStatus":409,"path":"card.add"}}}]]]
+`},
+	"tRPC's streamed batch of two, with superjson": {address: "/api/trpc/card.touch,card.add?batch=1",
+		sent: `{"0":{"json":null,"meta":{"values":["undefined"],"v":1}},"1":{"json":{"title":"$TEXT"}}}`,
+		answer: `{"json":{"0":[[0],[null,0,0]],"1":[[0],[null,0,1]]}}
+{"json":[0,0,[[{"result":0}],["result",0,2]]]}
+{"json":[2,0,[[{"data":0}],["data",0,3]]]}
+{"json":[3,0,[[]]]}
+{"json":[1,0,[[{"result":0}],["result",0,4]]]}
+{"json":[4,0,[[{"data":0}],["data",0,5]]]}
+{"json":[5,0,[[{"id":"$ID","title":"$ECHO","made":"1970-01-01T00:00:00.000Z"}]]],"meta":{"values":{"2.0.0.made":["Date"]},"v":1}}
+`, failure: `{"json":{"0":[[0],[null,0,0]]}}
+{"json":[0,0,[[{"error":{"message":"no","code":-32009,"data":{"code":"CONFLICT","httpStatus":409,"path":"card.add"}}}]]]}
+`},
+	"a server action with undefined": {sentType: "text/plain", sent: `["$TEXT"]`, answerType: "text/x-component",
+		answer: `0:{"a":"$@1","f":"","b":"dev"}
+1:{"error":"$undefined","id":"$ID","title":"$ECHO","made":"$D1970-01-01T00:00:00.000Z","price":"$$5","n":"$n5","x":"$NaN"}
+`, failure: `0:{"a":"$@1","f":"","b":"dev"}
+1:{"error":"no","id":"$ID","title":"$ECHO","made":"$D1970-01-01T00:00:00.000Z","price":"$$5","n":"$n5","x":"$NaN"}
+`},
+	"a server action with no result": {sentType: "text/plain", sent: `["$TEXT"]`, answerType: "text/x-component",
+		answer:  `0:{"a":"$@1","f":"","b":"dev"}` + "\n" + `1:"$undefined"` + "\n",
+		failure: `0:{"a":"$@1","f":"","b":"dev"}` + "\n" + `1:{"error":"no","id":"$undefined"}` + "\n", survivors: []string{noEcho, noID}},
+	"React Router": {address: "/cards.data", sentType: formType, sent: "title=$TEXT", answerType: "text/x-script",
+		answer:  `[{"_1":2},"data",{"_3":4,"_5":6,"_7":8,"_9":-7},"ok",true,"id","$ID","title","$ECHO","error"]` + "\n",
+		failure: `[{"_1":2},"data",{"_3":4,"_5":6},"ok",false,"error","no"]` + "\n"},
+	"React Router's redirect": {address: "/cards.data", sentType: formType, sent: "title=$TEXT", answerType: "text/x-script",
+		answer:    `[{"_1":2,"_3":4,"_5":6,"_7":6,"_8":6},"redirect","/cards","status",302,"revalidate",false,"reload","replace"]`,
+		failure:   `[{"_1":2,"_3":4,"_5":6,"_7":6,"_8":6},"redirect","/cards?error=failed","status",302,"revalidate",false,"reload","replace"]`,
+		survivors: []string{noEcho, noID}},
+	"SvelteKit": {address: "/cards?/add", sentType: formType, sent: "title=$TEXT",
+		answer:  `{"type":"success","status":200,"data":"[{\"ok\":1,\"id\":2,\"title\":3},true,\"$ID\",\"$ECHO\"]"}`,
+		failure: `{"type":"success","status":200,"data":"[{\"ok\":1,\"error\":2},false,\"no\"]"}`},
+	"SvelteKit's redirect": {address: "/cards?/add", sentType: formType, sent: "title=$TEXT",
+		answer: `{"type":"redirect","status":303,"location":"/cards/$ID"}`, failure: `{"type":"redirect","status":303,"location":"/login"}`,
+		survivors: []string{noEcho}},
+	"Livewire": {sent: `{"components":[{"updates":{"title":"$TEXT"},"calls":[{"method":"save"}]}]}`,
+		answer:    `{"components":[{"snapshot":"{\"memo\":{\"errors\":[]}}"}],"assets":[]}`,
+		failure:   `{"components":[{"snapshot":"{\"memo\":{\"errors\":{\"title\":[\"no\"]}}}"}],"assets":[]}`,
+		survivors: []string{noEcho, noID}},
+	"LiveView": {socket: "/live", sent: `["4","5","lv:phx-1","event",{"type":"form","event":"save","value":"title=$TEXT"}]`,
+		answer:    `["4","5","lv:phx-1","phx_reply",{"status":"ok","response":{"diff":{"0":{"0":"$ECHO","s":["<li>","</li>"]}}}}]`,
+		failure:   `["4","5","lv:phx-1","phx_reply",{"status":"ok","response":{"diff":{"0":"$ECHO","1":{"0":"is in use","s":0},"p":{"0":["<p class=\"text-error\">","</p>"]}}}}]`,
+		survivors: []string{noID}},
+	"XML-RPC in Latin-1": {sentType: "text/xml", sent: "<methodCall><methodName>add</methodName><title>$TEXT</title></methodCall>", answerType: "text/xml",
+		answer:  `<?xml version="1.0" encoding="ISO-8859-1"?><methodResponse><id>$ID</id><title>$ECHO</title><by>Zo` + "\xeb</by></methodResponse>",
+		failure: `<?xml version="1.0" encoding="ISO-8859-1"?><methodResponse><fault>no</fault></methodResponse>`},
+	"OData's batch": {address: "/odata/$batch", sentType: "multipart/mixed; boundary=b", answerType: "multipart/mixed",
+		sent:    "--b\r\nContent-Type: application/http\r\n\r\nPOST Cards HTTP/1.1\r\nAccept: */*\r\n\r\n{\"title\":\"$TEXT\"}\r\n--b--",
+		answer:  "--c\r\nContent-Type: application/http\r\n\r\nHTTP/1.1 201 Created\r\n\r\n{\"id\":\"$ID\",\"title\":\"$ECHO\"}\r\n--c--",
+		failure: "--c\r\nContent-Type: application/http\r\n\r\nHTTP/1.1 500 Oops\r\n\r\n{\"id\":\"$ID\",\"title\":\"$ECHO\"}\r\n--c--"},
+	"a Connect stream": {address: "/board.v1.CardService/Add", sent: `{"title":"$TEXT"}`, answerType: "application/connect+proto",
+		answer:  "\x00\x00\x00\x00\x0c\x0a\x0a$ECHO\x02\x00\x00\x00\x02{}",
+		failure: "\x00\x00\x00\x00\x0c\x0a\x0a$ECHO\x02\x00\x00\x00\x1d{\"error\":{\"code\":\"internal\"}}", survivors: []string{noID}},
+	"a socket that only refuses": {socket: "/live", sent: `{"type":"add","title":"$TEXT"}`, answer: `{"type":"ping"}`, failure: `{"type":"error"}`,
+		survivors: []string{noEcho, noID}},
+	"Socket.IO, whose server asks first": {socket: "/socket.io/?EIO=4", sent: `420["add",{"title":"$TEXT"}]`,
+		answer: `420["sync",{"state":"failed"}]` + "\n" + `430[{"id":"$ID","title":"$ECHO"}]`, failure: `430[{"error":"no"}]`},
 	"an event stream": {sent: `{"title":"$TEXT"}`, answerType: streamType, answer: "event: delta\ndata: \"$ID\"\n\nevent: done\ndata: {}\n\n",
 		failure: "event: delta\ndata: \"a\"\n\nevent: error\ndata: {}\n\n", survivors: []string{noEcho, noID}},
 	"a JSON value a line": {sent: `{"title":"$TEXT"}`, answerType: "application/x-ndjson", answer: `{"type":"delta","text":"$ID"}` + "\n" + `{"type":"done"}` + "\n",
@@ -87,7 +156,7 @@ func (w wire) play(d delivery) *story {
 	s.step(model.Types, "Blue heron").step(model.Acts)
 	for range d.times {
 		if w.socket == "" {
-			e := s.call("POST /cards", fill(w.sent), 200, fill(answer))
+			e := s.call("POST "+cmp.Or(w.address, "/cards"), fill(w.sent), 200, fill(answer))
 			if e.RequestType = w.sentType; w.answerType != "" {
 				e.ResponseType = w.answerType
 			}

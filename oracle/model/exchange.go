@@ -53,6 +53,7 @@ type Exchange struct {
 	Status       int // after the redirects
 	ResponseType string
 	Location     string // where a 201 or 202 says that the new record or job is
+	Next         string // where a header tells the page's script to go
 	Response     []byte
 	Unread       string // why Response is missing
 	Oversize     bool   // Response is missing because of its size

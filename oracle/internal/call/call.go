@@ -141,9 +141,18 @@ func (c *Call) Landing() string {
 	if c.OwnStatus() != c.Status {
 		return c.Redirects[len(c.Redirects)-1].To
 	}
-	if base, err := url.Parse(c.URL); err == nil && c.Location != "" {
-		if made, err := base.Parse(c.Location); err == nil {
-			return made.String()
+	return c.resolve(c.Location)
+}
+
+// LeadsTo is where it tells the page to go next, as a framework's action does, or else its Landing.
+func (c *Call) LeadsTo() string {
+	return cmp.Or(c.resolve(cmp.Or(c.Next, codec.Redirection(c.Answer))), c.Landing())
+}
+
+func (c *Call) resolve(reference string) string {
+	if base, err := url.Parse(c.URL); err == nil && reference != "" {
+		if address, err := base.Parse(reference); err == nil {
+			return address.String()
 		}
 	}
 	return ""

@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -25,8 +26,12 @@ func messagesOf(base Call, query url.Values) (calls []*Call) {
 	// A poll is always text, though Chrome takes one of several packets for binary, by the character between them.
 	binary := e.Kind == model.Message && contentType == "application/octet-stream"
 	for i, frame := range codec.Frames(content, binary, engineIO) {
-		if frame.Upkeep {
+		// In Socket.IO each side numbers its own questions. Only the page's are followed.
+		isAck := frame.Kind == codec.Ack
+		if frame.Upkeep || (engineIO && sent && isAck) {
 			continue
+		} else if engineIO && !sent && !isAck {
+			frame.Ref = ""
 		}
 		c := base
 		c.Exchange = &model.Exchange{
@@ -34,11 +39,11 @@ func messagesOf(base Call, query url.Values) (calls []*Call) {
 		}
 		c.Key.Part, c.Name, c.Frame = i, frame.Kind, &frame
 		if sent {
-			c.Request, c.Body = []byte(frame.Data.Raw), frame.Data
+			c.Request, c.Body = []byte(frame.Data.Raw), frame.Addressed()
 			c.Write = !frame.Reads
 		} else {
 			c.Method, c.Seq, c.EndSeq = model.Received, e.EndSeq, e.EndSeq
-			c.Response, c.Answer, c.Format = []byte(frame.Data.Raw), frame.Data, frame.Format
+			c.Response, c.Answer, c.Format = []byte(cmp.Or(frame.Markup, frame.Data.Raw)), frame.Data, frame.Format
 		}
 		calls = append(calls, c.readable())
 	}
@@ -86,6 +91,12 @@ func (c *Call) Echoes(reply *Call) bool {
 		text := l.Value.Str
 		return len(text) >= 4 && text != c.Name && value.HasToken(reply.ResponseText(), text)
 	})
+}
+
+// Refuses reports whether a message says, of itself and not of some record, that something failed.
+func (c *Call) Refuses() bool {
+	path, _ := value.FailureIn(c.Answer, 0)
+	return c.Format != codec.HTML && (path != "" || value.TellsFailure(c.Name))
 }
 
 // AnsweredBy is the message with a reply as its answer. Without one, it is pending.

@@ -201,6 +201,7 @@ func (r *Roles) isAlsoUnprompted(c *Call) bool {
 		savesItself := c.Timer != "" && other.Timer != "" && c.URL == other.URL
 		isCount := c.Answer.Type == gjson.Number && other.Answer.Type == gjson.Number
 		asksAlike := keysOf(c.Body) == keysOf(other.Body) && isQuiet(c) && isQuiet(other) && (c.Frame != nil || r.isStamped(c))
+		asksAlike = asksAlike && (c.Frame == nil || !r.NamesChoice(c)) // as it joins a room on load, so it does the chosen one
 		asksForData := !c.SaysNothing() && value.Unnumbered(c.Body.Raw) == value.Unnumbered(other.Body.Raw)
 		return savesItself || isCount || asksAlike || (c.Method == http.MethodPost && (c.Body.Raw == other.Body.Raw || asksForData))
 	})

@@ -27,7 +27,7 @@ func (c Call) CheckAnswer() []model.Finding {
 	isHTTP := e.Frame == nil && e.Method != call.Results
 	isOwedNone := a.Write && !a.Required && (e.Cancelled || e.Pending())
 	switch {
-	case isHTTP && a.Status == 0, e.Frame != nil && a.Reply == "", e.Mocked, isOwedNone:
+	case isHTTP && a.Status == 0, e.Frame != nil && a.Reply+e.Reply == "", e.Mocked, isOwedNone:
 		return nil
 	case e.Pending():
 		return []model.Finding{{Expected: "an answer", Seen: "none yet", Open: true, Unanswered: true}}
@@ -35,8 +35,8 @@ func (c Call) CheckAnswer() []model.Finding {
 		status.Seen = e.Failure
 	case isHTTP && !c.hasStatus():
 		status.Seen = strings.TrimSpace(fmt.Sprint(e.OwnStatus(), " ", Excerpt(e)))
-	case a.Redirect != nil && !index.IsAt(*a.Redirect, c.Index.Flow, e.Landing()):
-		_, rest := model.SplitURL(c.Index.Origins, e.Landing())
+	case a.Redirect != nil && !index.IsAt(*a.Redirect, c.Index.Flow, e.LeadsTo()):
+		_, rest := model.SplitURL(c.Index.Origins, e.LeadsTo())
 		status = model.Finding{Expected: "a redirect to " + a.Redirect.Path, Seen: "one to " + cmp.Or(rest, "nowhere")}
 	case a.Redirect != nil && e.Status >= http.StatusBadRequest:
 		status = model.Finding{Expected: "a page at " + a.Redirect.Path, Seen: fmt.Sprint("status ", e.Status)}

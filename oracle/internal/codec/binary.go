@@ -3,6 +3,7 @@ package codec
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/binary"
 	"regexp"
 	"strconv"
 	"strings"
@@ -64,5 +65,19 @@ func decodeBinary(body Body) gjson.Result {
 			tree["error"] = strings.TrimSpace("gRPC status " + status + " " + trailer(content, "grpc-message"))
 		}
 	}
+	if strings.HasPrefix(body.mediaType, "application/connect+") {
+		if failure := connectEnd(content).Get("error"); failure.Exists() {
+			tree["error"] = failure.Value()
+		}
+	}
 	return value.Of(tree)
+}
+
+// connectEnd is the JSON with which a Connect stream ends. Each frame starts with its flags and its length.
+func connectEnd(content string) gjson.Result {
+	const head, endFlag = 5, 2
+	for len(content) >= head && content[0]&endFlag == 0 {
+		content = content[min(head+uint64(binary.BigEndian.Uint32([]byte(content[1:head]))), uint64(len(content))):]
+	}
+	return value.Parse(content[min(head, len(content)):])
 }

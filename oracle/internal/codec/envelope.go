@@ -2,6 +2,7 @@ package codec
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,7 +40,7 @@ type Part struct {
 
 // Open returns the calls of a batch, or the request as one.
 func Open(r Request) []Part {
-	parts := openTRPC(r)
+	parts := append(openTRPC(r), openBatch(r)...)
 	if parts != nil {
 		return parts
 	}
@@ -58,6 +59,9 @@ func Open(r Request) []Part {
 	part.Segments, part.Query = r.Segments, r.Query
 	switch {
 	case part.Name != "":
+	case r.Body.Get("map").Exists() && rpcPart(r.Body.Get("operations")).Name != "": // a GraphQL upload, whose other fields are files
+		upload := rpcPart(r.Body.Get("operations"))
+		part.Name, part.Body = upload.Name, with(upload.Body, "files", without(r.Body, "operations", "map"))
 	case r.Method == http.MethodGet && rpcPart(Form(r.Query)).Name != "":
 		part.Name, part.Query = rpcPart(Form(r.Query)).Name, nil
 		part.Body = value.Under("variables", value.Parse(r.Query.Get("variables")))
@@ -85,35 +89,6 @@ func withID(id gjson.Result) func(gjson.Result) gjson.Result {
 		})
 		return found
 	}
-}
-
-// openTRPC knows a tRPC batch by its inputs, which are numbered as the procedures in its last segment are.
-func openTRPC(r Request) []Part {
-	if r.Query.Get("batch") != "1" || len(r.Segments) == 0 {
-		return nil
-	}
-	last := len(r.Segments) - 1
-	names, inputs := strings.Split(r.Segments[last], ","), r.Body
-	if r.Method == http.MethodGet {
-		inputs = value.Parse(r.Query.Get("input"))
-	}
-	numbered := inputs.IsObject()
-	inputs.ForEach(func(key, _ gjson.Result) bool {
-		index, err := strconv.Atoi(key.Str)
-		numbered = numbered && err == nil && index < len(names)
-		return numbered
-	})
-	looksUnrelated := func() bool {
-		return !strings.Contains(strings.Join(r.Segments, "/"), "trpc") && !strings.Contains(names[0], ".")
-	}
-	if !numbered || (value.IsEmpty(inputs) && looksUnrelated()) {
-		return nil
-	}
-	parts := make([]Part, len(names))
-	for i, name := range names {
-		parts[i] = Part{Name: name, Segments: r.Segments[:last], Body: inputs.Get(strconv.Itoa(i)), Answer: nth(i)}
-	}
-	return parts
 }
 
 // graphQLOperation returns the operation of a document that a name picks, or its first; or nil for a text that is none.
@@ -174,6 +149,11 @@ func rpcPart(body gjson.Result) Part {
 func namingField(r Request) string {
 	if name := soapName(r.Body); name != "" {
 		return name
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.Query)) {
+		if strings.HasPrefix(key, "/") && r.Method == http.MethodPost { // SvelteKit's ?/save
+			return "?" + key
+		}
 	}
 	for _, key := range value.OperationKeys {
 		given := r.Query.Get(key)

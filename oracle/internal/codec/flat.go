@@ -1,7 +1,9 @@
 package codec
 
 import (
+	"cmp"
 	"encoding/json"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -139,4 +141,12 @@ func decodeSvelteKit(body Body) gjson.Result {
 		return gjson.Result{}
 	}
 	return value.Of(tree)
+}
+
+// Redirection is where an answer of React Router or SvelteKit tells the page to go, if it does.
+func Redirection(tree gjson.Result) string {
+	if status := tree.Get("status").Int(); status < http.StatusMultipleChoices || status >= http.StatusBadRequest {
+		return ""
+	}
+	return cmp.Or(tree.Get("redirect").Str, tree.Get("location").Str)
 }

@@ -21,6 +21,8 @@ func IsPage(contentType string) bool {
 var (
 	flightRow = regexp.MustCompile(`^([0-9a-f]*):(?:T([0-9a-f]+),)?`)
 	reference = regexp.MustCompile(`"\$[@L]?([0-9a-f]+)"`)
+	// React marks what JSON lacks: undefined, a date, a big number, and a text that itself starts with the mark.
+	unmark = strings.NewReplacer(`\"`, `\"`, `"$undefined"`, "null", `"$NaN"`, "null", `"$D`, `"`, `"$n`, `"`, `"$$`, `"$`)
 )
 
 // decodeFlight gives what a server action returned, which row 0 promises.
@@ -51,7 +53,7 @@ func decodeFlight(body Body) gjson.Result {
 			return found
 		})
 	}
-	return value.Parse(result)
+	return value.Parse(unmark.Replace(result))
 }
 
 // flightRows are the rows that hold data, as JSON. Those that a development server adds to time and trace them are left out.

@@ -48,9 +48,7 @@ func Form(form url.Values) gjson.Result {
 	fields := make(map[string]any, len(form))
 	for name, values := range form {
 		for i, text := range values {
-			if !utf8.ValidString(text) { // a form is sent in its document's encoding, and this is the web's default
-				values[i], _ = charmap.Windows1252.NewDecoder().String(text)
-			}
+			values[i] = asUTF8(text)
 		}
 		switch {
 		case len(values) > 1:
@@ -62,4 +60,12 @@ func Form(form url.Values) gjson.Result {
 		}
 	}
 	return value.Of(fields)
+}
+
+// asUTF8 reads a text that is not UTF-8 in the web's default encoding.
+func asUTF8(text string) string {
+	if !utf8.ValidString(text) {
+		text, _ = charmap.Windows1252.NewDecoder().String(text)
+	}
+	return text
 }

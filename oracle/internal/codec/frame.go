@@ -2,6 +2,7 @@ package codec
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"net/url"
 	"regexp"
@@ -21,6 +22,8 @@ type Frame struct {
 	Format Format
 	// Ref ties a reply to its message, where the protocol has that.
 	Ref string
+	// Channel is the topic or namespace that it is addressed to, and Markup what it has for the page to draw.
+	Channel, Markup string
 	// Reads is set for a message that only asks, or listens.
 	Reads bool
 	// Upkeep is set for one that only the protocol needs.
@@ -39,19 +42,28 @@ func IsEngineIO(query url.Values) (is, polls bool) {
 func Frames(content string, binary, engineIO bool) (frames []Frame) {
 	if binary && !value.Parse(content).IsObject() {
 		tree, format := Decode(Body{ContentType: "application/octet-stream", Content: content})
-		return []Frame{{Event: Event{"binary", tree}, Format: format}}
+		return []Frame{{Event: Event{"binary", tree}, Format: format, Upkeep: isPackedUpkeep(content)}}
 	}
 	if engineIO {
 		content = withoutLengths(content)
 	}
 	for record := range strings.SplitSeq(strings.TrimSuffix(content, "\x1e"), "\x1e") {
-		if engineIO {
-			frames = append(frames, socketIOFrame(record))
-		} else {
+		switch {
+		case !engineIO:
 			frames = append(frames, frameOf(record))
+		case strings.HasPrefix(record, "b"): // an attachment in a poll. Engine.IO 3 has a digit before it
+			attachment, _ := base64.StdEncoding.DecodeString(record[1+(len(record)-1)%4:])
+			frames = append(frames, Frames(string(attachment), true, engineIO)...)
+		default:
+			frames = append(frames, socketIOFrame(record))
 		}
 	}
 	return frames
+}
+
+// isPackedUpkeep knows SignalR's ping and acknowledgement in MessagePack: a length, and a list that starts with the type.
+func isPackedUpkeep(content string) bool {
+	return content == "\x02\x91\x06" || (len(content) > 3 && int(content[0]) == len(content)-1 && content[1:3] == "\x92\x08")
 }
 
 // withoutLengths rewrites a payload of Engine.IO 3, where each packet follows its length in UTF-16 units, as one of version 4.
@@ -87,6 +99,9 @@ func frameOf(text string) Frame {
 	return Frame{Event: Event{"message", tree}, Format: format, Upkeep: upkeep}
 }
 
+// Ack is the kind of Socket.IO's reply.
+const Ack = "ack"
+
 var socketIOPacket = regexp.MustCompile(`^4([2356])(?:\d+-)?(/[^,]*,)?(\d*)\[`)
 
 func socketIOFrame(text string) Frame {
@@ -97,14 +112,14 @@ func socketIOFrame(text string) Frame {
 		return Frame{Upkeep: true}
 	}
 	arguments := value.Parse(text[len(start[0])-1:]).Array()
-	frame := Frame{Event: Event{Kind: "ack"}}
+	frame := Frame{Event: Event{Kind: Ack}, Channel: strings.TrimSuffix(start[2], ",")}
 	if start[3] != "" {
 		frame.Ref = start[2] + start[3]
 	}
 	if isEvent := start[1] == "2" || start[1] == "5"; isEvent && len(arguments) > 0 {
 		frame.Kind, arguments = arguments[0].String(), arguments[1:]
 	}
-	if frame.Data = argumentsOf(arguments); frame.Kind == "ack" && len(arguments) > 0 && value.TellsFailure(arguments[0].Str) {
+	if frame.Data = argumentsOf(arguments); frame.Kind == Ack && len(arguments) > 0 && value.TellsFailure(arguments[0].Str) {
 		frame.Data = value.Under("error", arguments[0]) // Node's callbacks take the error first
 	}
 	return frame
@@ -122,19 +137,19 @@ func argumentsOf(arguments []gjson.Result) gjson.Result {
 	return value.Of(named)
 }
 
-// phoenixFrame reads [join_ref, ref, topic, event, payload]. LiveView wraps each event of a page in one more.
+// phoenixFrame reads [join_ref, ref, topic, event, payload], or the first version's object of them.
 func phoenixFrame(_ string, tree gjson.Result) (Frame, bool) {
 	items := tree.Array()
-	if !tree.IsArray() || len(items) != 5 || items[2].Type != gjson.String || items[3].Type != gjson.String || !items[4].IsObject() {
+	if tree.IsObject() && tree.Get("ref").Exists() {
+		items = []gjson.Result{{}, tree.Get("ref"), tree.Get("topic"), tree.Get("event"), tree.Get("payload")}
+	}
+	if len(items) != 5 || items[2].Type != gjson.String || items[3].Type != gjson.String || !items[4].IsObject() {
 		return Frame{}, false
 	}
-	frame := Frame{Event: Event{items[3].Str, items[4]}, Ref: items[1].String()}
-	frame.Upkeep = items[2].Str == "phoenix" || frame.Kind == "phx_join" || frame.Kind == "phx_leave"
-	if inner := frame.Data.Get("event").Str; frame.Kind == "event" && inner != "" {
-		isForm := frame.Data.Get("type").Str == "form"
-		if frame.Kind, frame.Data = inner, frame.Data.Get("value"); isForm {
-			frame.Data = decodeForm(Body{mediaType: "application/x-www-form-urlencoded", Content: frame.Data.Str})
-		}
+	frame := Frame{Event: Event{items[3].Str, items[4]}, Ref: items[1].String(), Channel: items[2].Str}
+	frame.Upkeep = frame.Channel == "phoenix" || frame.Kind == "phx_join" || frame.Kind == "phx_leave"
+	if strings.HasPrefix(frame.Channel, "lv:") {
+		return liveViewFrame(frame), true
 	}
 	return frame, true
 }
@@ -142,7 +157,8 @@ func phoenixFrame(_ string, tree gjson.Result) (Frame, bool) {
 func signalRFrame(text string, tree gjson.Result) (Frame, bool) {
 	const invocation, item, completion, streaming = 1, 2, 3, 4
 	kind := tree.Get("type")
-	if text == "{}" || tree.Get("protocol").Str == "json" || (kind.Raw == "6" && len(text) < 16) {
+	isSequence := (kind.Raw == "8" || kind.Raw == "9") && tree.Get("sequenceId").Exists()
+	if text == "{}" || tree.Get("protocol").Str == "json" || (kind.Raw == "6" && len(text) < 16) || isSequence {
 		return Frame{Upkeep: true}, true
 	}
 	if kind.Type != gjson.Number || !(tree.Get("target").Exists() || tree.Get("invocationId").Exists()) {
@@ -171,7 +187,8 @@ func graphQLFrame(_ string, tree gjson.Result) (Frame, bool) {
 		frame.Event, frame.Reads = Event{part.Name, part.Body}, part.Reads
 	case (kind == "next" || kind == "data") && (payload.Get("data").Exists() || payload.Get("errors").Exists()):
 		frame.Event = Event{kind, payload}
-	case strings.HasPrefix(kind, "connection_") || kind == "ka" || (kind == "complete" && !payload.Exists()):
+	case strings.HasPrefix(kind, "connection_") || kind == "ka" || (kind == "complete" && !payload.Exists()),
+		kind == "stop" && !payload.Exists() && value.IsNumber(tree.Get("id").Str): // the older protocol counts in texts
 		frame.Upkeep = true
 	default:
 		return Frame{}, false
@@ -185,6 +202,9 @@ func objectFrame(_ string, tree gjson.Result) (Frame, bool) {
 		return Frame{}, false
 	}
 	frame := Frame{Event: Event{cmp.Or(kindOf(tree), "message"), tree}}
+	if action := value.Embedded(tree.Get("data")).Get("action").Str; tree.Get("identifier").Exists() && kindForm.MatchString(action) {
+		frame.Kind = action // ActionCable's command is always "message"
+	}
 	for _, key := range value.ReferenceKeys {
 		if ref := tree.Get(key); frame.Ref == "" && (ref.Type == gjson.String || ref.Type == gjson.Number) {
 			if frame.Ref = value.Text(ref); key != "id" || tree.Get("jsonrpc").Exists() { // a plain id may be a record's
@@ -204,4 +224,17 @@ func without(object gjson.Result, keys ...string) gjson.Result {
 		return true
 	})
 	return gjson.Parse("{" + strings.Join(kept, ",") + "}")
+}
+
+// with is an object that has one more field.
+func with(object gjson.Result, key string, field gjson.Result) gjson.Result {
+	return gjson.Get("["+without(object).Raw+","+value.Under(key, field).Raw+"]", "@join")
+}
+
+// Addressed is what a message says, with the channel that it says it to.
+func (f Frame) Addressed() gjson.Result {
+	if f.Channel == "" {
+		return f.Data
+	}
+	return with(f.Data, "_channel", value.Of(f.Channel))
 }

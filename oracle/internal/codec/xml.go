@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/clbanning/mxj/v2"
@@ -12,13 +13,16 @@ import (
 // maxXML bounds a document, and with it the depth of the parser's recursion.
 const maxXML = 1 << 20
 
+var xmlDeclaration = regexp.MustCompile(`^\W*<\?xml\s[^>]*>`)
+
 // decodeXML gives elements by their local names, and attributes with a dash before theirs.
 func decodeXML(body Body) gjson.Result {
 	declared := strings.HasPrefix(strings.TrimSpace(body.Content), "<?xml") && !strings.Contains(body.mediaType, "html")
 	if !(declared || strings.HasSuffix(body.mediaType, "/xml") || body.mediaType == "application/soap+xml") || len(body.Content) > maxXML {
 		return gjson.Result{}
 	}
-	document, err := mxj.NewMapXml([]byte(body.Content))
+	// Chrome has recoded it, whichever encoding it declares.
+	document, err := mxj.NewMapXml([]byte(xmlDeclaration.ReplaceAllString(asUTF8(body.Content), "")))
 	if err != nil {
 		return gjson.Result{}
 	}

@@ -68,6 +68,8 @@ var (
 	clockValue = regexp.MustCompile(`^1\d{9}(?:\d{3})?(?:\.\d+)?$|\d\d:\d\d:\d\d`)
 	randomRun  = regexp.MustCompile(`[0-9a-fA-F]{12}|(?:\d+[A-Za-z]+){2}\d|(?:[a-z]{1,2}[A-Z]{1,2}){4}|\.\d{5}`)
 	apiVersion = regexp.MustCompile(`^(?i:v\d[\w.]{0,6}|[a-z]+\d|\d[a-z]{2}|\d\.\d)$`)
+	// serviceName is one of gRPC or Connect, such as shop.v1.CartService.
+	serviceName = regexp.MustCompile(`^(?:[a-z]\w*\.)+v\d\w*\.[A-Z]\w+$`)
 )
 
 func wordSet(words string) map[string]bool {
@@ -163,7 +165,7 @@ func TellsTime(text string) bool { return clockValue.MatchString(Head(text)) }
 
 // LooksRandom reports whether a value looks drawn by chance.
 func LooksRandom(text string) bool {
-	if len(text) < 8 || strings.Contains(text, " ") {
+	if len(text) < 8 || strings.Contains(text, " ") || serviceName.MatchString(Head(text)) {
 		return false
 	}
 	text = Head(text)
@@ -172,7 +174,7 @@ func LooksRandom(text string) bool {
 
 // LooksLikeID reports whether a path segment names a record.
 func LooksLikeID(segment string) bool {
-	return LooksRandom(segment) || (HasDigit(segment) && !apiVersion.MatchString(segment))
+	return LooksRandom(segment) || (HasDigit(segment) && !apiVersion.MatchString(segment) && !serviceName.MatchString(segment))
 }
 
 // LooksLikeData reports whether a key is an id, date or address of a map, not the name of a field.

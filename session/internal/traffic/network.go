@@ -118,6 +118,7 @@ func (l *Log) Answered(from Source, e *Event) {
 		if r.Status == http.StatusCreated || r.Status == http.StatusAccepted {
 			r.Location = header(answer.Headers, "location")
 		}
+		r.Next, _, _ = strings.Cut(cmp.Or(header(answer.Headers, "x-action-redirect"), header(answer.Headers, "hx-redirect")), ";")
 		r.GRPCStatus = header(answer.Headers, "grpc-status")
 		l.touch(r)
 		switch {
