@@ -35,14 +35,17 @@ const knownTrees = () => [document.body, ...shadowRoots.flatMap((ref) => ref.der
 /** @param {string} selector */
 const everywhere = (selector) => knownTrees().flatMap((tree) => [...tree.querySelectorAll(selector)]);
 
-/** The shown texts that pass a test, which a text with more around it must pass too. @param {Element} root @param {(text: string) => unknown} test */
+/**
+ * The shown texts that pass a test, which a text with more around it must pass too.
+ * @param {Element} root @param {(text: string) => unknown} test
+ */
 function textsIn(root, test) {
   const found = [];
   for (const tree of root === document.body ? knownTrees() : [root, ...[root, ...elementsIn(root)].flatMap((el) => shadowOf(el) ?? [])]) {
     if (!test(tree.textContent ?? '')) continue;
     for (const walker = document.createTreeWalker(tree, NodeFilter.SHOW_TEXT); walker.nextNode();) {
       const text = walker.currentNode.nodeValue ?? '';
-      const el = test(text) && parentOf(walker.currentNode);
+      const el = test(text) ? parentOf(walker.currentNode) : null;
       if (el && tidy(text) && isShown(el) && showsText(el)) found.push({ el, text: tidy(text) });
     }
   }
@@ -52,14 +55,19 @@ function textsIn(root, test) {
 /** A colour as red, green, blue and alpha, each up to 1. @param {string} colour */
 function channelsOf(colour) {
   if (colour.startsWith('rgb')) return [...colour.match(/[\d.]+/g) ?? [], 1].slice(0, 4).map((n, i) => Number(n) / (i < 3 ? 255 : 1));
-  const canvas = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true }));
+  const canvas = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true }));
   canvas.fillStyle = colour;
   canvas.fillRect(0, 0, 1, 1);
   return [...canvas.getImageData(0, 0, 1, 1).data].map((n) => n / 255);
 }
 
 /** One that is fading counts as there. @param {Element | null} el @returns {number} */
-const opacityOf = (el) => (!el ? 1 : (styleOf(el).opacity === '1' || el.getAnimations().some((a) => a.playState === 'running') ? 1 : Number(styleOf(el).opacity)) * opacityOf(parentOf(el)));
+function opacityOf(el) {
+  if (!el) return 1;
+  const own = Number(styleOf(el).opacity);
+  return (own < 1 && el.getAnimations().some((a) => a.playState === 'running') ? 1 : own) * opacityOf(parentOf(el));
+}
 
 /** Whether an element's text has the colour of all that is behind it. What cannot be worked out can be seen. @param {Element} el */
 function lacksContrast(el) {
@@ -82,7 +90,8 @@ function lacksContrast(el) {
   return ![ground, ...elementsIn(ground)].some((e) => { // a picture or a shape may lie between
     const r = e.getBoundingClientRect();
     if (r.right <= box.left || r.left >= box.right || r.bottom <= box.top || r.top >= box.bottom) return false;
-    return ['::before', '::after'].map((part) => getComputedStyle(e, part)).some((style) => style.content !== 'none' && (paints(style) || holds(el, e))) ||
+    return ['::before', '::after'].map((part) => getComputedStyle(e, part))
+      .some((style) => style.content !== 'none' && (paints(style) || holds(el, e))) ||
       (!holds(e, el) && (matches(e, 'img, video, canvas, svg, iframe') || paints(styleOf(e))));
   });
 }
@@ -106,12 +115,14 @@ function unseen({ node, expects, text }) {
 
 /** @param {Gaze} gaze */
 function junk({ marks }) {
-  const fields = everywhere('input').filter((el) => el instanceof HTMLInputElement && el.type !== 'password' && JUNK.test(el.value) && isShown(el));
+  const fields = everywhere('input')
+    .filter((el) => el instanceof HTMLInputElement && el.type !== 'password' && JUNK.test(el.value) && isShown(el));
   const texts = textsIn(document.body, (text) => /NaN|undefined|\[object /.test(text)).filter(({ text }) => JUNK.test(text));
   return [...texts, ...fields.map((el) => ({ el, text: /** @type {HTMLInputElement} */ (el).value }))].slice(0, 50).map(({ el, text }) => {
     const row = rowAround(el);
     const isOwn = marks.some((mark) => row?.textContent?.includes(mark));
-    const hasSound = [row?.previousElementSibling, row?.nextElementSibling].some((e) => e && row && buildOf(e) === buildOf(row) && !JUNK.test(visibleText(e)));
+    const hasSound = [row?.previousElementSibling, row?.nextElementSibling]
+      .some((e) => e && row && buildOf(e) === buildOf(row) && !JUNK.test(visibleText(e)));
     return { word: JUNK.exec(text)?.[0], text: text.length > 200 ? '' : text, listed: Boolean(row), foreign: hasSound && !isOwn };
   });
 }
@@ -121,7 +132,9 @@ async function brokenImages({ failed }) {
   const found = [];
   for (const el of failed.length ? allElements() : everywhere('img')) {
     let url = failed.length ? failed.find((address) => styleOf(el).backgroundImage.includes(`"${address}"`)) : '';
-    if (el instanceof HTMLImageElement && el.complete && !el.naturalWidth && el.currentSrc) url = await el.decode().then(() => '', () => el.currentSrc);
+    if (el instanceof HTMLImageElement && el.complete && !el.naturalWidth && el.currentSrc) {
+      url = await el.decode().then(() => '', () => el.currentSrc);
+    }
     if (url && el.checkVisibility({ visibilityProperty: true, opacityProperty: true })) found.push({ url, listed: Boolean(rowAround(el)) });
   }
   return found;
@@ -131,12 +144,15 @@ async function brokenImages({ failed }) {
 function ownLines({ marks, unique }) {
   if (!marks.length) return [];
   const hasMark = (/** @type {string} */ text) => marks.some((mark) => text.includes(mark) && hasWords(text, mark));
-  const isPair = (/** @type {Element} */ row) => cached('pair', row, () => linesIn(row).length <= 2 && !row.querySelector('a, button, img'));
+  const isPair = (/** @type {Element} */ row) =>
+    cached('pair', row, () => linesIn(row).length <= 2 && !row.querySelector('a, button, img'));
   const marked = textsIn(document.body, (text) => marks.some((mark) => text.includes(mark))).filter(({ text }) => hasMark(text))
     .map(({ el }) => el).filter((el) => !climb(el, (e) => matches(e, 'nav, aside, body > header, body > * > header')));
-  const rows = [...new Set(marked.map(rowAround))].filter((row) => row !== null).filter((row) => !isPair(row) || hasMark(linesIn(row)[0]?.text ?? ''));
+  const rows = [...new Set(marked.map(rowAround))].filter((row) => row !== null)
+    .filter((row) => !isPair(row) || hasMark(linesIn(row)[0]?.text ?? ''));
   if (rows.length > 1 && !unique) return [];
-  const pageOf = (/** @type {Element} */ el) => climb(el, (e) => isLive(e) || matches(e, 'main, [role=main], dialog, [role=dialog], body')) ?? el;
+  const pageOf = (/** @type {Element} */ el) =>
+    climb(el, (e) => isLive(e) || matches(e, 'main, [role=main], dialog, [role=dialog], body')) ?? el;
   return (rows.length ? rows : [...new Set(marked.map(pageOf))]).flatMap(linesIn).flatMap(({ el, text }) => {
     const row = rowAround(el);
     return !row || rows.includes(row) || isPair(row) ? [{ text, row: row !== null && rows.includes(row) }] : [];
