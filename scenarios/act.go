@@ -73,6 +73,9 @@ func (w *Workbench) Act(ctx context.Context, actions ...Action) (Effects, error)
 		effects.Notes = []string{lost}
 	}
 	tab := w.live.Current()
+	if w.recorder.Len() == 0 {
+		effects.Notes = append(effects.Notes, w.live.Caveats...)
+	}
 	for i, action := range actions {
 		// Within one form, only the last field waits for the page to rest.
 		if err = w.record(ctx, &effects, action.forRecorder(), i == len(actions)-1 || action.Step.Action != format.Fill); err != nil {

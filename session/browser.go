@@ -111,7 +111,7 @@ func (b *Browser) address(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	how := chrome.Options{Headless: b.options.Headless, NoSandbox: b.options.NoSandbox}
+	how := chrome.Options{Headless: b.options.Headless, NoSandbox: b.options.NoSandbox, AnyCertificate: b.options.IgnoreHTTPSErrors}
 	if b.process, err = chrome.Launch(ctx, executable, how); err != nil {
 		return "", err
 	}

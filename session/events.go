@@ -59,6 +59,7 @@ var handlers = map[string]handler{
 	"Runtime.executionContextsCleared":  onTarget((*page.Target).WorldsGone),
 	"Runtime.consoleAPICalled":          onTarget((*page.Target).Logged),
 	"Runtime.exceptionThrown":           onTarget((*page.Target).Threw),
+	"Log.entryAdded":                    onTarget((*page.Target).Complained),
 	"Runtime.bindingCalled":             on(source.told),
 
 	"Network.requestWillBeSent":          onTraffic((*traffic.Log).Sent),

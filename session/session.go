@@ -35,6 +35,8 @@ type (
 type Session struct {
 	// Environment is the one in force, with the browser's own values filled in.
 	Environment Environment
+	// Caveats may explain a failure that is not the app's.
+	Caveats []string
 
 	browser *Browser
 	end     context.CancelCauseFunc
@@ -71,7 +73,7 @@ func (b *Browser) NewSession(
 	})
 	s.traffic = traffic.NewLog(traffic.Config{Signal: s.signal, Workers: &b.workers, OnCredential: onCredential, OwnScript: page.WorldURL})
 	s.driver, s.finder, s.person = input.New(s.pages, s.traffic), locate.New(s.pages), capture.New(s.pages)
-	s.album = album.New(s.pages)
+	s.album, s.Caveats = album.New(s.pages), caveatsOf(b.Version, storage)
 	b.mu.Lock()
 	b.sessions[s.pages.ID] = s
 	b.mu.Unlock()

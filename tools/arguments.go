@@ -69,13 +69,14 @@ func (v *fieldValue) UnmarshalJSON(data []byte) error {
 
 // schemaFor derives a schema from an argument struct. An `enum` tag lists a field's values.
 func schemaFor[Args any]() *jsonschema.Schema {
-	scalars := []string{"string", "number", "boolean"}
+	// Gemini takes no list of types, and no schema without one. Where a text will do, decoding takes the other kinds as well.
+	text, list := &jsonschema.Schema{Type: "string"}, &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}}
 	schema, err := jsonschema.For[Args](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[scalar]():     {Types: scalars},
-		reflect.TypeFor[fieldValue](): {Types: append(scalars, "array"), Items: &jsonschema.Schema{Type: "string"}},
-		reflect.TypeFor[anyValue]():   {Types: append(scalars, "array"), Items: &jsonschema.Schema{Type: "string"}},
+		reflect.TypeFor[scalar]():     text,
+		reflect.TypeFor[anyJSON]():    text,
+		reflect.TypeFor[fieldValue](): {AnyOf: []*jsonschema.Schema{text, list}},
+		reflect.TypeFor[anyValue]():   {AnyOf: []*jsonschema.Schema{text, {Type: "number"}, {Type: "boolean"}, list}},
 		reflect.TypeFor[object]():     {Type: "object"},
-		reflect.TypeFor[anyJSON]():    {},
 	}})
 	if err != nil {
 		panic(err) // a fault in this package's own types, which any test finds

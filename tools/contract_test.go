@@ -67,7 +67,10 @@ func describeArguments(schema gjson.Result, prefix string) (rows string) {
 			}
 			return strings.Join(words, with)
 		}
-		kind := join(p.Get("type"), ", ")
+		kind := p.Get("type").Str + join(p.Get("anyOf.#.type"), ", ")
+		if kind == "" {
+			kind = "NOT ONE TYPE, WHICH GEMINI REFUSES"
+		}
 		if values := join(p.Get("enum"), "`, `") + join(p.Get("items.enum"), "`, `"); values != "" {
 			kind += " of `" + values + "`"
 		}

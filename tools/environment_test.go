@@ -244,3 +244,28 @@ func TestATokenInTheEndpointStaysOutOfErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestAServiceWorkerStartsUnderAnyCertificateAndAnExpiredCookieIsNamed(t *testing.T) {
+	t.Parallel()
+	app := serve(t, map[string]string{"/": `<script>navigator.serviceWorker.register('/worker.js').then(() => did('on'), did)</script>`})
+	mux := http.NewServeMux()
+	mux.Handle("/", app)
+	mux.HandleFunc("/worker.js", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "text/javascript") })
+	secure := httptest.NewTLSServer(mux)
+	defer secure.Close()
+	write(t, "expired.json", `{"cookies":[{"name":"login","value":"ada","domain":"127.0.0.1","path":"/","expires":1000}]}`)
+	s := own(t, scenarios.Config{StorageState: "expired.json", Browser: session.Options{IgnoreHTTPSErrors: true}})
+	s.must(t, "navigate", args{"url": secure.URL}, "cookies that have expired: login")
+	app.did(t, "on")
+}
+
+func TestALongCallTellsThatItGoesOn(t *testing.T) {
+	t.Parallel()
+	s := own(t, light(scenarios.Config{}))
+	s.must(t, "navigate", args{"url": serve(t, map[string]string{"/": `Empty`}).URL})
+	params := &mcp.CallToolParams{Name: "expect", Arguments: args{"kind": "text", "value": "never", "timeout_ms": 6000}}
+	params.SetProgressToken(1)
+	if _, err := s.CallTool(t.Context(), params); err != nil || len(s.progress) == 0 {
+		t.Error("no progress was sent", err)
+	}
+}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"edgepilot/scenarios"
 	"edgepilot/scenarios/format"
 )
@@ -117,14 +115,7 @@ func replay(ctx context.Context, c call, args replayArgs) (reply, error) {
 		Heal:    args.Heal == nil || *args.Heal,
 		Timeout: time.Duration(args.TimeoutMS) * time.Millisecond, Keep: args.Keep, Resume: args.Resume, From: args.From, Learn: args.Learn,
 	}
-	if token := c.request.Params.GetProgressToken(); token != nil {
-		request.Progress = func(done, total int, what string) {
-			// A client that has gone will not miss it.
-			_ = c.request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
-				ProgressToken: token, Progress: float64(done), Total: float64(total), Message: what,
-			})
-		}
-	}
+	request.Progress = c.progress.tell
 	replayed := c.Replay(ctx, request)
 	return reply{text: replayed.Text, failed: !replayed.Green}, nil
 }

@@ -29,7 +29,8 @@ type tool struct {
 // call is one request to a tool.
 type call struct {
 	*scenarios.Workbench
-	request *mcp.CallToolRequest
+	request  *mcp.CallToolRequest
+	progress *progress
 }
 
 // reply is text for a model to read: clients differ in what they show of anything structured.
@@ -96,7 +97,9 @@ func NewServer(workbench *scenarios.Workbench, version string) *mcp.Server {
 // handler sends every answer, a failure's too, through the one place that redacts and bounds it.
 func (t *tool) handler(workbench *scenarios.Workbench) mcp.ToolHandler {
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		answer, err := t.runRecovering(ctx, call{workbench, request})
+		progress, stop := keepTelling(ctx, request)
+		defer stop()
+		answer, err := t.runRecovering(ctx, call{workbench, request, progress})
 		if err != nil && t.Name == "replay" {
 			answer = reply{text: "ERROR: " + err.Error(), failed: true} // its first word is always a verdict
 		} else if err != nil {

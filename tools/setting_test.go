@@ -89,3 +89,25 @@ func TestAOneTimeCodeIsWorkedOutAtEachRun(t *testing.T) {
 	app.did(t, "true")
 	has(t, read(t, s.file("code")), `"version": 3`, `"value": "{{totp.KEY}}"`)
 }
+
+func TestGrantedDevicesAnswer(t *testing.T) {
+	t.Parallel()
+	s, app := own(t, scenarios.Config{}), serve(t, map[string]string{"/": `<script>Promise.all([
+		navigator.mediaDevices.getUserMedia({ video: true }).then((stream) => stream.active),
+		navigator.permissions.query({ name: 'midi', sysex: true }).then(({ state }) => state),
+		navigator.permissions.query({ name: 'loopback-network' }).then(({ state }) => state),
+	]).then(did, (error) => did(error.name))</script>`})
+	s.must(t, "new_scenario", args{"permissions": []string{"camera", "midi", "local-network-access", "local-network", "loopback-network"}})
+	s.must(t, "navigate", args{"url": app.URL})
+	app.did(t, "true,granted,granted")
+}
+
+func TestARefusalByCORSIsNamed(t *testing.T) {
+	t.Parallel()
+	other := httptest.NewServer(http.NotFoundHandler())
+	defer other.Close()
+	s, app := shared(t), serve(t, map[string]string{"/": `<button onclick="fetch('` + other.URL + `').catch(() => {})">Go</button>`})
+	s.must(t, "navigate", args{"url": app.URL})
+	s.must(t, "click", args{"target": "text=Go"}, "CORS: MissingAllowOriginHeader")
+	s.must(t, "console", args{}, "Access-Control-Allow-Origin")
+}

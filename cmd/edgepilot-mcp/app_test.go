@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -10,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"edgepilot/cmd/edgepilot-mcp/internal/app"
 )
 
 // serveAsApp is an app that counts its orders in a file, and dies at an order if it is doomed.
@@ -63,4 +66,39 @@ func TestTheAppIsStartedResetAndEnded(t *testing.T) {
 	annotation := fmt.Sprintf("\n::error file=%s/.edgepilot/scenarios/a.json,line=%d,title=ERROR a::",
 		filepath.Base(p.dir), strings.Count(before, "\n")+1)
 	exits(t, inActions, 2, "ERROR a at s2", "has died (exit status 3)", "> out of memory", annotation, "%0A> out of memory")
+}
+
+func TestAnAppThatIsStartingOutlivesACancelledCall(t *testing.T) {
+	t.Parallel()
+	dir, free := t.TempDir(), must(net.Listen("tcp", "127.0.0.1:0"))
+	address := free.Addr().String()
+	_ = free.Close()
+	const script = "cd '%s'; echo >> starts; until [ -f go ]; do sleep 0.05; done; RUN_AS_APP=%s '%s'"
+	server := &app.Server{Command: fmt.Sprintf(script, dir, address, must(os.Executable()))}
+	defer server.Stop()
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- server.Ensure(ctx, "http://"+address) }()
+	starts := func() int { data, _ := os.ReadFile(filepath.Join(dir, "starts")); return len(data) }
+	eventually(t, "it has been started", func() bool { return starts() == 1 })
+	cancel()
+	<-ended
+	_ = os.WriteFile(filepath.Join(dir, "go"), nil, 0o644)
+	if err := server.Ensure(t.Context(), "http://"+address); err != nil || starts() != 1 {
+		t.Errorf("started %d times: %v", starts(), err)
+	}
+}
+
+func TestStartedAtHomeItFindsTheClientsProject(t *testing.T) {
+	t.Parallel()
+	p, workspace := newProject(t), t.TempDir()
+	for _, dir := range []string{p.dir, workspace} {
+		_ = os.MkdirAll(filepath.Join(dir, ".edgepilot", "scenarios"), 0o755)
+		_ = os.WriteFile(filepath.Join(dir, ".edgepilot", "scenarios", "in-"+filepath.Base(dir)+".json"), []byte("{"), 0o644)
+	}
+	for folders, want := range map[string]string{workspace + ",/other": "in-" + filepath.Base(workspace), "": p.dir} {
+		cmd := p.command("replay")
+		cmd.Env = append(cmd.Env, "HOME="+p.dir, "WORKSPACE_FOLDER_PATHS="+folders, "CLAUDE_PROJECT_DIR=")
+		exits(t, cmd, 2, want)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // a scenario's time zone must be known on a machine that has no zone files
@@ -46,6 +47,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	inProject := enterProject()
 	options, err := parseFlags(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
@@ -59,6 +61,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitGreen
 	case options.command == "demo":
 		return runDemo(ctx, options, stdout)
+	}
+	if dir, err := filepath.Abs(options.config.Dir); err == nil && !inProject {
+		options.config.Dir = dir // so that replies show where the files really go
 	}
 	if options.start != "" {
 		server := &app.Server{Command: options.start, Patience: options.config.Timeout}

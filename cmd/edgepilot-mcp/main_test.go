@@ -216,10 +216,8 @@ func TestCallsThatAreSentTogetherRunInOrder(t *testing.T) {
 	}
 	for _, id := range []int{server.lastID, server.lastID - 1} {
 		fmt.Fprintf(server.in, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`+"\n", id)
-		if reply := server.receive(t); reply.Get("id").Int() != int64(id) {
-			t.Fatal(reply)
-		}
 	}
+	// Neither is answered.
 	fmt.Fprintln(server.in, `[{"jsonrpc":"2.0","id":"a","method":"ping"},`+
 		`{"jsonrpc":"2.0","id":"b","method":"tools/call","params":{"name":"scenarios"}}]`)
 	if reply := server.receive(t); len(reply.Array()) != 2 || !strings.Contains(reply.Raw, "11 steps") {

@@ -31,7 +31,8 @@ type request struct {
 	id   string // empty for a notification
 	tool string
 	// aside is set for a replay in a context of its own, which holds up only what changes its files.
-	aside bool
+	aside     bool
+	cancelled bool
 }
 
 // batch is one whose answers are being gathered.
@@ -81,12 +82,14 @@ func (o *order) take(messages [][]byte, isBatch bool) {
 	}
 }
 
-// cancel answers a call that has not begun, and drops it.
+// cancel drops a call that has not begun. Neither it nor one that has is answered, as the client has forgotten its id.
 func (o *order) cancel(id string) {
-	if at := slices.IndexFunc(o.waiting, func(r request) bool { return r.tool != "" && r.id == id }); at >= 0 {
-		answer := refusal(o.waiting[at].line, codeCancelled, "the call was cancelled before it began")
+	isIt := func(r request) bool { return r.tool != "" && r.id == id }
+	if at := slices.IndexFunc(o.running, isIt); at >= 0 {
+		o.running[at].cancelled = true
+	} else if at := slices.IndexFunc(o.waiting, isIt); at >= 0 {
 		o.waiting = slices.Delete(o.waiting, at, at+1)
-		_ = o.answer(answer) // a client that has gone will not miss it
+		_ = o.answer(id, nil) // a client that has gone will not miss the rest of its batch
 	}
 }
 
@@ -143,22 +146,31 @@ func (o *order) Write(message []byte) (int, error) {
 		return o.client.Write(message)
 	}
 	id := idOf(message, "id")
+	answer := bytes.Clone(bytes.TrimSpace(message))
+	if slices.ContainsFunc(o.running, func(r request) bool { return r.id == id && r.cancelled }) {
+		answer = nil
+	}
 	o.running = slices.DeleteFunc(o.running, func(r request) bool { return r.id == id })
-	return len(message), o.answer(message)
+	return len(message), o.answer(id, answer)
 }
 
-func (o *order) answer(message []byte) error {
-	id := idOf(message, "id")
+// answer ends a request, with a message or none.
+func (o *order) answer(id string, message []byte) (err error) {
 	if at := slices.IndexFunc(o.batches, func(b *batch) bool { return slices.Contains(b.ids, id) }); at >= 0 {
 		b := o.batches[at]
-		b.ids = slices.DeleteFunc(b.ids, func(other string) bool { return other == id })
-		b.answers = append(b.answers, bytes.Clone(bytes.TrimSpace(message)))
+		if b.ids = slices.DeleteFunc(b.ids, func(other string) bool { return other == id }); message != nil {
+			b.answers = append(b.answers, message)
+		}
 		if len(b.ids) > 0 {
 			return nil
 		}
-		o.batches, message = slices.Delete(o.batches, at, at+1), fmt.Appendf(nil, "[%s]\n", bytes.Join(b.answers, []byte(",")))
+		if o.batches = slices.Delete(o.batches, at, at+1); b.answers != nil {
+			message = fmt.Appendf(nil, "[%s]", bytes.Join(b.answers, []byte(",")))
+		}
 	}
-	_, err := o.client.Write(message)
+	if message != nil {
+		_, err = o.client.Write(append(message, '\n'))
+	}
 	return err
 }
 

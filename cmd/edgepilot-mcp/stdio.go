@@ -16,9 +16,6 @@ import (
 // maxMessage is the size up to which a client's message is read. The SDK ends the session at twice that.
 const maxMessage = 8 << 20
 
-// codeCancelled is the error code of a request that its client has cancelled.
-const codeCancelled = -32800
-
 // stdio passes on the lines that are JSON-RPC, and answers the others with an error. The SDK would end the session at
 // the first, and the draft's page with it.
 func stdio(in io.Reader, out io.Writer) *mcp.IOTransport {

@@ -27,7 +27,7 @@ type Environment struct {
 
 // permissions have the names of the Permissions API.
 var permissions = strings.Fields(`geolocation notifications camera microphone midi clipboard-read clipboard-write
-	idle-detection local-fonts window-management storage-access`)
+	idle-detection local-fonts window-management storage-access local-network-access local-network loopback-network`)
 
 // Validate names what is wrong with the environment.
 func (e *Environment) Validate() error {

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -27,11 +28,29 @@ func (s *Scope) oneTimeCode(name string) (string, error) {
 	if err != nil || len(key) == 0 {
 		return "", fmt.Errorf("{{totp.%s}} needs the secret %[1]s in Base32: the key that is shown beside the QR code", name)
 	}
-	isUnderWay := !s.Now.IsZero()
-	if left := time.Until(time.Now().Truncate(codePeriod).Add(codePeriod)); left < codeMargin && isUnderWay {
-		time.Sleep(left)
+	if isUnderWay := !s.Now.IsZero(); !isUnderWay {
+		return codeAt(key, time.Now()), nil
 	}
-	return codeAt(key, time.Now()), nil
+	s.CodeDue = claimPeriod(plain, time.Now())
+	return codeAt(key, s.CodeDue), nil
+}
+
+// claimed is, by secret, the start of the last period whose code this process has given out.
+var claimed = struct {
+	sync.Mutex
+	periods map[string]time.Time
+}{periods: map[string]time.Time{}}
+
+// claimPeriod returns the start of the first period whose code is unused: a backend must refuse one that it has taken.
+func claimPeriod(secret string, now time.Time) time.Time {
+	claimed.Lock()
+	defer claimed.Unlock()
+	start := now.Add(codeMargin).Truncate(codePeriod)
+	if last := claimed.periods[secret]; !start.After(last) {
+		start = last.Add(codePeriod)
+	}
+	claimed.periods[secret] = start
+	return start
 }
 
 // codeAt follows RFC 6238, with six digits.

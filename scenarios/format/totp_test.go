@@ -12,3 +12,12 @@ func TestOneTimeCodesAreThoseOfTheRFC(t *testing.T) {
 		}
 	}
 }
+
+func TestACodeIsGivenOutOnceAndNotAtItsEnd(t *testing.T) {
+	secret := time.Now().String()
+	for _, c := range []struct{ now, due int64 }{{35, 30}, {36, 60}, {37, 90}, {200, 180}, {299, 300}} {
+		if due := claimPeriod(secret, time.Unix(c.now, 0)).Unix(); due != c.due {
+			t.Errorf("at %d it is due at %d, want %d", c.now, due, c.due)
+		}
+	}
+}

@@ -75,6 +75,8 @@ type Scope struct {
 	Origins []model.Origin
 	Now     time.Time
 	Secret  func(name string) (string, error)
+	// CodeDue is when the last one-time code becomes good.
+	CodeDue time.Time
 	// Answer finds a value in the response of an assertion's call.
 	Answer func(assertion, path string) (string, bool)
 

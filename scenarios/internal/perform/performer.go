@@ -191,6 +191,11 @@ func (p *Performer) Expand(step format.Step) (format.Step, error) {
 
 // Do performs an expanded step. It retries until input reaches the page, and never after.
 func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) (Done, error) {
+	select {
+	case <-time.After(time.Until(p.Scope.CodeDue)):
+	case <-ctx.Done():
+		return Done{}, context.Cause(ctx)
+	}
 	p.Session.Allow(p.TimeoutOf(step))
 	if step.Action == format.Expect {
 		return p.expect(ctx, step, locator)

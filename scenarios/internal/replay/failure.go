@@ -47,6 +47,7 @@ func (r *Run) fail(ctx context.Context, err error) {
 		r.explainQuestion(ctx, failure, at)
 		r.quote(ctx, failure)
 		r.quoteAssets(failure)
+		failure.Quotes = append(failure.Quotes, r.session.Caveats...)
 		r.gather(ctx, failure, at.locator)
 	}
 }

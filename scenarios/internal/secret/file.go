@@ -60,24 +60,31 @@ func (v *Vault) reload() (text string) {
 	return string(data)
 }
 
-var (
-	dollar = regexp.MustCompile(`\\\$|\$\{\w+\}|\$`)
-	key    = regexp.MustCompile(`(?m)^\s*(export\s+)?[\w.-]+\s*=`)
-	reveal = strings.NewReplacer("__DOLLAR__", "$", "__DASH__", "-")
-)
+// special finds what the library would misread: a line's name, a reference, and any other $ or backslash.
+var special = regexp.MustCompile(`(?m)^(\s*(?:export\s+)?)([\w.-]+)(\s*=)|\$\{([\w.-]+)\}|\\[nr"\\$!\x60]|[$\\]`)
 
-// parse reads a dotenv file as people write one. The library would cut Summer$2024x short and refuse a name with a dash, so
-// those are hidden from it. Only ${NAME} of an earlier line is a variable.
+// parse reads a dotenv file as people write one. The library would cut Summer$2024x short, drop the backslash of "dom\user", refuse
+// a name with a dash and expand only capitals, so those are hidden from it. Only ${NAME} of an earlier line is a variable.
 func parse(text string) (map[string]string, error) {
-	hidden := dollar.ReplaceAllStringFunc(text, func(found string) string {
-		name := strings.Trim(found, "${}")
-		if found == `\$` || name == "NOTHING" || (name != "" && strings.Contains("\n"+text, "\n"+name+"=")) {
+	var pairs []string
+	hide := func(plain string) string {
+		pairs = append(pairs, fmt.Sprintf("__%X__", plain), plain)
+		return pairs[len(pairs)-2]
+	}
+	earlier := map[string]bool{"NOTHING": true}
+	read, err := godotenv.Unmarshal(special.ReplaceAllStringFunc(text, func(found string) string {
+		switch parts := special.FindStringSubmatch(found); {
+		case parts[2] != "":
+			earlier[parts[2]] = true
+			return parts[1] + hide(parts[2]) + parts[3]
+		case earlier[parts[4]]:
+			return "${" + hide(parts[4]) + "}"
+		case len(found) == 2: // an escape
 			return found
 		}
-		return "__DOLLAR__" + found[1:]
-	})
-	read, err := godotenv.Unmarshal(key.ReplaceAllStringFunc(hidden, strings.NewReplacer("-", "__DASH__").Replace))
-	values := map[string]string{}
+		return hide(found)
+	}))
+	reveal, values := strings.NewReplacer(pairs...), map[string]string{}
 	for name, value := range read {
 		values[reveal.Replace(name)] = reveal.Replace(value)
 	}

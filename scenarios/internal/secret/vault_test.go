@@ -37,9 +37,9 @@ func TestTheFileIsReadAsPeopleSaveIt(t *testing.T) {
 	}
 	t.Setenv("EDGEPILOT_SECRET_B", "from the environment")
 	vault := open("\ufeffA=one\r\n# note\r\nB=two\r\nexport EDGEPILOT_SECRET_C=\"three\"\r\n" +
-		"D=Summer$2024x\nE=\"$HOME ${X}\"\nmy-key=a-b\nF=${A}!\n")
+		"D=Summer$2024x\nE=\"$HOME ${X}\"\nmy-key=a-b\nF=${A}!\nexport low=x\nG=${low}${my-key}\nH=\"dom\\user1\"\nI='${low}'\n")
 	for name, want := range map[string]string{"A": "one", "B": "from the environment", "C": "three",
-		"D": "Summer$2024x", "E": "$HOME ${X}", "my-key": "a-b", "F": "one!"} {
+		"D": "Summer$2024x", "E": "$HOME ${X}", "my-key": "a-b", "F": "one!", "G": "xa-b", "H": `dom\user1`, "I": "${low}"} {
 		if got, err := vault.Value(name); got != want {
 			t.Errorf("%s is %q, %v", name, got, err)
 		}

@@ -44,8 +44,9 @@ func candidates() []string {
 			`Microsoft\Edge\Application\msedge.exe`,
 		}
 		for _, app := range windowsApps {
-			for _, root := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
-				paths = append(paths, filepath.Join(os.Getenv(root), app))
+			// Some clients do not pass on ProgramFiles(x86).
+			for _, root := range []string{"$ProgramFiles", "${ProgramFiles(x86)}", "$ProgramFiles (x86)", "$LocalAppData"} {
+				paths = append(paths, filepath.Join(os.ExpandEnv(root), app))
 			}
 		}
 	}

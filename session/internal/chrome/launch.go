@@ -60,7 +60,7 @@ type Process struct {
 }
 
 // Options say how to start it.
-type Options struct{ Headless, NoSandbox bool }
+type Options struct{ Headless, NoSandbox, AnyCertificate bool }
 
 // Launch starts a browser. It may still fail to come up, which Explain then tells of.
 func Launch(ctx context.Context, executable string, options Options) (*Process, error) {
@@ -87,6 +87,10 @@ func (p *Process) start(ctx context.Context, executable string, options Options)
 	args := append([]string{"--user-data-dir=" + p.Profile}, quiet...)
 	if options.Headless {
 		args = append(args, "--headless", "--disable-gpu-compositing", "--hide-scrollbars", "--mute-audio")
+		args = append(args, "--use-fake-device-for-media-stream") // CI has no camera
+	}
+	if options.AnyCertificate {
+		args = append(args, "--ignore-certificate-errors") // a page's own setting does not cover its service worker's script
 	}
 	if options.NoSandbox || os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chrome refuses to run as root with it

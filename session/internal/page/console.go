@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 
 	"edgepilot/session/internal/cdp"
@@ -63,6 +64,14 @@ func (t *Target) Logged(e *runtime.EventConsoleAPICalled) {
 	}
 	defer t.pages.lock()()
 	t.pages.console.add(string(e.Type), strings.Join(words, " "), "")
+}
+
+// Complained takes an error of the browser's own, such as a refusal by CORS or CSP. A failed request is told of with the traffic.
+func (t *Target) Complained(e *log.EventEntryAdded) {
+	if e.Entry != nil && e.Entry.Level == "error" && e.Entry.Source != "network" {
+		defer t.pages.lock()()
+		t.pages.console.add("error", e.Entry.Text, "")
+	}
 }
 
 // Threw takes an uncaught exception or rejection.

@@ -16,8 +16,9 @@ func (c *Context) grant(name, origin string) *cdp.Pending {
 }
 
 func (c *Context) granting(name, origin string) browser.SetPermissionParams {
+	permission := &browser.PermissionDescriptor{Name: name, Sysex: name == "midi"} // Chrome asks for any MIDI as for that
 	return browser.SetPermissionParams{
-		Permission: &browser.PermissionDescriptor{Name: name}, Setting: "granted", Origin: origin, BrowserContextID: c.ID,
+		Permission: permission, Setting: "granted", Origin: origin, BrowserContextID: c.ID,
 	}
 }
 

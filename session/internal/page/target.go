@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/security"
@@ -98,6 +99,7 @@ func (t *Target) setUp() {
 		return
 	}
 	cdp.Send(wire, page.Enable, page.EnableParams{})
+	cdp.Send(wire, log.Enable, proto.Empty{})
 	t.prepareOwnWorld()
 	cdp.Send(wire, runtime.AddBinding, runtime.AddBindingParams{Name: bindingName, ExecutionContextName: worldName})
 	t.install("", worldSource(c.TestIDAttribute))

@@ -51,7 +51,10 @@ type Event struct {
 	StatusCode int                  `json:"statusCode"`
 	ErrorText  string               `json:"errorText"`
 	Canceled   bool                 `json:"canceled"`
-	Initiator  struct {
+	CORS       struct {
+		Error string `json:"corsError"`
+	} `json:"corsErrorStatus"`
+	Initiator struct {
 		Stack *runtime.StackTrace `json:"stack"`
 	} `json:"initiator"`
 }

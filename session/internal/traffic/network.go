@@ -163,6 +163,9 @@ func (l *Log) Failed(from Source, e *Event) {
 			l.finish(r)
 			return
 		}
+		if e.CORS.Error != "" {
+			e.ErrorText += " (CORS: " + e.CORS.Error + ")"
+		}
 		l.fail(r, e.ErrorText, e.Canceled)
 	})
 	l.forget(e.ID)

@@ -4,6 +4,7 @@ package app
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -54,7 +55,9 @@ func (s *Server) Ensure(ctx context.Context, origin string) (err error) {
 		s.answered = map[string]bool{}
 	}
 	if err := s.await(ctx, origin); err != nil {
-		s.stop()
+		if !errors.Is(ctx.Err(), context.Canceled) { // else it is still starting, and the next call waits on
+			s.stop()
+		}
 		return err
 	}
 	s.answered[origin] = true
