@@ -108,7 +108,7 @@ func (a *accepting) acceptRun(last *report.Result, mended bool) error {
 			return err
 		}
 	}
-	if f := last.Failure; f != nil && !mended && !last.NotRun && len(last.Revisions)+len(f.Exceptions) == 0 {
+	if f := last.Failure; f != nil && !mended && !last.NotRun && !last.CanBeAccepted() {
 		a.left = append(a.left, strings.TrimSpace(fmt.Sprintf("Still to mend: %s at %s, %s", last.Scenario, f.Step, f.Description)))
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/report"
+	"edgepilot/scenarios/internal/sight"
 )
 
 // noteShown takes the results that this client is told of. Of a scenario's rows, the worst stands for it.
@@ -116,6 +117,10 @@ func (e *editing) acceptRun(last *report.Result, setup, id string) error {
 		if id == "" || id == revision.ID {
 			e.acceptRevision(revision)
 		}
+	}
+	if id == "" && last.Failure.Page != nil && e.Page != nil {
+		page, changes := sight.Accept(*e.Page, *last.Failure.Page)
+		e.Page, e.done = page, append(e.done, changes...)
 	}
 	for _, kind := range last.Failure.Exceptions {
 		if id == "" && !slices.Contains(e.Exceptions, kind) {

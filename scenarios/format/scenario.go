@@ -35,6 +35,8 @@ type Scenario struct {
 	SignsOut bool `json:"signsOut,omitempty"`
 	// Exceptions are those that the app's scripts threw in the recording.
 	Exceptions []string `json:"exceptions,omitzero"`
+	// Page is none where it is not known what the recording showed. Learning fills it in.
+	Page *Page `json:"page,omitempty"`
 	// Timers are the delays, in ms, of the last page's longer timers. A run ends without waiting for those, and waits for any other.
 	Timers  []int   `json:"timers,omitempty"`
 	LastIDs LastIDs `json:"-"`
@@ -155,8 +157,7 @@ type Outcome struct {
 	Opens    int    `json:"opens,omitempty"`
 	Closes   int    `json:"closes,omitempty"`
 	Download string `json:"download,omitempty"`
-	// Content is what the download turned out to be: "empty", "html", "pdf", "zip" or other "data".
-	Content string `json:"content,omitempty"`
+
 	// Frame is set where an inner frame loaded, and the page around it stayed.
 	Frame bool `json:"frame,omitempty"`
 	// Reworks is set where the field made something else of the value than a mask would.

@@ -31,6 +31,9 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 	if err != nil {
 		return err
 	}
+	if err := p.See(ctx, step, node); err != nil {
+		return err
+	}
 	var destination session.Node
 	if step.Action == format.Drag {
 		if destination, err = locator.Destination(ctx); err != nil {
@@ -184,10 +187,6 @@ func (p *Performer) Observe(tab *session.Tab, since, until int64) format.Outcome
 			}
 		case session.Downloading:
 			outcome.Download = p.Vault.Redact(event.Text)
-		case session.Downloaded:
-			if outcome.Content == "" || event.Detail < outcome.Content { // of several, the same one in whichever order they end
-				outcome.Content = event.Detail
-			}
 		case session.FrameLoads:
 			outcome.Frame = outcome.Frame || event.Tab == tab
 		default:

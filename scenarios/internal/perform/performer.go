@@ -17,6 +17,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/database"
 	"edgepilot/scenarios/internal/secret"
+	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
 )
 
@@ -54,6 +55,8 @@ type Performer struct {
 	BeforeLoad func(context.Context) error
 	// PlaySetup runs a scenario in the current user's new browser context.
 	PlaySetup func(ctx context.Context, name string) error
+	// See is called before an action's input is sent, and after an expectation has held.
+	See func(context.Context, *format.Step, session.Node) error
 	// DaysLater is the number of days since the recording.
 	DaysLater int
 	// Recalled, if set, is the page's text as it was, which a check of that looks at.
@@ -70,7 +73,8 @@ type Performer struct {
 	standing   []*standing
 	absences   []*check // the expectations since the last action that something is not there
 
-	given map[string]given // by step
+	given map[string]given      // by step
+	files map[string]sight.File // the downloads that have been read
 	captured
 
 	mu          sync.Mutex // the write guard reads steps from its own goroutine
@@ -95,7 +99,7 @@ func (p *Performer) Use(s *session.Session) {
 		p.Earlier = p.Flow().Exchanges
 	}
 	p.Release()
-	p.Session, p.started, p.filled = s, session.Mark(), nil
+	p.Session, p.started, p.filled, p.files = s, session.Mark(), nil, map[string]sight.File{}
 	p.userTabs, p.setups = map[*session.Tab]string{s.Current(): format.MainTab}, map[string]string{}
 	p.Scope.Now, _ = s.Now()
 	if zone, err := time.LoadLocation(s.Environment.TimeZone); err == nil {
@@ -196,6 +200,11 @@ func (p *Performer) Expand(step format.Step) (format.Step, error) {
 
 // Do performs an expanded step. It retries until input reaches the page, and never after.
 func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) (Done, error) {
+	select {
+	case <-time.After(time.Until(p.Scope.CodeDue)):
+	case <-ctx.Done():
+		return Done{}, context.Cause(ctx)
+	}
 	p.Session.Allow(p.TimeoutOf(step))
 	switch step.Action {
 	case format.Expect:

@@ -131,6 +131,7 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	}
 	if settle && err == nil {
 		r.NotePage(ctx, r.open.id)
+		err = r.see(ctx, &format.Step{}, session.Node{})
 		r.noteDeferred(ctx, step)
 		r.noteRows(ctx)
 		r.noteSignOut(ctx, step)

@@ -16,6 +16,7 @@ import (
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
 )
 
@@ -55,7 +56,8 @@ type Recorder struct {
 func New(p *perform.Performer, journal *format.Journal, setup string) *Recorder {
 	r := &Recorder{Performer: p, Journal: journal, removed: map[string]bool{}, broken: map[string]error{}, warned: map[string]bool{}}
 	r.draft = format.Scenario{Version: format.Version, Setup: setup, Recorded: time.Now().Format(time.DateOnly), Steps: []format.Step{}}
-	r.draft.Exceptions, r.signedIn = []string{}, map[string][]session.Key{}
+	r.draft.Exceptions, r.draft.Page, p.See = []string{}, &format.Page{}, r.see
+	r.signedIn = map[string][]session.Key{}
 	p.Scope.Answer = func(assertion, path string) (string, bool) {
 		if r.draft.AssertionIndex(assertion) < 0 {
 			r.infer() // of a long draft, the latest are only in the journal
@@ -322,6 +324,7 @@ func (r *Recorder) drain(ctx context.Context) {
 	r.Session.Drain(ctx, flow.Steps[0].Seq, r.Timeout, perform.ReadLimit)
 	r.awaitStreams(ctx)
 	r.NotePage(ctx, r.open.id)
+	_ = r.see(ctx, &format.Step{ID: sight.End}, session.Node{})
 	_ = r.checkStanding(ctx, false) // it is noted in broken
 }
 

@@ -48,6 +48,8 @@ func (r *Run) fail(ctx context.Context, err error) {
 		r.explainQuestion(ctx, failure, at)
 		r.explainHoldUp(failure, at)
 		r.quote(ctx, failure)
+		r.quoteAssets(failure)
+		failure.Quotes = append(failure.Quotes, r.session.Caveats...)
 		r.gather(ctx, failure, at.locator)
 	}
 }
@@ -84,6 +86,7 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		broken   *perform.Broken
 		refused  *perform.Refused
 		thrown   *threw
+		faults   spoiled
 		dialog   *session.Dialog
 		timedOut *perform.TimedOut
 	)
@@ -97,6 +100,8 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 	case errors.As(err, &refused):
 		failure.Expected, failure.Seen, failure.Changed = refused.Expected, refused.Seen, "backend"
 		failure.Advice = "If that is intended, change the request with edit_scenario set."
+	case errors.As(err, &faults):
+		r.explainSpoiled(failure, faults)
 	case errors.As(err, &thrown):
 		failure.Advice = "If it is harmless: edit_scenario accept."
 		for _, each := range r.newExceptions() {

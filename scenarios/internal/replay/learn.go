@@ -11,6 +11,7 @@ import (
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/report"
+	"edgepilot/scenarios/internal/sight"
 )
 
 // withoutLessons sets apart, in a learning run, the findings that show only a wrong guess. One that more traffic may settle
@@ -49,6 +50,8 @@ func (r *Run) learn(ctx context.Context) {
 		count := report.Count(len(learned.Exceptions), "exception")
 		changes = append(changes, fmt.Sprintf("Noted %s of the page; any other now fails the run.", count))
 	}
+	page, seen := sight.Learn(main.Page, r.seen)
+	changes = append(changes, seen...)
 	var added []model.Assertion
 	names := &oracle.Names{Next: learned.LastIDs.Assertion}
 	if !r.NoReadBack && !slices.ContainsFunc(learned.Assertions, func(a model.Assertion) bool { return a.ReadBack && !hasRows(a) }) {
@@ -68,7 +71,7 @@ func (r *Run) learn(ctx context.Context) {
 		if err != nil || !reflect.DeepEqual(now.Steps, main.Steps) || !reflect.DeepEqual(now.Assertions, main.Assertions) {
 			return errors.New("the scenario was changed during the run")
 		}
-		now.Expectations, now.Exceptions, now.Timers = learned.Expectations, learned.Exceptions, learned.Timers
+		now.Expectations, now.Exceptions, now.Page, now.Timers = learned.Expectations, learned.Exceptions, page, learned.Timers
 		return r.Store.Write(main.Name, now)
 	})
 	if err != nil {

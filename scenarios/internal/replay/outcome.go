@@ -87,8 +87,6 @@ func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatc
 		return &mismatch{what: "the page", expected: "its tab to close", seen: "it still open"}
 	case want.Download != "" && !slices.ContainsFunc(r.session.Events(p.LastAction()), isDownload):
 		return &mismatch{what: "the page", expected: fmt.Sprintf("the download %q", want.Download), seen: "none"}
-	case want.Content != "" && seen.Content != "" && seen.Content != want.Content:
-		return &mismatch{what: "the download's content", expected: want.Content, seen: seen.Content, backend: true}
 	case r.session.Dialog() != nil:
 		return nil
 	case !l.reachedState(ctx):

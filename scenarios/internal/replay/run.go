@@ -18,6 +18,7 @@ import (
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/report"
+	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
 )
 
@@ -59,6 +60,7 @@ type progress struct {
 	search    search
 	rows      rows
 	concluded bool
+	seeing
 }
 
 // New plans a run, and refuses one that could not get to its end.
@@ -177,6 +179,7 @@ func (r *Run) newPerformer() *perform.Performer {
 
 func (r *Run) beginPart(ctx context.Context) error {
 	part, p := r.part(), r.newPerformer()
+	p.See = r.see
 	if recorded, err := time.Parse(time.DateOnly, part.Recorded); err == nil {
 		p.DaysLater = int(time.Since(recorded).Hours() / 24)
 	}
@@ -272,6 +275,9 @@ func (r *Run) conclude(ctx context.Context) error {
 		return fmt.Errorf("%s is to hold after the next action, and there is none", id)
 	}
 	if err := cmp.Or(p.CheckStanding(ctx, false), p.RecheckAbsences(ctx), r.checkExceptions(), r.checkOrigins()); err != nil {
+		return err
+	}
+	if err := r.see(ctx, &format.Step{ID: sight.End}, session.Node{}); err != nil {
 		return err
 	}
 	if lost != nil {

@@ -90,6 +90,12 @@ func (r *Result) FailedAlike(other *Result) bool {
 	return r.Failure.Invalid != "" || len(r.Failure.Findings) > 0 || placeOf(r) == placeOf(other)
 }
 
+// CanBeAccepted reports whether accepting a run may make its scenario pass.
+func (r *Result) CanBeAccepted() bool {
+	f := r.Failure
+	return r.Verdict == Healed || (f != nil && !f.Aborted && (len(r.Revisions)+len(f.Exceptions) > 0 || f.Page != nil))
+}
+
 // Group is a result that is told in full, with the others of its cause.
 type Group struct {
 	*Result
@@ -180,7 +186,7 @@ func SuiteText(results []*Result, reportFile string) string {
 			lines = append(lines, text)
 		}
 	}
-	if slices.ContainsFunc(results, func(r *Result) bool { return r.Verdict == Healed || len(r.Revisions) > 0 }) {
+	if slices.ContainsFunc(results, (*Result).CanBeAccepted) {
 		lines = append(lines, `To accept it all at once: edit_scenario {"name":"*","edits":[{"op":"accept"}]}.`)
 	}
 	return strings.Join(lines, "\n")

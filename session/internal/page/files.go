@@ -2,9 +2,7 @@ package page
 
 import (
 	"context"
-	"net/http"
-	"os"
-	"strings"
+	"fmt"
 
 	"github.com/chromedp/cdproto/browser"
 	proto "github.com/chromedp/cdproto/cdp"
@@ -63,7 +61,7 @@ func (c *Chooser) Choose(ctx context.Context, paths []string) error {
 func (c *Context) DownloadBegins(e *browser.EventDownloadWillBegin) {
 	defer c.change()()
 	c.downloads[e.GUID] = e.SuggestedFilename
-	c.log(Event{Kind: Downloading, Text: e.SuggestedFilename, URL: e.URL})
+	c.log(Event{Kind: Downloading, Text: e.SuggestedFilename, URL: e.URL, File: e.GUID})
 }
 
 // DownloadProgress takes the progress of any context's download, and reports whether one of this context's has ended.
@@ -74,30 +72,10 @@ func (c *Context) DownloadProgress(e *browser.EventDownloadProgress) bool {
 	defer c.change()()
 	name, ours := c.downloads[e.GUID]
 	if ours && e.State == "completed" {
-		c.log(Event{Kind: Downloaded, Text: name, Detail: contentOf(e)})
+		c.log(Event{Kind: Downloaded, Text: name, File: e.GUID, Detail: fmt.Sprintf("%.0f bytes", e.ReceivedBytes)})
 	}
 	delete(c.downloads, e.GUID)
 	return ours
-}
-
-// contentOf tells a download from an error page or an empty file under its name. A browser elsewhere keeps its files to itself.
-func contentOf(e *browser.EventDownloadProgress) string {
-	if e.ReceivedBytes == 0 {
-		return "empty"
-	}
-	file, err := os.Open(e.FilePath)
-	if err != nil {
-		return ""
-	}
-	defer func() { _ = file.Close() }() // it was only read
-	start := make([]byte, 512)
-	size, _ := file.Read(start) // what cannot be read is mere data
-	for _, kind := range []string{"html", "pdf", "zip"} {
-		if strings.Contains(http.DetectContentType(start[:size]), "/"+kind) {
-			return kind
-		}
-	}
-	return "data"
 }
 
 // AsksForFile reports whether a chooser has yet to be answered.

@@ -26,8 +26,9 @@ func (c *Context) grantAll(ctx context.Context, names []string) error {
 }
 
 func (c *Context) granting(name, origin string) browser.SetPermissionParams {
+	permission := &browser.PermissionDescriptor{Name: name, Sysex: name == "midi"} // Chrome asks for any MIDI as for that
 	return browser.SetPermissionParams{
-		Permission: &browser.PermissionDescriptor{Name: name}, Setting: "granted", Origin: origin, BrowserContextID: c.user.ID,
+		Permission: permission, Setting: "granted", Origin: origin, BrowserContextID: c.user.ID,
 	}
 }
 

@@ -77,9 +77,11 @@ type Log struct {
 	open        map[string]*request // in flight, by Chrome's id
 	own         map[string]bool     // those of OwnScript
 	code        map[string]code     // the scripts and styles in flight, by Chrome's id
-	collecting  map[*request]bool   // finished, while their bodies are fetched from Chrome
-	readingSent map[*request]bool   // while their own bodies are
-	sockets     map[string]string   // the open ones' addresses, by Chrome's id
+	assets      map[string]Asset    // unanswered, by Chrome's id
+	failed      []Asset
+	collecting  map[*request]bool // finished, while their bodies are fetched from Chrome
+	readingSent map[*request]bool // while their own bodies are
+	sockets     map[string]string // the open ones' addresses, by Chrome's id
 	called      map[userOrigin]*manners
 	stale       bool
 	exchanges   []*model.Exchange
@@ -93,8 +95,9 @@ func NewLog(config Config) *Log {
 	return &Log{
 		Config: config, open: map[string]*request{}, own: map[string]bool{}, collecting: map[*request]bool{},
 		readingSent: map[*request]bool{}, code: map[string]code{}, sockets: map[string]string{}, called: map[userOrigin]*manners{},
-		guard: guard{held: map[string]bool{}, early: map[string]func(*request){}, released: map[socketKey]int{}},
-		rules: rules{logins: map[string]*url.Userinfo{}},
+		assets: map[string]Asset{},
+		guard:  guard{held: map[string]bool{}, early: map[string]func(*request){}, released: map[socketKey]int{}},
+		rules:  rules{logins: map[string]*url.Userinfo{}},
 	}
 }
 
