@@ -58,6 +58,11 @@ var witnesses = map[string]witnessed{
 		s.chooses(model.Choice{Says: "Pay", Row: []string{"Heron"}}).call("POST /pay", `{}`, 200, `{"ok":true}`)
 		return rows(`<tr><td>Heron</td><td>` + v.or("Paid", "Open") + `</td></tr><tr><td>Wren</td><td>Paid</td></tr>`)
 	}, `got "Open"`},
+	"a pending one is approved, which does not delete it": {func(s *story, v variant) string {
+		s.call("GET /notes", "", 200, `[{"id":7001,"state":"Pending"}]`)
+		s.chooses(model.Choice{Says: "Approve", Row: []string{"Pending"}}).call("POST /notes/7001/approve", `{}`, 200, `{"ok":true}`)
+		return `[{"id":7001,"state":"` + v.or("Approved", "Pending") + `"}]`
+	}, `expected "Approved"`},
 	"settings have no id": {func(s *story, v variant) string {
 		s.call("GET /notes", "", 200, `{"theme":"light","owner":"Ann"}`)
 		s.step(model.Acts).call("POST /theme", `{}`, 200, `{"ok":true}`)
@@ -155,5 +160,25 @@ func TestADeletedRecordsOwnPageIsGone(t *testing.T) {
 		if findings, _ := s.match(expected).ReadBack(ask); strings.Contains(fmt.Sprint(findings), "to be gone") != broken {
 			t.Errorf("%v\n%s", findings, descriptions(expected))
 		}
+	}
+}
+
+func TestAfterLearningNoOtherRecordMayTakeTheSameTurn(t *testing.T) {
+	approves := func(others string) *story {
+		s := newStory()
+		s.call("GET /notes", "", 200, `[{"id":7001,"state":"Open"},{"id":7002,"state":"Open"}]`)
+		s.step(model.Acts).call("POST /notes/7001/approve", `{}`, 200, `{"ok":true}`)
+		s.call("GET /notes", "", 200, `[{"id":7001,"state":"Paid"},{"id":7002,"state":"`+others+`"}]`)
+		return s
+	}
+	guessed := approves("Open").infer()
+	learned, _ := approves("Open").match(guessed).Learn(nil, nil)
+	beside := approves("Paid")
+	beside.InCompany = true
+	if found := append(approves("Paid").match(guessed).Findings(Progress{}), beside.match(learned).Findings(Progress{})...); len(found) > 0 {
+		t.Errorf("one recording, or a run beside others, cannot tell: %v", found)
+	}
+	if found := fmt.Sprint(approves("Paid").match(learned).Findings(Progress{})); !strings.Contains(found, "1 more that turned") {
+		t.Errorf("got %s", found)
 	}
 }

@@ -143,3 +143,11 @@ func TestADeletedRowMustBeGone(t *testing.T) {
 		}
 	}
 }
+
+func TestAColumnThatIsMadeFromOthersIsNotChecked(t *testing.T) {
+	s, _, _ := ticket(variant{id: 3})
+	rows := s.match(s.infer()).InferRows(tablesOf("issues gains id=3 subject=Leak_"+s.Unique+" words=find_Leak_"+s.Unique+"_here"), nil, &Names{Next: 2})
+	if len(rows) != 1 || strings.Contains(rows[0].Description, "words") {
+		t.Errorf("got %v", rows)
+	}
+}

@@ -33,7 +33,8 @@ func (w *Workbench) keepRows(scenario *format.Scenario) error {
 				return fmt.Errorf("rows[%d] has %[2]s, which no step uses, so each run would be the same: "+
 					"write {{%[2]s=default}} in a value", i, name)
 			}
-			if isSecret := oracle.IsCredentialName(name) || standsForSecret(scenario, name); isSecret && row[name] != "" && !strings.Contains(row[name], "{{") {
+			if isSecret := oracle.IsCredentialName(name) || standsForSecret(scenario, name); isSecret && row[name] != "" &&
+				!strings.Contains(row[name], "{{") {
 				row[name] = "{{secret." + w.vault.Keep("PASSWORD", row[name]) + "}}"
 			}
 			row[name] = w.vault.Bind(row[name])

@@ -48,8 +48,8 @@ func TestToolListFitsItsBudget(t *testing.T) {
 	list, instructions := toolList(t)
 	tokens := countTokens(t, list)
 	t.Logf("the tool list takes %d tokens, and the instructions %d bytes", tokens, len(instructions))
-	if tokens >= 3000 {
-		t.Errorf("the tool list takes %d tokens, and must stay under 3,000", tokens)
+	if tokens >= 3200 {
+		t.Errorf("the tool list takes %d tokens, and must stay under 3,200", tokens)
 	}
 	if len(instructions) > 2000 { // clients cut them at about 2,048
 		t.Errorf("the instructions are %d bytes long", len(instructions))

@@ -49,9 +49,13 @@ func TestASignInThatAResetWipesIsMadeAgain(t *testing.T) {
 	s.signsIn(t, c, "ada", true)
 	s.savesBookings(t, "bowl", "mug")
 	s.must(t, "replay", nil, "PASS: 3 scenarios", "The setup sign-in-ada ran again")
-	if files, _ := exec.Command("grep", "-rl", "-e", "Bearer", "-e", `"token"`, s.dir).Output(); len(files) > 0 {
-		t.Errorf("a state is on disk: %s", files)
-	}
+	c.locked(func() {
+		for token := range c.sessions {
+			if files, _ := exec.Command("grep", "-rl", token, s.dir).Output(); len(files) > 0 {
+				t.Errorf("a state is on disk: %s", files)
+			}
+		}
+	})
 }
 
 func TestOneCauseIsOneFailureAndOneRepair(t *testing.T) {

@@ -38,7 +38,7 @@ func TestUsersHaveAContextEachAndShareTheFlowsRecords(t *testing.T) {
 				}
 			})
 			c.change("approval lost")
-			s.refuses(t, "replay", args{"name": "approval", "timeout_ms": refusalMS}, "FAIL", "Approved")
+			s.refuses(t, "replay", args{"name": "approval", "timeout_ms": refusalMS}, "FAIL", `expected "Approved"`)
 			c.change()
 			s.must(t, "edit_scenario", args{"name": "sign-in-staff", "edits": []args{{"op": "set", "id": "s5", "field": "value", "value": "Bye"}}})
 			s.refuses(t, "replay", args{"name": "approval", "timeout_ms": refusalMS}, "FAIL approval at sign-in-staff s5")

@@ -13,6 +13,8 @@ type Flow struct {
 	Unique string
 	// DaysLater is the number of days since the recording.
 	DaysLater int
+	// InCompany is set where other runs write to the backend meanwhile.
+	InCompany bool
 	// Scrub, if set, takes secrets out of a text. A value that it changes is never kept in an assertion.
 	Scrub func(string) string `json:"-"`
 }

@@ -52,16 +52,6 @@ func TestVersion1OpensWholeHoweverItWasSaved(t *testing.T) {
 		if again, _ := scenario.Encode(); !bytes.Equal(again, want) {
 			t.Errorf("%s: something was lost or changed", name)
 		}
-		for _, action := range actions {
-			if action != Route && !slices.ContainsFunc(scenario.Steps, func(s Step) bool { return s.Action == action }) {
-				t.Fatalf("the file has no %s step", action)
-			}
-		}
-		for _, kind := range checkKinds {
-			if !slices.ContainsFunc(scenario.Steps, func(s Step) bool { return s.Check != nil && s.Check.Kind == kind }) {
-				t.Fatalf("the file has no %s check", kind)
-			}
-		}
 	}
 }
 

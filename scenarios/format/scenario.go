@@ -157,7 +157,6 @@ type Outcome struct {
 	Opens    int    `json:"opens,omitempty"`
 	Closes   int    `json:"closes,omitempty"`
 	Download string `json:"download,omitempty"`
-
 	// Frame is set where an inner frame loaded, and the page around it stayed.
 	Frame bool `json:"frame,omitempty"`
 	// Reworks is set where the field made something else of the value than a mask would.

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"os"
+	"slices"
 	"testing"
 )
 
@@ -53,5 +54,27 @@ func TestALongDraftsJournalIsAScenario(t *testing.T) {
 	want, _ := whole.Encode()
 	if data, _ := rescued.Encode(); !bytes.Equal(data, want) {
 		t.Error("something was lost or changed")
+	}
+}
+
+func TestTheSavedFilesHaveEveryKindOfStep(t *testing.T) {
+	var steps []Step
+	for _, name := range []string{"version1", "version2", "version3"} {
+		saved, _ := os.ReadFile("testdata/" + name + ".json")
+		scenario, err := Decode(saved)
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		steps = append(steps, scenario.Steps...)
+	}
+	for _, action := range actions {
+		if !slices.ContainsFunc(steps, func(s Step) bool { return s.Action == action }) {
+			t.Errorf("no file has a %s step", action)
+		}
+	}
+	for _, kind := range checkKinds {
+		if !slices.ContainsFunc(steps, func(s Step) bool { return s.Check != nil && s.Check.Kind == kind }) {
+			t.Errorf("no file has a %s check", kind)
+		}
 	}
 }

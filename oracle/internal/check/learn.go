@@ -24,6 +24,12 @@ func (c Call) Learn(lessons *Lessons) {
 			c.Response[i] = c.answered(check).learn(lessons, c.ID+" "+nameOf(check))
 		}
 	}
+	c.Stored = slices.Clone(c.Stored)
+	for i, effect := range c.Stored {
+		if alike := c.Index.Testify(effect, c.Call).Alike; alike != nil && *alike == 0 && !effect.Alone {
+			c.Stored[i].Alone, lessons.Tightened = true, append(lessons.Tightened, effect.Of+" changes no other record of "+c.ID)
+		}
+	}
 }
 
 func (s subject) learn(lessons *Lessons, name string) model.Check {

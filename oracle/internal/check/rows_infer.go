@@ -83,6 +83,10 @@ func sharesStep(c model.Check) func(model.Check) bool {
 	return func(other model.Check) bool { return len(c.Sources) > 0 && other.DrawsOn(c.Sources[0].Step) }
 }
 
+func isContained(c model.Check) bool {
+	return len(c.Sources) > 0 && c.Sources[0].Form == model.Contained
+}
+
 func isReference(c model.Check) bool {
 	return len(c.Sources) == 1 && c.Sources[0] == model.Source{Of: c.Sources[0].Of}
 }
@@ -108,7 +112,7 @@ func (r Rows) holdsOwn(o ownRow) bool {
 	return hasEffect(o) && slices.ContainsFunc(o.Response, func(c model.Check) bool {
 		at := columnOf(o.table, c.Path)
 		text := o.row.Cells[at].Text
-		isDocument := len(c.Sources) > 0 && c.Sources[0].Form == model.Contained && strings.ContainsAny(text, "{\n")
+		isDocument := isContained(c) && strings.ContainsAny(text, "{\n")
 		isNamed := len(c.Sources) > 0 && c.Sources[0].Sent != "" && (o.table.Columns[at].Key || value.IsIDKey(c.Path))
 		return c.Strength == model.Required && ((r.isTelling(c) && !isDocument) || (isNamed && o.Row.Does != model.KeepsNo))
 	})
@@ -138,6 +142,9 @@ func (r Rows) explainRow(t *model.Table, row model.Row, own []ownRow, earlier []
 			}
 		}
 	}
+	// A column that holds among other text what another holds whole is made from it, as a search index is, by rules unknown.
+	whole := slices.DeleteFunc(slices.Clone(o.Response), isContained)
+	o.Response = slices.DeleteFunc(o.Response, func(c model.Check) bool { return isContained(c) && slices.ContainsFunc(whole, sharesStep(c)) })
 	if transient {
 		o.Row.Does = model.KeepsNo
 	}
@@ -215,7 +222,8 @@ func (r Rows) sentAs(t *model.Table, column model.Column, text string) (model.So
 		c := r.Index.Matched[w.ID]
 		for _, sent := range w.Request {
 			u := index.Use{Leaf: value.Leaf{Path: sent.Path, Key: value.LastKey(sent.Path)}, Call: c}
-			isBareID := column.Key && u.IsID() && value.Noun(u.Key) == "" && call.SegmentIndex(sent.Path) < 0 && len(t.Rows) == 1
+			isBareID := column.Key && value.Noun(column.Name) == "" && u.IsID() && value.Noun(u.Key) == "" && call.SegmentIndex(sent.Path) < 0 &&
+				len(t.Rows) == 1
 			isIt := sent.Strength == model.Required && value.Text(c.Sent(sent.Path)) == text &&
 				u.IsID() == (column.Key || value.IsIDKey(column.Name))
 			if isIt && (u.IsAbout(noun) || u.IsAbout(value.Noun(column.Refers)) || isBareID || (column.Key && !value.Weak(text))) {

@@ -126,8 +126,11 @@ func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (b
 	if after.IsMissing() { // the record's own page
 		return model.Effect{Of: w.ID, Gone: true}, d.before != nil && asksTheSame(d.before, after) && len(d.delivered) == 0
 	}
+	isStillThere := false // by its id or its own name, so that a word of its row which has gone is only a state
 	for _, record := range d.records(request) {
-		if e, shows := d.effect(record); shows && (!found || len(e.Has) > len(best.Has)) {
+		e, shows := d.effect(record)
+		if isStillThere = isStillThere || (record.Value == nil && !e.Gone); shows && (!found || len(e.Has) > len(best.Has)) &&
+			!(e.Gone && record.Value != nil && isStillThere) {
 			best, found = e, true
 		}
 	}
@@ -361,7 +364,7 @@ func (d difference) changes(now, was scope) (facts []model.Check) {
 		}
 		for leaf := range s.leaves {
 			// A longer phrase may tell an age, and on a whole page only a labelled word is a field.
-			isState := value.IsWords(leaf.Text) && len(strings.Fields(leaf.Text)) <= 2 && !value.IsPassing(leaf.Text) && !value.Drifts(leaf.Key)
+			isState := value.IsWords(leaf.Text) && len(strings.Fields(leaf.Text)) <= 2 && !value.Drifts(leaf.Key)
 			isField := leaf.Kind == codec.Datum || (leaf.Kind == codec.Said && (s.inItems || leaf.Key != ""))
 			if isState && isField && !known[[2]string{leaf.Place, leaf.Text}] && !d.IsSecret(leaf.Place+leaf.Text) &&
 				d.Portable(leaf.Text) == leaf.Text {
@@ -373,7 +376,7 @@ func (d difference) changes(now, was scope) (facts []model.Check) {
 	went := states(was, now)
 	for _, came := range states(now, was) {
 		at := slices.IndexFunc(went, func(leaf codec.Leaf) bool { return leaf.Place == came.Place })
-		if at >= 0 && len(facts) < most {
+		if at >= 0 && len(facts) < most && !value.IsPassing(came.Text) {
 			facts = append(facts, model.Check{Path: came.Place, Value: value.Literal(came.Text), Was: went[at].Text})
 			went = slices.Delete(went, at, at+1)
 		}

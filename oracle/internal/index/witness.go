@@ -17,6 +17,8 @@ type Testimony struct {
 	Expected, Seen, Place string
 	// Proves is set where it is, and would not have been without the write.
 	Proves bool
+	// Alike is how many other records took the same turn, where the answer before can tell.
+	Alike *int
 }
 
 // Testify holds an answer against an effect.
@@ -52,6 +54,7 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 		}
 		proves = true
 	}
+	var alike *int
 	for _, fact := range e.Has {
 		if isSilent(fact) {
 			continue
@@ -65,8 +68,23 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 		}
 		held, _ := ix.has(was, fact, before)
 		proves = proves || ix.isOwn(fact) || (before != nil && !held)
+		if fact.Was != "" && now.inItems && before != nil && asksTheSame(before, after) && !ix.InCompany {
+			if alike = new(turned(fact, before, after) - len(now.spans)); e.Alone && *alike > 0 {
+				seen := fmt.Sprintf("%d more that turned from %q to %s", *alike, fact.Was, fact.Value)
+				return Testimony{Expected: "no other than " + record + " to change", Seen: seen, Place: fact.Path}
+			}
+		}
 	}
-	return Testimony{Proves: proves}
+	return Testimony{Proves: proves, Alike: alike}
+}
+
+// turned counts the records that have left a fact's old state for its new one.
+func turned(fact model.Check, before, after *call.Call) int {
+	having := func(c *call.Call, state string) int {
+		return len(slices.DeleteFunc(ValuesAt(c, fact.Path), func(text string) bool { return text != state }))
+	}
+	now := value.Recorded(fact)
+	return min(having(after, now)-having(before, now), having(before, fact.Was)-having(after, fact.Was))
 }
 
 // isFullPage reports whether a list is as long as before, at a length at which lists are cut into pages.

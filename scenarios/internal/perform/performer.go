@@ -57,6 +57,8 @@ type Performer struct {
 	PlaySetup func(ctx context.Context, name string) error
 	// See is called before an action's input is sent, and after an expectation has held.
 	See func(context.Context, *format.Step, session.Node) error
+	// InCompany is set where other runs write to the backend meanwhile.
+	InCompany bool
 	// DaysLater is the number of days since the recording.
 	DaysLater int
 	// Recalled, if set, is the page's text as it was, which a check of that looks at.
@@ -113,6 +115,7 @@ func (p *Performer) Flow() *model.Flow {
 	defer p.mu.Unlock()
 	flow := &model.Flow{
 		Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Scrub,
+		InCompany: p.InCompany,
 	}
 	if p.Session == nil {
 		return flow

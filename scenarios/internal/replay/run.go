@@ -172,7 +172,7 @@ func (r *Run) note(format string, args ...any) {
 
 func (r *Run) newPerformer() *perform.Performer {
 	p := &perform.Performer{Scope: r.scope, Vault: r.Vault, Ledger: &oracle.Ledger{}, Timeout: r.Timeout, Upload: r.Upload}
-	p.Databases, p.PlaySetup = r.Databases, r.playUsersSetup
+	p.Databases, p.InCompany, p.PlaySetup = r.Databases, r.InCompany, r.playUsersSetup
 	p.Use(r.session)
 	return p
 }
