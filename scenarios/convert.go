@@ -20,15 +20,17 @@ import (
 
 // Export writes a scenario as code for another tool, into a folder of the working directory.
 func (w *Workbench) Export(name, tool, dir string, overwrite bool) ([]string, error) {
-	chain, err := replay.Chain(w.store, name)
+	chain, usersSetups, err := replay.Plan(w.store, name)
 	if err != nil {
 		return nil, err
 	}
-	var sources []convert.Source
-	for _, part := range chain {
-		sources = append(sources, convert.Source(part))
+	sources := func(parts []replay.Part) (all []convert.Source) {
+		for _, part := range parts {
+			all = append(all, convert.Source(part))
+		}
+		return all
 	}
-	exported, err := convert.Export(sources, tool)
+	exported, err := convert.Export(sources(chain), func(setup string) []convert.Source { return sources(usersSetups[setup]) }, tool)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +56,9 @@ func (w *Workbench) Export(name, tool, dir string, overwrite bool) ([]string, er
 	}
 	for _, what := range exported.Unexpressed {
 		lines = append(lines, "Not expressed: "+what)
+	}
+	if tool != "playwright" {
+		lines = append(lines, "This format is frozen, and has never been run in a browser: playwright is the tested one.")
 	}
 	return lines, nil
 }

@@ -37,6 +37,32 @@ func (s *Send) Parts() (method, address string) {
 	return strings.ToUpper(parts[1]), parts[2]
 }
 
+const formType = "application/x-www-form-urlencoded"
+
+var formBody = regexp.MustCompile(`^[^\s=&<{"]+=[^\n]*$`)
+
+// Encoding returns the body's media type, whether it is sent as a form, and whether it is written as JSON. Both can hold.
+func (s *Send) Encoding() (mediaType string, isForm, isJSON bool) {
+	mediaType = s.mediaType()
+	return mediaType, strings.HasPrefix(mediaType, formType), strings.HasPrefix(s.Body, `{"`) || strings.Contains(mediaType, "json")
+}
+
+// mediaType is the one in the headers, or else that of the body's form.
+func (s *Send) mediaType() string {
+	for name, value := range s.Headers {
+		if strings.EqualFold(name, "content-type") {
+			return *value
+		}
+	}
+	switch body := strings.TrimSpace(s.Body); {
+	case strings.HasPrefix(body, "[") || (strings.HasPrefix(body, "{") && !strings.HasPrefix(body, "{{")):
+		return "application/json"
+	case formBody.MatchString(body):
+		return formType
+	}
+	return "text/plain; charset=utf-8"
+}
+
 func (s *Send) validate() error {
 	if s == nil {
 		return errors.New(`request needs a request such as "POST /api/orders"`)

@@ -215,7 +215,7 @@ func (c *code) writeCounts(p *plan) {
 			open[part.request(op)] = true
 		}
 		for _, a := range part.Assertions {
-			if whyLeftOut(&a) != "" {
+			if a.Row != nil || a.Direct || whyLeftOut(&a) != "" {
 				continue
 			}
 			request := part.request(a.Operation)

@@ -70,6 +70,8 @@ func environmentOf(p *plan, spec string) []string {
 }
 
 func (w *cypress) prepare(p *plan) {
+	w.markUnchecked(p)
+	w.markRows(p)
 	for _, request := range p.watched() {
 		w.linef("cy.intercept(route(%s), recordCall);", w.text(request))
 	}
@@ -87,6 +89,12 @@ func (w *cypress) prepare(p *plan) {
 }
 
 func (w *cypress) move(m *move) {
+	if m.Action == format.User || m.Action == format.Request {
+		if w.markFrozen(m) {
+			w.do("fail", w.quote(m.key()+" was not exported"))
+		}
+		return
+	}
 	if m.Action == format.Tabs || w.tab != format.MainTab {
 		w.cannot(m.ID, m.Description+": Cypress drives only one tab")
 		for _, a := range m.calls {

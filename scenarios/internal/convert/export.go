@@ -27,7 +27,8 @@ type Exported struct {
 }
 
 // Export writes a scenario, which is the last of chain and follows its setups, for "playwright", "cypress" or "testfly".
-func Export(chain []Source, tool string) (Exported, error) {
+// chainOf gives the same for the setup of a user.
+func Export(chain []Source, chainOf func(setup string) []Source, tool string) (Exported, error) {
 	writers := map[string]func(*plan) Exported{"playwright": exportPlaywright, "cypress": exportCypress, "testfly": exportTestFly}
 	write, known := writers[tool]
 	if !known {
@@ -36,5 +37,8 @@ func Export(chain []Source, tool string) (Exported, error) {
 	if len(chain) == 0 {
 		return Exported{}, errors.New("there is no scenario to export")
 	}
-	return write(planOf(chain)), nil
+	if tool != "playwright" { // the frozen exports stop at a user
+		chainOf = func(string) []Source { return nil }
+	}
+	return write(planOf(chain, chainOf)), nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 )
 
@@ -15,7 +16,7 @@ var updateExports = flag.Bool("update", false, "rewrite the golden exports")
 
 var (
 	exportTools     = []string{"playwright", "cypress", "testfly"}
-	exportScenarios = []string{"checkout", "everything", "hostile", "stall"}
+	exportScenarios = []string{"approval", "checkout", "everything", "hostile", "stall"}
 )
 
 func readTestFile(t *testing.T, path string) string {
@@ -51,7 +52,7 @@ func testChain(t *testing.T, name string) []Source {
 
 func mustExport(t *testing.T, chain []Source, tool string) Exported {
 	t.Helper()
-	exported, err := Export(chain, tool)
+	exported, err := Export(chain, func(setup string) []Source { return testChain(t, setup) }, tool)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,8 +85,22 @@ func TestExportsMatchGoldenFiles(t *testing.T) {
 	}
 }
 
+func TestEveryExportNamesTheDatabaseAndThePageAsUnchecked(t *testing.T) {
+	scenario := &format.Scenario{Page: &format.Page{}, Steps: []format.Step{
+		{ID: "s1", Action: format.Press, Key: "Enter"}, {ID: "s2", Action: format.Expect, Check: &format.Check{Kind: "row", Table: "orders"}}}}
+	scenario.Assertions = []model.Assertion{{ID: "a1", Row: &model.RowEffect{}}}
+	for _, tool := range exportTools {
+		got := strings.Join(mustExport(t, []Source{{"flow", scenario}}, tool).Unexpressed, "\n")
+		for _, want := range []string{"s2: the database is not read", "a1: the database is not read", "page: "} {
+			if !strings.Contains(got, want) {
+				t.Errorf("%s does not say %q:\n%s", tool, want, got)
+			}
+		}
+	}
+}
+
 func TestExportRefusesUnknownTool(t *testing.T) {
-	if _, err := Export(testChain(t, "checkout"), "selenium"); err == nil {
+	if _, err := Export(testChain(t, "checkout"), nil, "selenium"); err == nil {
 		t.Error("an unknown tool was accepted")
 	}
 }

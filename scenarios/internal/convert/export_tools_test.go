@@ -99,12 +99,18 @@ func browserForPlaywright(t *testing.T) string {
 	return ""
 }
 
-func TestPlaywrightRunsExports(t *testing.T) {
-	t.Parallel()
+func playwrightProject(t *testing.T) string {
+	t.Helper()
 	dir, _ := exportProject(t, "playwright")
 	writeTestFile(t, filepath.Join(dir, "photo.txt"), "a photo")
 	writeTestFile(t, filepath.Join(dir, "playwright.config.js"), fmt.Sprintf(
 		"module.exports = { reporter: 'line', use: { baseURL: process.env.SHOP, launchOptions: { executablePath: %q } } };", browserForPlaywright(t)))
+	return dir
+}
+
+func TestPlaywrightRunsExports(t *testing.T) {
+	t.Parallel()
+	dir := playwrightProject(t)
 	order := func(recipient string) []string {
 		return []string{"map[teaId:12]", "map[basketId:b-70002 recipient:" + recipient + " street:7 Harbour Row]"}
 	}

@@ -20,8 +20,6 @@ func isMessage(request string) bool {
 // whyLeftOut says why no part of an assertion can be checked, if none can.
 func whyLeftOut(a *model.Assertion) string {
 	switch {
-	case a.Row != nil:
-		return "the database is not read: " + a.Description
 	case a.ReadBack, len(a.Stored) > 0 && !a.Write && a.Shape == nil:
 		return "that " + a.Operation.String() + " shows what was stored is not read back"
 	case isMessage(a.Operation.Method):
@@ -60,6 +58,40 @@ func (c *code) markVariables(m *move) {
 			}
 		}
 	}
+}
+
+// markUnchecked names what no tool checks: the page's own checks, and rows of the database.
+func (c *code) markUnchecked(p *plan) {
+	for _, part := range p.parts {
+		c.part = part
+		for _, step := range part.Steps {
+			if step.Check != nil && step.Check.Kind == "row" {
+				c.cannot(step.ID, "the database is not read: "+step.Description)
+			}
+		}
+		for _, a := range part.Assertions {
+			if a.Row != nil {
+				c.cannot(a.ID, "the database is not read: "+a.Description)
+			}
+		}
+	}
+	if p.Page != nil {
+		c.cannot("page", "what is newly broken in the page, its amounts and the contents of downloads are not checked")
+	}
+}
+
+// markRows is for a frozen export.
+func (c *code) markRows(p *plan) {
+	if len(p.Rows) > 0 {
+		c.cannot("rows", "it runs once, and without the variables of its rows")
+	}
+}
+
+// markFrozen names a step that a frozen export lacks, and reports whether the test must stop there: it would go on as
+// somebody else, or without its data.
+func (c *code) markFrozen(m *move) (stops bool) {
+	c.cannot(m.ID, m.Description+": it is left out"+either(m.IsCleanup(), "", ", so the test stops here"))
+	return !m.IsCleanup()
 }
 
 // markEnvironment names the parts of the environment that a tool is not given, among those listed.

@@ -19,12 +19,15 @@ type plan struct {
 	Source // the exported scenario
 	parts  []*part
 	moves  []*move
+	// starts are the moves at which users begin. The moves of their setups follow them.
+	starts []*move
 }
 
 // part is one scenario of the chain.
 type part struct {
 	Source
 	prefix string // keeps a setup's ids apart from those of the scenario
+	start  *move  // that of the user whose setup it is, if any
 }
 
 func (p *part) key(id string) string { return p.prefix + id }
@@ -39,6 +42,8 @@ type move struct {
 	calls   []*model.Assertion // those that are due by its end
 	leftOut []*model.Assertion // those of them that no helper can check
 	shown   []shownField
+	// user is the one whose turn it is, and answerID the assertion that names a request's answer.
+	user, answerID string
 	// lastAction is the key of the latest move that was no expectation.
 	lastAction string
 	// page is the path on which it begins.
@@ -62,24 +67,35 @@ func (m *move) waitMS() int { return cmp.Or(m.TimeoutMS, defaultWaitMS) }
 // title is the step in words, with its id.
 func (m *move) title() string { return m.key() + " " + m.Description }
 
-func planOf(chain []Source) *plan {
+func planOf(chain []Source, chainOf func(setup string) []Source) *plan {
 	p := &plan{Source: chain[len(chain)-1]}
-	for i, source := range chain {
-		part := &part{Source: source}
-		if i < len(chain)-1 {
-			part.prefix = source.Name + "/"
-		}
-		p.parts = append(p.parts, part)
-		p.moves = append(p.moves, part.moves()...)
+	for _, setup := range chain[:len(chain)-1] {
+		p.add(&part{Source: setup, prefix: setup.Name + "/"}, chainOf)
 	}
+	p.add(&part{Source: p.Source}, chainOf)
 	p.followTabsAndPages()
 	return p
+}
+
+// add puts a part after the setups of its users, so that the exported scenario is the last.
+func (p *plan) add(added *part, chainOf func(setup string) []Source) {
+	for _, m := range added.moves() {
+		p.moves = append(p.moves, m)
+		hasBegun := m.User == format.MainUser || slices.ContainsFunc(p.starts, func(start *move) bool { return start.User == m.User })
+		if m.Action != format.User || hasBegun {
+			continue
+		}
+		p.starts = append(p.starts, m)
+		for _, setup := range chainOf(m.Setup) {
+			p.add(&part{Source: setup, prefix: m.User + "/" + setup.Name + "/", start: m}, chainOf)
+		}
+	}
+	p.parts = append(p.parts, added)
 }
 
 func (p *part) moves() []*move {
 	var moves, waiting []*move
 	var action *move
-	var rows []*model.Assertion // no helper reads a database
 	moveOf := map[string]*move{}
 	for i := range p.Steps {
 		step := &p.Steps[i]
@@ -101,7 +117,6 @@ func (p *part) moves() []*move {
 			action = m
 			moves, waiting = append(append(moves, m), waiting...), nil
 		case step.Check.Kind == "row":
-			rows = append(rows, &model.Assertion{ID: step.ID, Description: step.Description, Row: &model.RowEffect{}})
 			m = cmp.Or(action, m)
 		case step.Check.When == "next":
 			waiting = append(waiting, m)
@@ -110,12 +125,14 @@ func (p *part) moves() []*move {
 		}
 		moveOf[step.ID] = m
 	}
-	if moves = append(moves, waiting...); len(moves) > 0 {
-		moves[len(moves)-1].leftOut = rows
-	}
+	moves = append(moves, waiting...)
 	for _, a := range p.Assertions {
 		due := moveOf[a.Deadline]
-		if due == nil {
+		if due == nil || a.Row != nil {
+			continue
+		}
+		if a.Direct {
+			due.answerID = a.ID
 			continue
 		}
 		if began := moveOf[a.Earliest]; began != nil {
@@ -141,13 +158,17 @@ func (p *part) moves() []*move {
 }
 
 func (p *plan) followTabsAndPages() {
-	current, lastAction := format.MainTab, ""
-	opener, pages := map[string]string{}, map[string]string{}
+	current, user, lastAction := format.MainTab, format.MainUser, ""
+	opener, pages, tabOf := map[string]string{}, map[string]string{}, map[string]string{}
 	for _, m := range p.moves {
+		if m.Action == format.User {
+			tabOf[user], user = current, m.User
+			current = cmp.Or(tabOf[user], m.key())
+		}
 		if m.Action != format.Expect {
 			lastAction = m.key()
 		}
-		m.lastAction, m.page = lastAction, pages[current]
+		m.user, m.lastAction, m.page = user, lastAction, pages[current]
 		for n := 1; n <= m.outcome.Opens && m.TabAction != "new"; n++ {
 			name := m.key()
 			if n > 1 {
@@ -155,7 +176,9 @@ func (p *plan) followTabsAndPages() {
 			}
 			m.opens, opener[name] = append(m.opens, name), current
 		}
-		if m.tab = m.part.key(m.Tab); m.Tab == format.MainTab {
+		if m.tab = m.part.key(m.Tab); m.Tab == format.MainTab && m.part.start != nil {
+			m.tab = m.part.start.key()
+		} else if m.Tab == format.MainTab {
 			m.tab = m.Tab
 		}
 		switch {
@@ -164,11 +187,11 @@ func (p *plan) followTabsAndPages() {
 			current = m.tab
 		case m.TabAction == "select":
 			current = m.tab
-		case m.TabAction == "close" && m.tab == current, m.TabAction == "" && m.outcome.Closes > 0 && current != format.MainTab:
+		case m.TabAction == "close" && m.tab == current, m.TabAction == "" && m.outcome.Closes > 0 && opener[current] != "":
 			current = cmp.Or(opener[current], format.MainTab)
 			m.returnTo = current
 		}
-		if m.outcome.Page != nil {
+		if m.outcome.Page != nil && m.Send == nil {
 			pages[current] = m.outcome.Page.Path
 		}
 	}
@@ -219,4 +242,12 @@ func (m *move) arrival() string {
 // uses reports whether any step is of this kind of expectation.
 func (p *plan) uses(kind string) bool {
 	return slices.ContainsFunc(p.moves, func(m *move) bool { return m.Check != nil && m.Check.Kind == kind })
+}
+
+func (p *plan) downloads() bool {
+	return p.uses("download") || slices.ContainsFunc(p.moves, func(m *move) bool { return m.outcome.Download != "" })
+}
+
+func (p *plan) hasTabs() bool {
+	return slices.ContainsFunc(p.moves, func(m *move) bool { return len(m.opens) > 0 || m.Action == format.Tabs })
 }

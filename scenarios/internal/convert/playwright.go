@@ -1,7 +1,9 @@
 package convert
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,18 +24,67 @@ func exportPlaywright(p *plan) Exported {
 	w.linef("")
 	w.settings(p.Browser, p.Environment)
 	w.linef("")
-	w.linef("test(%s, %sasync ({ page, context, baseURL }) => {", w.quote(p.Name), w.tags(p.Tags))
-	w.prepare(p)
-	for _, m := range p.moves {
-		w.part = m.part
+	if len(p.starts) > 0 || slices.ContainsFunc(p.Steps, func(step format.Step) bool { return step.IsCleanup() }) {
+		w.linef("test.afterEach(() => endRun());")
 		w.linef("")
-		w.linef("await step(%s, %s, async () => {", w.quote(m.key()), w.quote(m.Description))
-		w.move(m)
-		w.linef("});")
 	}
+	if len(p.Rows) == 0 {
+		w.test(p, w.quote(p.Name))
+	} else {
+		w.rows(p)
+	}
+	return Exported{[]File{{p.Name + ".spec.ts", w.withHelpers(playwrightHelpers)}}, w.unexpressed}
+}
+
+// rows writes one test for each row.
+func (w *playwright) rows(p *plan) {
+	w.linef("for (const [row, setVariables] of Object.entries({")
+	for i, row := range p.Rows {
+		var variables []string
+		for _, name := range slices.Sorted(maps.Keys(row)) {
+			variables = append(variables, w.call("variable", w.quote(name), w.text(row[name])))
+		}
+		w.linef("'row %d': () => [%s],", i+1, strings.Join(variables, ", "))
+	}
+	w.linef("})) {")
+	w.test(p, w.quote(p.Name+", ")+" + row")
+	w.linef("}")
+}
+
+func (w *playwright) test(p *plan, title string) {
+	w.linef("test(%s, %sasync ({ page, context, baseURL }) => {", title, w.tags(p.Tags))
+	w.markUnchecked(p)
+	w.prepare(p)
+	w.users(p)
+	w.steps(p, nil)
 	w.writeCounts(p)
 	w.linef("});")
-	return Exported{[]File{{p.Name + ".spec.ts", w.withHelpers(playwrightHelpers)}}, w.unexpressed}
+}
+
+// steps writes the setup of the user who begins at start, or with none the scenario and its own setups.
+func (w *playwright) steps(p *plan, start *move) {
+	first := slices.IndexFunc(p.moves, func(m *move) bool { return m.part.prefix == "" })
+	for i, m := range p.moves {
+		if m.part.start != start {
+			continue
+		}
+		if w.part = m.part; i == first {
+			w.cleanups(p)
+		}
+		w.linef("")
+		w.linef("await step(%s, %s, async () => {", w.quote(m.key()), w.quote(m.Description))
+		switch {
+		case m.Action == format.User:
+			w.linef("await become(%s);", w.quote(m.User))
+		case m.IsCleanup() && m.part.prefix == "":
+			w.linef("await cleanUp(%s);", w.quote(m.ID))
+		case m.Action == format.Request:
+			w.request(m)
+		default:
+			w.move(m)
+		}
+		w.linef("});")
+	}
 }
 
 func (w *playwright) settings(browser format.Browser, environment format.Environment) {
@@ -64,6 +115,23 @@ func (w *playwright) tags(tags []string) string {
 
 func (w *playwright) prepare(p *plan) {
 	w.do("startRun", "process.env", "baseURL", w.quote(p.Browser.TimeZone))
+	if len(p.Rows) > 0 {
+		w.do("setVariables")
+	}
+	if p.uses("no_errors") {
+		w.linef("const errors: string[] = [];")
+	}
+	if p.downloads() {
+		w.linef("const downloads: string[] = [];")
+	}
+	if p.hasTabs() {
+		w.linef("const tabs: Record<string, Page> = { main: page };")
+	}
+	w.prepareContext(p)
+}
+
+// prepareContext does what each user's browser context needs.
+func (w *playwright) prepareContext(p *plan) {
 	if watched := p.watched(); len(watched) > 0 {
 		w.do("watchCalls", "context", w.texts(watched))
 	}
@@ -73,17 +141,17 @@ func (w *playwright) prepare(p *plan) {
 	if headers := w.headersOf(p); headers != "" {
 		w.linef("await sendHeaders(page, %s);", headers)
 	}
+	if slices.ContainsFunc(p.moves, func(m *move) bool { return m.Send != nil }) {
+		w.do("watchCredentials", "context", cmp.Or(w.headersOf(p), "{}"))
+	}
 	if start := w.clockOf(p); start != "" {
 		w.linef("await context.clock.install({ time: %s });", start)
 	}
 	if p.uses("no_errors") {
-		w.linef("const errors = watchErrors(context);")
+		w.do("watchErrors", "context", "errors")
 	}
-	if slices.ContainsFunc(p.moves, func(m *move) bool { return m.outcome.Download != "" }) || p.uses("download") {
-		w.linef("const downloads = watchDownloads(page);")
-	}
-	if slices.ContainsFunc(p.moves, func(m *move) bool { return len(m.opens) > 0 || m.Action == format.Tabs }) {
-		w.linef("const tabs: Record<string, Page> = { main: page };")
+	if p.downloads() {
+		w.do("watchDownloads", "page", "downloads")
 	}
 }
 

@@ -32,6 +32,8 @@ func exportTestFly(p *plan) Exported {
 		w.move(m)
 		if i == len(p.moves)-1 {
 			w.writeCounts(p)
+			w.markUnchecked(p)
+			w.markRows(p)
 		}
 		steps[i] = javaStep{m, w.lines}
 	}

@@ -10,6 +10,12 @@ import (
 )
 
 func (w *testFly) move(m *move) {
+	if m.Action == format.User || m.Action == format.Request {
+		if w.markFrozen(m) {
+			w.do("stop", w.quote(m.key()+" was not exported"))
+		}
+		return
+	}
 	t := w.subject(m)
 	if m.Optional && t != nil {
 		w.linef("if (flow.appears(%s)) {", w.by(m, t))

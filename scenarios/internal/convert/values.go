@@ -15,14 +15,16 @@ var goLayouts = strings.NewReplacer("2006", "YYYY", "January", "MMMM", "Jan", "M
 	"01", "MM", "02", "DD", "06", "YY", "1", "M", "2", "D")
 
 // text is an expression for a text that may hold variables.
-func (c *code) text(template string) string {
+func (c *code) text(template string) string { return c.joined(template, c.term) }
+
+func (c *code) joined(template string, term func(format.Piece) string) string {
 	pieces, err := format.Parse(template)
 	if err != nil || len(pieces) == 0 {
 		return c.quote(template)
 	}
 	terms := make([]string, len(pieces))
 	for i, piece := range pieces {
-		terms[i] = c.term(piece)
+		terms[i] = term(piece)
 	}
 	return strings.Join(terms, " + ")
 }

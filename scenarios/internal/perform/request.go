@@ -7,7 +7,6 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -19,31 +18,10 @@ import (
 	"edgepilot/session"
 )
 
-const formType = "application/x-www-form-urlencoded"
-
-var formBody = regexp.MustCompile(`^[^\s=&<{"]+=[^\n]*$`)
-
-// bodyType is the media type of a request's body as it is written: the one in its headers, or else that of its form.
-func bodyType(send *format.Send) string {
-	for name, value := range send.Headers {
-		if strings.EqualFold(name, "content-type") {
-			return *value
-		}
-	}
-	switch body := strings.TrimSpace(send.Body); {
-	case strings.HasPrefix(body, "[") || (strings.HasPrefix(body, "{") && !strings.HasPrefix(body, "{{")):
-		return "application/json"
-	case formBody.MatchString(body):
-		return formType
-	}
-	return "text/plain; charset=utf-8"
-}
-
 // expandSend gives a request its values. They stay text inside its body, and an id that this run was not given is an
 // error, since the recording's would be another record's.
 func (p *Performer) expandSend(send *format.Send) (err error) {
-	kind := bodyType(send)
-	isForm, isJSON := strings.HasPrefix(kind, formType), strings.HasPrefix(send.Body, `{"`) || strings.Contains(kind, "json")
+	kind, isForm, isJSON := send.Encoding()
 	if send.Body, err = p.Scope.ExpandStrictly(send.Body, func(value string) string {
 		if quoted, _ := json.Marshal(value); isJSON { // a string always encodes
 			return string(quoted[1 : len(quoted)-1])

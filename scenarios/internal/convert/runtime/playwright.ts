@@ -62,19 +62,15 @@ async function openedTab(context: BrowserContext, known: Page[], index: number) 
   return opened();
 }
 
-function watchErrors(context: BrowserContext) {
-  const errors: string[] = [];
+function watchErrors(context: BrowserContext, errors: string[]) {
   context.on('weberror', (error) => errors.push(error.error().message));
   context.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
-  return errors;
 }
 
-/** The names of the files downloaded in any tab. */
-function watchDownloads(page: Page) {
-  const names: string[] = [];
+/** Adds the names of the files downloaded in any tab. */
+function watchDownloads(page: Page, names: string[]) {
   const watch = (tab: Page) => tab.on('download', async (file) => (await file.failure().catch(String)) || names.push(file.suggestedFilename()));
   watch(page).context().on('page', watch);
-  return names;
 }
 
 const heldAnswers = new WeakMap<object, string>();
@@ -137,4 +133,91 @@ async function sendHeaders(page: Page, added: Record<string, string>) {
   };
   page.context().on('page', (tab) => watch(tab).catch(() => {}));
   await watch(page);
+}
+
+/** Whose turn it is, where the others left off, and the contexts that the test must close. */
+const users = { current: 'main', pages: new Map<string, Page>(), contexts: [] as BrowserContext[] };
+
+/** Returns the user's page, unless they have yet to begin. */
+function switchUser(from: Page, user: string) {
+  users.pages.set(users.current, from);
+  users.current = user;
+  return users.pages.get(user);
+}
+
+/** Playwright Test gives a new context the options of test.use. */
+async function newUser(beside: Page) {
+  const context = await beside.context().browser()!.newContext();
+  users.contexts.push(context);
+  return context.newPage();
+}
+
+/** The cleanup requests that have not been sent. */
+const cleanups = new Map<string, () => Promise<void>>();
+
+async function cleanUp(id: string) {
+  const send = cleanups.get(id);
+  cleanups.delete(id);
+  await send?.();
+}
+
+/** Sends the cleanups that a failed test did not get to. */
+async function endRun() {
+  for (const id of Array.from(cleanups.keys())) await cleanUp(id).catch((error) => console.warn(`The cleanup ${id} failed: ${error}`));
+  await Promise.all(users.contexts.splice(0).map((context) => context.close()));
+  users.current = 'main';
+  users.pages.clear();
+}
+
+/** For each user and origin, the headers by which a page was last believed there. */
+const credentials = new WeakMap<BrowserContext, Map<string, Record<string, string>>>();
+
+function watchCredentials(context: BrowserContext, appsHeaders: Record<string, string>) {
+  const known = new Map([[new URL(absolute('/')).origin, appsHeaders]]);
+  credentials.set(context, known);
+  context.on('request', (request) => {
+    const site = new URL(request.url()).origin;
+    const sent = Object.entries(request.headers()).filter(([name]) => /token|secret|srf|auth|signature|api.?key|session|nonce|jwt|credential/.test(name));
+    known.set(site, { ...known.get(site), ...Object.fromEntries(sent) });
+  });
+}
+
+/** The tokens against forgery that Rails, Laravel, Angular and Django leave for a page's scripts to send. */
+async function forgeryTokens(page: Page) {
+  const cookies = await page.context().cookies(page.url());
+  const cookie = (name: string) => decodeURIComponent(cookies.find((found) => found.name === name)?.value ?? '');
+  const meta = await page.locator('meta[name="csrf-token"]').evaluateAll((found) => found[0]?.getAttribute('content') ?? '').catch(() => '');
+  const tokens = { 'x-csrf-token': meta, 'x-xsrf-token': cookie('XSRF-TOKEN'), 'x-csrftoken': cookie('csrftoken') };
+  return Object.fromEntries(Object.entries(tokens).filter(([, token]) => token));
+}
+
+/** Sends a request as the page's user. It follows no redirect, which would take the credentials along. */
+async function sendRequest(page: Page, method: string, address: string, given: Record<string, string>, body = '') {
+  const url = new URL(absolute(address));
+  const here = new URL(page.url()).origin;
+  const implied = credentials.get(page.context())?.get(url.origin);
+  const ofWrite = { origin: implied && here !== 'null' ? here : url.origin, ...(here === url.origin && (await forgeryTokens(page))) };
+  const headers = { ...implied, ...(method !== 'GET' && ofWrite), ...given };
+  const response = await page.request.fetch(url.href, { method, headers, data: body ? Buffer.from(body) : undefined, maxRedirects: 0 });
+  const location = new URL(response.headers().location ?? '', url).href;
+  return { ...withAnswer(newCall(method, url.href, body), response.status(), await response.text()), location };
+}
+
+function expectAccepted(call: Call) {
+  if (!String(call.status).startsWith('2')) fail(`${call.method} ${call.url} answered ${call.status}`);
+}
+
+function expectRedirect(call: Call) {
+  if (!String(call.status).startsWith('3')) fail(`${call.method} ${call.url} answered ${call.status}, with no redirect`);
+}
+
+/** A value for use between the quotes of a JSON text. */
+function inJSON(value: string) {
+  return JSON.stringify(value).slice(1, -1);
+}
+
+/** A JSON object as the body of a form. */
+function asForm(json: string) {
+  const fields = Object.entries(JSON.parse(json)).flatMap(([name, field]) => [field ?? []].flat().map((item) => [name, asText(item)]));
+  return new URLSearchParams(fields).toString();
 }
