@@ -81,7 +81,8 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 // turned counts the records that have left a fact's old state for its new one.
 func turned(fact model.Check, before, after *call.Call) int {
 	having := func(c *call.Call, state string) int {
-		return len(slices.DeleteFunc(ValuesAt(c, fact.Path), func(text string) bool { return text != state }))
+		doc := c.Document()
+		return len(slices.DeleteFunc(slices.Clone(doc.At(fact.Path)), func(at int32) bool { return doc.Leaves[at].Text != state }))
 	}
 	now := value.Recorded(fact)
 	return min(having(after, now)-having(before, now), having(before, fact.Was)-having(after, fact.Was))
