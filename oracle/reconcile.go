@@ -3,6 +3,7 @@ package oracle
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -100,7 +101,7 @@ func (l *Ledger) Revise(
 	}
 	for _, a := range r.now {
 		if old := m.assertion(a.ID); old == nil || !reflect.DeepEqual(*old, a) {
-			revisions = append(revisions, model.Revision{ID: a.ID, Now: &a, Added: old == nil, Weakened: r.weakened[a.ID]})
+			revisions = append(revisions, model.Revision{ID: a.ID, Now: &a, Added: old == nil, Fails: old != nil && expectsSuccess(old) && !expectsSuccess(&a), Weakened: r.weakened[a.ID]})
 		}
 	}
 	for _, a := range expected.Assertions {
@@ -109,6 +110,11 @@ func (l *Ledger) Revise(
 		}
 	}
 	return revisions
+}
+
+func expectsSuccess(a *model.Assertion) bool {
+	isNoFailure := func(c model.Check) bool { return c.Rule == model.NoFailure }
+	return a.Status < http.StatusBadRequest && (a.Shape == nil || slices.ContainsFunc(a.Response, isNoFailure))
 }
 
 // renamed gives each write that the recording lacks to the one that its step owes, if that step made no other in its place.

@@ -87,6 +87,12 @@ func (a *accepting) acceptRun(last *report.Result, mended bool) error {
 		a.left = append(a.left, fmt.Sprintf("Left as it is: %s, as %s, in an accept of that scenario.", last.Scenario, doubt))
 		return nil
 	}
+	if last.LooksBroken() && !mended {
+		if !last.NotRun {
+			a.left = append(a.left, fmt.Sprintf("Left as it is: %s, which looks broken: %s", last.Scenario, last.Failure.Cause))
+		}
+		return nil
+	}
 	if mended {
 		last.Revisions = nil // they explain the failure otherwise
 	}

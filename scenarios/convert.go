@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"edgepilot/scenarios/internal/replay/plan"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,13 +15,12 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/convert"
 	"edgepilot/scenarios/internal/record"
-	"edgepilot/scenarios/internal/replay"
 	"edgepilot/session"
 )
 
 // Export writes a scenario as code for another tool, into a folder of the working directory.
 func (w *Workbench) Export(name, tool, dir string, overwrite bool) ([]string, error) {
-	chain, err := replay.Chain(w.store, name)
+	chain, err := plan.Chain(w.store, name)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"edgepilot/scenarios/internal/replay/plan"
 	"errors"
 	"fmt"
 	"io"
@@ -160,8 +161,8 @@ func (w *Workbench) checkOrigins(request Replay) error {
 			names = []string{request.Name}
 		}
 		if !slices.ContainsFunc(names, func(name string) bool {
-			chain, err := replay.Needs(w.store, name)
-			return (err != nil && request.Name != "") || slices.ContainsFunc(chain, func(part replay.Part) bool {
+			chain, err := plan.Needs(w.store, name)
+			return (err != nil && request.Name != "") || slices.ContainsFunc(chain, func(part plan.Part) bool {
 				return slices.ContainsFunc(part.Origins, func(o model.Origin) bool { return o.Name == origin })
 			})
 		}) {

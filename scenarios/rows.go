@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"edgepilot/scenarios/internal/replay/plan"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,7 +9,6 @@ import (
 
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/replay"
 )
 
 // maxRows bounds the runs of one scenario.
@@ -20,7 +20,7 @@ func (w *Workbench) keepRows(scenario *format.Scenario) error {
 		return fmt.Errorf("rows: the limit is %d", maxRows)
 	}
 	known := scenario.Variables()
-	setups, _ := replay.Chain(w.store, scenario.Setup) // checkSetup tells of one that is missing
+	setups, _ := plan.Chain(w.store, scenario.Setup) // checkSetup tells of one that is missing
 	for _, setup := range setups {
 		known = append(known, setup.Variables()...)
 	}

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"edgepilot/scenarios/internal/replay/plan"
 	"errors"
 	"fmt"
 	"net/http"
@@ -143,8 +144,8 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 // checkSetup refuses a scenario whose setups would lead back to it.
 func (w *Workbench) checkSetup(name string, scenario *format.Scenario) error {
 	for _, setup := range scenario.Setups() {
-		needed, err := replay.Needs(w.store, setup)
-		if slices.ContainsFunc(needed, func(part replay.Part) bool { return part.Name == name }) {
+		needed, err := plan.Needs(w.store, setup)
+		if slices.ContainsFunc(needed, func(part plan.Part) bool { return part.Name == name }) {
 			return fmt.Errorf("%q cannot have the setup %q: that would be a cycle", name, setup)
 		} else if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"edgepilot/scenarios/internal/replay/plan"
 	"fmt"
 	"os"
 	"path"
@@ -10,7 +11,6 @@ import (
 
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/replay"
 )
 
 // use is a page or a call, such as "/api/orders", "POST /api/orders/*", "/graphql AddItem" or "AddItem". Any part may be missing.
@@ -82,9 +82,9 @@ func usesOf(scenario *format.Scenario) (uses []string) {
 
 // uses reports whether a scenario or its setup uses a page or a call. One that cannot be read may, so it is run and reported.
 func (w *Workbench) uses(name, wanted string) bool {
-	chain, err := replay.Needs(w.store, name)
+	chain, err := plan.Needs(w.store, name)
 	want := parseUse(wanted)
-	return err != nil || slices.ContainsFunc(chain, func(part replay.Part) bool {
+	return err != nil || slices.ContainsFunc(chain, func(part plan.Part) bool {
 		return slices.ContainsFunc(usesOf(part.Scenario), func(has string) bool { return want.covers(parseUse(has)) })
 	})
 }

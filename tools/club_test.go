@@ -146,9 +146,11 @@ func (c *club) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answer = args{"name": name, "bookings": slices.DeleteFunc(append([]booking{}, c.bookings...), isOthers)}
 	case r.Method == http.MethodDelete:
 		c.bookings = slices.Delete(c.bookings, at, at+1)
-	case rest == "" && (has("no booking") || (has("every other booking") && c.lastID%2 == 0) || sent["title"] == "Refused"):
+	case rest == "" && (has("no booking") || (has("every other booking") && c.lastID%2 == 0)):
 		c.lastID++
 		status = http.StatusInternalServerError
+	case rest == "" && has("refuses"):
+		status = http.StatusUnprocessableEntity
 	case rest == "":
 		c.lastID++
 		c.bookings = append(c.bookings, booking{c.lastID, sent["title"], name, "Pending"})

@@ -78,6 +78,10 @@ func TestOneCauseIsOneFailureAndOneRepair(t *testing.T) {
 	c.change("no booking")
 	s.refuses(t, "replay", quickly, "3 FAIL, 1 PASS; 1 cause", "for the same cause: mug at s2, vase at s2", "ran beside it")
 
+	c.change("refuses")
+	s.refuses(t, "replay", quickly, "expected status 201, got 422")
+	s.refuses(t, "edit_scenario", acceptAll, "bowl, which looks broken")
+
 	c.change("renamed")
 	s.refuses(t, "replay", quickly, "POST /api/bookings: expected the call, got POST /api/reservations in its place")
 	before := read(t, s.file("bowl"))

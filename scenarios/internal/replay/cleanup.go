@@ -2,11 +2,10 @@ package replay
 
 import (
 	"context"
-	"slices"
-	"time"
-
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
+	"slices"
+	"time"
 )
 
 // cleanupLimit bounds the cleaning up after a failure, which a cancelled run still does.
@@ -16,27 +15,27 @@ const cleanupLimit = 20 * time.Second
 func (r *Run) cleanUp(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupLimit)
 	defer cancel()
-	if r.interrupted != nil && !r.Keep && r.goBack(ctx, r.interrupted) != nil {
+	if r.interrupted != nil && !r.Keep && r.goBack(ctx, *r.interrupted) != nil {
 		return
 	}
-	if r.progress == nil || r.setupName() != "" || !r.session.Alive() {
+	if r.now == nil || r.now.Setup != "" || !r.session.Alive() {
 		return
 	}
-	isDue := func(step format.Step) bool { return step.IsCleanup() && r.shownAt("", step.ID) < 0 }
-	if !slices.ContainsFunc(r.part().Steps, isDue) {
+	isDue := func(step format.Step) bool { return step.IsCleanup() && r.now.ShownAt("", step.ID) < 0 }
+	if !slices.ContainsFunc(r.Main().Steps, isDue) {
 		return
 	}
 	if r.Keep {
-		r.note("Its cleanup waits for the run to be resumed.")
+		r.shared.Note("Its cleanup waits for the run to be resumed.")
 		return
 	}
-	r.guard.Lift(ctx) // a user's setup may have to sign in
+	r.shared.Guard.Lift(ctx) // a user's setup may have to sign in
 	if dialog := r.session.Dialog(); dialog != nil {
 		_ = r.session.Answer(ctx, dialog, false, nil) // the request does without the page
 	}
-	failed, user := *r.result, format.Step{Action: format.User, User: format.MainUser}
+	failed, user := *r.shared.Result, format.Step{Action: format.User, User: format.MainUser}
 	setups := map[string]string{}
-	for _, step := range r.part().Steps {
+	for _, step := range r.Main().Steps {
 		if step.Action == format.User {
 			if user = step; step.Setup != "" {
 				setups[step.User] = step.Setup
@@ -45,17 +44,17 @@ func (r *Run) cleanUp(ctx context.Context) {
 			failed.Notes = append(failed.Notes, r.sendCleanup(ctx, user, step))
 		}
 	}
-	*r.result = failed
+	*r.shared.Result = failed
 }
 
 func (r *Run) sendCleanup(ctx context.Context, user, step format.Step) (note string) {
-	expanded, err := r.expand(&step)
+	expanded, err := r.now.StepNow(&step)
 	if err == nil && r.session.User() != user.User {
-		_, err = r.performer.Do(ctx, &user, nil)
+		_, err = r.now.Do(ctx, &user, nil)
 	}
 	var done perform.Done
 	if err == nil {
-		done, err = r.performer.Do(ctx, &expanded, nil)
+		done, err = r.now.Do(ctx, &expanded, nil)
 	}
 	switch {
 	case err == nil:

@@ -2,46 +2,31 @@ package replay
 
 import (
 	"context"
+	"edgepilot/oracle"
+	"edgepilot/oracle/model"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/replay/stage"
+	"edgepilot/scenarios/internal/report"
+	"edgepilot/scenarios/internal/sight"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-
-	"edgepilot/oracle"
-	"edgepilot/oracle/model"
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/report"
-	"edgepilot/scenarios/internal/sight"
 )
-
-// withoutLessons sets apart, in a learning run, the findings that show only a wrong guess. One that more traffic may settle
-// is a lesson once it has had its time.
-func (r *Run) withoutLessons(all []model.Finding, hadTime bool) findings {
-	return slices.DeleteFunc(all, func(f model.Finding) bool {
-		isKnown := slices.ContainsFunc(r.lessons, func(known model.Finding) bool {
-			return known.Assertion == f.Assertion && known.Path == f.Path && known.Expected == f.Expected
-		})
-		isLesson := r.Learn && f.Lesson && r.setupName() == "" && (isKnown || hadTime || !f.Open)
-		if isLesson && !isKnown {
-			r.lessons = append(r.lessons, f)
-		}
-		return isLesson
-	})
-}
 
 // learn rewrites the checks of a scenario that has passed, and says how.
 func (r *Run) learn(ctx context.Context) {
-	if r.result.Verdict != report.Pass {
-		for _, lesson := range r.lessons {
-			r.note("It also differed in %s", lesson)
+	if r.shared.Result.Verdict != report.Pass {
+		for i := 0; r.now != nil && i < len(r.now.Lessons); i++ {
+			r.shared.Note("It also differed in %s", r.now.Lessons[i])
 		}
-		r.note("Nothing was learned, as only a run that passes is a second recording.")
+		r.shared.Note("Nothing was learned, as only a run that passes is a second recording.")
 		return
 	}
-	main, p := r.Main(), r.performer
+	main, p := r.Main(), r.now.Checker
 	learned := *main.Scenario
 	var changes []string
-	learned.Expectations, changes = p.Ledger.Match(main.Expectations, p.Flow()).Learn(r.lessons, r.rows.verdict)
+	learned.Expectations, changes = p.Ledger.Match(main.Expectations, p.Flow()).Learn(p.Lessons, p.Rows)
 	if slices.Contains(main.Exceptions, format.AnyException) {
 		learned.Exceptions = []string{}
 		for _, thrown := range p.Exceptions() {
@@ -50,21 +35,21 @@ func (r *Run) learn(ctx context.Context) {
 		count := report.Count(len(learned.Exceptions), "exception")
 		changes = append(changes, fmt.Sprintf("Noted %s of the page; any other now fails the run.", count))
 	}
-	page, seen := sight.Learn(main.Page, r.seen)
+	page, seen := sight.Learn(main.Page, p.Seen)
 	changes = append(changes, seen...)
 	var added []model.Assertion
 	names := &oracle.Names{Next: learned.LastIDs.Assertion}
-	if !r.NoReadBack && !slices.ContainsFunc(learned.Assertions, func(a model.Assertion) bool { return a.ReadBack && !hasRows(a) }) {
+	if !p.NoReadBack && !slices.ContainsFunc(learned.Assertions, func(a model.Assertion) bool { return a.ReadBack && !stage.HasRows(a) }) {
 		added, _ = p.InferReadBack(ctx, learned.Expectations, names)
 	}
-	if r.rows.tables != nil && !r.InCompany && !slices.ContainsFunc(learned.Assertions, hasRows) {
-		added = append(added, r.match().InferRows(r.rows.tables, nil, names)...)
+	if p.Tables != nil && !p.InCompany && !slices.ContainsFunc(learned.Assertions, stage.HasRows) {
+		added = append(added, p.Match().InferRows(p.Tables, nil, names)...)
 	}
 	for _, a := range added {
 		changes = append(changes, "Added "+a.ID+" "+a.Description)
 	}
 	learned.Assertions = append(learned.Assertions, added...)
-	_, delays := r.session.LateTimers(ctx)
+	_, delays := p.Session.LateTimers(ctx)
 	learned.Timers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(learned.Timers, delays))))
 	err := r.Store.Locked("scenarios", func() error {
 		now, err := r.Store.Load(main.Name)
@@ -79,5 +64,5 @@ func (r *Run) learn(ctx context.Context) {
 	} else if len(changes) == 0 && !r.Verifies {
 		changes = []string{"Learned nothing new: the checks stay as they are."}
 	}
-	r.result.Notes = append(r.result.Notes, changes...)
+	p.Result.Notes = append(p.Result.Notes, changes...)
 }

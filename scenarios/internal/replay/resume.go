@@ -2,15 +2,17 @@ package replay
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"time"
-
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/replay/plan"
+	"edgepilot/scenarios/internal/replay/repair"
+	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/report"
+	"errors"
+	"slices"
+	"time"
 )
 
 // Resumption says how a failed run goes on.
@@ -28,22 +30,22 @@ func (r *Run) Resume(ctx context.Context, how Resumption) (*report.Result, error
 	if err := r.reload(); err != nil {
 		return nil, err
 	}
-	r.Heal, r.Timeout, r.performer.Timeout, r.search = how.Heal, how.Timeout, how.Timeout, search{}
-	if sent := r.sent; sent != nil {
-		at := r.part().StepIndex(sent.step.ID)
-		if at < 0 || (sent.step.Digest() != r.part().Steps[at].Digest() && !r.wroteSince(sent.seq)) {
-			r.sent = nil
+	p, earlier := r.now, r.shared.Result
+	p.Heal, r.Timeout, p.Timeout, p.Search = how.Heal, how.Timeout, how.Timeout, stage.Search{}
+	if sent := p.Sent; sent != nil {
+		at := p.Part.StepIndex(sent.Step.ID)
+		if at < 0 || (sent.Step.Digest() != p.Part.Steps[at].Digest() && !r.wroteSince(sent.Seq)) {
+			p.Sent = nil
 		}
 	}
-	r.performer.Ledger = &oracle.Ledger{} // the assertions may have changed
-	r.expect()
-	earlier := r.result
-	r.result = &report.Result{
+	p.Ledger = &oracle.Ledger{} // the assertions may have changed
+	p.Expect()
+	p.Result = &report.Result{
 		Scenario: earlier.Scenario, Row: earlier.Row, Browser: earlier.Browser, Viewport: earlier.Viewport, Assertions: earlier.Assertions,
 		Steps: slices.DeleteFunc(slices.Clone(earlier.Steps), func(s report.Step) bool { return s.Status == report.Failed }),
 	}
 	if how.From != "" {
-		if err := r.repair(how.From, how.Driven); err != nil {
+		if err := repair.Apply(p.Stage, how.From, how.Driven); err != nil {
 			return nil, err
 		}
 	}
@@ -53,23 +55,23 @@ func (r *Run) Resume(ctx context.Context, how Resumption) (*report.Result, error
 // reload reads the scenarios again, and gives them the ways that this run has taken.
 func (r *Run) reload() error {
 	if r.interrupted != nil {
-		return errInUsersSetup
+		return errors.New("it failed in a user's setup: mend that by itself, and replay from the start")
 	}
-	parts, usersSetups, err := Plan(r.Store, r.Main().Name)
+	planned, err := plan.Load(r.Store, r.Main().Name)
 	if err != nil {
 		return err
 	}
-	r.usersSetups = usersSetups
-	if len(parts) != len(r.parts) || r.progress == nil {
+	if len(planned.Parts) != len(r.parts) || r.now == nil {
 		return errors.New("its setup has changed: replay it from the start")
 	}
-	if err := r.preflight(parts); err != nil {
+	if err := planned.Preflight(*r.scope, r.target(), r.Upload); err != nil {
 		return err
 	}
 	var kept []*amend.Amendment
-	for _, a := range r.amendments {
-		if a.Setup == r.setupName() {
-			if _, err := a.Apply(parts[r.at].Scenario); errors.Is(err, amend.ErrChanged) && !r.done[a.Step] {
+	part := planned.Parts[r.at]
+	for _, a := range r.shared.Amendments {
+		if a.Setup == r.now.Setup {
+			if _, err := a.Apply(part.Scenario); errors.Is(err, amend.ErrChanged) && !r.now.Done[a.Step] {
 				continue // it has been mended otherwise
 			} else if err != nil {
 				return err
@@ -77,8 +79,7 @@ func (r *Run) reload() error {
 		}
 		kept = append(kept, a)
 	}
-	r.amendments = kept
-	r.parts = parts
+	r.shared.Amendments, r.shared.Plan, r.parts, r.now.Part = kept, planned, planned.Parts, part
 	return nil
 }
 
@@ -87,4 +88,4 @@ func (r *Run) wroteSince(seq int64) bool {
 }
 
 // Pause lifts the guard from a page that is kept for repair. Resume puts it back.
-func (r *Run) Pause(ctx context.Context) { r.guard.Lift(ctx) }
+func (r *Run) Pause(ctx context.Context) { r.shared.Guard.Lift(ctx) }

@@ -2,12 +2,11 @@ package replay
 
 import (
 	"context"
-	"errors"
-	"slices"
-
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/scenarios/internal/signin"
 	"edgepilot/session"
+	"slices"
 )
 
 // playThrough plays the parts up to and with one, or starts from what a `once` setup among them has left in an earlier run.
@@ -28,11 +27,6 @@ func (r *Run) playAfterSetups(ctx context.Context, last int) error {
 	if err := r.playPart(ctx); err != nil {
 		return err
 	}
-	r.performer.Release()
-	calls := len(slices.DeleteFunc(slices.Clone(r.expected.Assertions), hasRows))
-	if r.result.Assertions += calls; r.rows.verdict != nil {
-		r.result.Rows += len(r.expected.Assertions) - calls
-	}
 	r.leavePart(last)
 	return nil
 }
@@ -42,7 +36,7 @@ func (r *Run) leavePart(at int) {
 		r.OnPart(r.parts[at].Name)
 	}
 	if at < len(r.parts)-1 {
-		r.at, r.progress = at+1, nil
+		r.at, r.now = at+1, nil
 	}
 }
 
@@ -55,9 +49,9 @@ func (r *Run) scenariosThrough(last int) (chain []*format.Scenario) {
 
 // signInOf returns the sign-in that a part shares with the suite, or nil.
 func (r *Run) signInOf(at int) *signin.SignIn {
-	endsIt := func(part Part) bool { return signin.SignsOut(part.Scenario) }
+	endsIt := func(part plan.Part) bool { return signin.SignsOut(part.Scenario) }
 	isNeeded := at < len(r.parts)-1 || r.IsSetup
-	if r.SignIns == nil || !r.parts[at].Once || !isNeeded || r.at > 0 || r.progress != nil || slices.ContainsFunc(r.parts[at+1:], endsIt) {
+	if r.SignIns == nil || !r.parts[at].Once || !isNeeded || r.at > 0 || r.now != nil || slices.ContainsFunc(r.parts[at+1:], endsIt) {
 		return nil
 	}
 	return r.SignIns.Of(r.parts[at].Name, r.scenariosThrough(at), r.scope.Vars)
@@ -81,7 +75,7 @@ func (r *Run) signIn(ctx context.Context, at int, shared *signin.SignIn) error {
 	}
 	defer shared.Unlock()
 	if shared.State != nil && !isOwnRun {
-		r.note("The setup %s ran again, as what it had left no longer held.", name)
+		r.shared.Note("The setup %s ran again, as what it had left no longer held.", name)
 	}
 	shared.State = nil
 	if err := r.playAfterSetups(ctx, at); err != nil {
@@ -95,25 +89,25 @@ func (r *Run) signIn(ctx context.Context, at int, shared *signin.SignIn) error {
 		return r.proveCarried(ctx, at, shared, state)
 	}
 	shared.Apart = true
-	r.note("The setup %s runs for each scenario, as what it left could not be read: %s", name, err)
+	r.shared.Note("The setup %s runs for each scenario, as what it left could not be read: %s", name, err)
 	return nil
 }
 
 // proveCarried tries a new state in a clean context, which shows how a good one looks.
 func (r *Run) proveCarried(ctx context.Context, at int, shared *signin.SignIn, state *signin.State) error {
-	setup, progress := r.parts[at], r.progress
+	setup, own := r.parts[at], r.position
 	ended := signin.Look(ctx, r.newPerformer(), setup.Scenario, session.Mark())
 	if err := r.session.StartUser(ctx, r.session.User()); err != nil {
-		return &unrunnable{err}
+		return err
 	}
 	sight, ok, err := r.enter(ctx, at, state, func(sight signin.Sight) bool { return sight.Carries(ended) })
 	if ok {
 		shared.State, shared.Sight = state, &sight
 	} else if shared.Apart = true; err == nil {
-		r.note("The setup %s runs for each scenario, as its sign-in is not in cookies or storage.", setup.Name)
+		r.shared.Note("The setup %s runs for each scenario, as its sign-in is not in cookies or storage.", setup.Name)
 	}
 	if at == len(r.parts)-1 {
-		r.at, r.progress = at, progress
+		r.position = own
 		return nil
 	} else if ok || err != nil {
 		return err
@@ -123,46 +117,33 @@ func (r *Run) proveCarried(ctx context.Context, at int, shared *signin.SignIn, s
 
 // enter puts the run where a setup would leave it. If that fails, the run is at its start, in a clean context.
 func (r *Run) enter(ctx context.Context, at int, state *signin.State, wanted func(signin.Sight) bool) (signin.Sight, bool, error) {
-	r.at, r.progress = at, &progress{performer: r.newPerformer()}
-	if err := r.moveOrigins(ctx); err != nil {
+	if _, err := r.moveOrigins(ctx, r.parts[at]); err != nil {
 		return signin.Sight{}, false, err
 	}
-	sight, ok := signin.Enter(ctx, r.performer, r.part().Scenario, state, wanted)
+	sight, ok := signin.Enter(ctx, r.newPerformer(), r.parts[at].Scenario, state, wanted)
 	if ok {
 		r.leavePart(at)
 		return sight, true, nil
 	}
-	r.at, r.progress = 0, nil
+	r.at, r.now = 0, nil
 	return sight, false, r.session.StartUser(ctx, r.session.User())
 }
 
 // playUsersSetup plays a setup in the midst of a scenario. After a failure, the run stays in that setup.
 func (r *Run) playUsersSetup(ctx context.Context, name string) error {
-	parts, at, progress, scope, onPage := r.parts, r.at, r.progress, *r.scope, r.OnPage
-	r.parts, r.at, r.progress, r.OnPage = append(slices.Clone(r.usersSetups[name]), r.Main()), 0, nil, nil
+	outer, onPage := r.position, r.OnPage
+	r.position, r.OnPage = position{parts: append(slices.Clone(r.shared.Plan.UsersSetups[name]), r.Main())}, nil
 	if err := r.playThrough(ctx, len(r.parts)-2); err != nil {
-		r.interrupted = &interrupted{parts, at, progress, scope}
+		r.interrupted = &outer
 		return err
 	}
 	r.OnPage = onPage
-	return r.goBack(ctx, &interrupted{parts, at, progress, scope})
+	return r.goBack(ctx, outer)
 }
 
-// interrupted is where a run was when a user's setup began.
-type interrupted struct {
-	parts    []Part
-	at       int
-	progress *progress
-	scope    format.Scope
+func (r *Run) goBack(ctx context.Context, outer position) error {
+	r.position, r.interrupted = outer, nil
+	_, err := r.moveOrigins(ctx, r.now.Part)
+	r.takeUp(r.now.Stage)
+	return err
 }
-
-func (r *Run) goBack(ctx context.Context, to *interrupted) error {
-	r.parts, r.at, r.progress, r.interrupted = to.parts, to.at, to.progress, nil
-	r.scope.Answer, r.scope.Origins, r.scope.Now = to.scope.Answer, to.scope.Origins, to.scope.Now
-	if r.expect(); len(r.moves) == 0 {
-		return nil
-	}
-	return r.guard.Fence(ctx, r.left())
-}
-
-var errInUsersSetup = errors.New("it failed in a user's setup: mend that by itself, and replay from the start")

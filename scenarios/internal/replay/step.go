@@ -3,60 +3,44 @@ package replay
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"time"
-
-	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/replay/find"
+	"edgepilot/scenarios/internal/replay/stage"
+	"edgepilot/scenarios/internal/replay/verify"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
+	"errors"
+	"time"
 )
 
-// sentStep is a step whose input has reached the page.
-type sentStep struct {
-	step    format.Step
-	seq     int64
-	tab     *session.Tab
-	from    string // the tab's address before
-	locator *locator
-}
-
-// stepFailure is a failure with the step that it happened at.
-type stepFailure struct {
-	step    *format.Step
-	locator *locator
-	cause   error
-}
-
-func (f *stepFailure) Error() string { return f.cause.Error() }
-func (f *stepFailure) Unwrap() error { return f.cause }
-
-func (r *Run) playStep(ctx context.Context, step *format.Step) *stepFailure {
-	if r.Progress != nil && !r.search.hurries(step.ID) {
+func (r *Run) playStep(ctx context.Context, step *format.Step) *verify.Failure {
+	p, started := r.now, time.Now()
+	if r.Progress != nil && !p.Search.Hurries(step.ID) {
 		r.Progress(step)
 	}
-	started := time.Now()
-	l := r.newLocator(step)
-	if r.sent != nil && r.sent.step.ID == step.ID {
-		l = r.sent.locator
+	var err error
+	l := p.sender
+	if p.Sent == nil || p.Sent.Step.ID != step.ID { // input that has reached the page is never sent again
+		l = find.New(p.Stage, step)
+		err = p.send(ctx, l)
 	}
-	err := r.perform(ctx, step, l)
-	if inSetup, is := errors.AsType[*stepFailure](err); is && r.interrupted != nil {
+	if inSetup, is := errors.AsType[*verify.Failure](err); is {
 		return inSetup
 	}
-	l.shown.DurationMS = time.Since(started).Milliseconds()
-	if err != nil {
-		r.show(l.shown, report.Failed)
-		return &stepFailure{step, l, err}
+	if l.Step = step; err == nil && l.Shown.Status != report.Skipped {
+		err = p.Step(ctx, l)
 	}
-	r.show(l.shown, l.shown.Status)
-	r.done[step.ID], r.sent = true, nil
+	l.Shown.DurationMS = time.Since(started).Milliseconds()
+	if err != nil {
+		p.Show(l.Shown, report.Failed)
+		return &verify.Failure{Step: step, Locator: l, Cause: err}
+	}
+	p.Show(l.Shown, l.Shown.Status)
+	p.Done[step.ID], p.Sent = true, nil
 	if r.Learn {
-		r.performer.NotePage(ctx, step.ID)
+		p.NotePage(ctx, step.ID)
 	}
 	if r.OnPage != nil && step.Send == nil && step.Action != format.Fill && step.Action != format.Expect {
 		r.OnPage()
@@ -64,158 +48,64 @@ func (r *Run) playStep(ctx context.Context, step *format.Step) *stepFailure {
 	return nil
 }
 
-// show puts a step into the result, in place of an earlier attempt at it.
-func (r *Run) show(step report.Step, status report.Status) {
-	if step.Status = status; status == report.Done && step.Heal != nil {
-		step.Status = report.HealedStep
-	}
-	if at := r.shownAt(step.Setup, step.ID); at >= 0 && r.result.Steps[at].Status == report.Failed {
-		r.result.Steps = slices.Delete(r.result.Steps, at, at+1)
-	}
-	r.result.Steps = append(r.result.Steps, step)
-}
-
-func (r *Run) shownAt(setup, id string) int {
-	return slices.IndexFunc(r.result.Steps, func(s report.Step) bool { return s.ID == id && s.Setup == setup })
-}
-
-func (r *Run) perform(ctx context.Context, step *format.Step, l *locator) error {
-	if r.sent == nil || r.sent.step.ID != step.ID {
-		if err := r.send(ctx, step, l); err != nil || l.shown.Status == report.Skipped {
-			return err
-		}
-	}
-	if err := r.awaitOutcome(ctx, step, l); err != nil {
-		return err
-	}
-	err := cmp.Or(r.checkUnasked(step), r.checkOrigins(), r.checkExceptions(), r.performer.CheckStanding(ctx, step.Action != format.Expect))
-	if err != nil {
-		return err
-	}
-	return r.glance(ctx, step)
-}
-
-// expand returns a step as this run is to do it.
-func (r *Run) expand(step *format.Step) (format.Step, error) {
-	expanded, err := r.performer.Expand(*step)
-	if expanded.Check != nil {
-		for _, text := range expanded.Templates() {
-			*text = r.followChoices(*text)
-		}
-	}
-	if expanded.URL = r.moveAddress(step.URL, expanded.URL); step.Send != nil && err == nil {
-		_, written := step.Send.Parts()
-		method, address := expanded.Send.Parts()
-		expanded.Send.Request = method + " " + r.moveAddress(written, address)
-	}
-	switch {
-	case step.Optional:
-		expanded.TimeoutMS = int(min(grace+grace/5, r.Timeout).Milliseconds())
-	case r.search.hurries(step.ID) && step.Check == nil:
-		expanded.TimeoutMS = int(r.patience().Milliseconds())
-	case r.performer.TimeoutOf(step) < r.Timeout:
-		expanded.TimeoutMS = 0 // a short wait was for the recording; on a slower machine it would be a flake
-	}
-	return expanded, err
-}
-
-func (r *Run) send(ctx context.Context, step *format.Step, l *locator) error {
-	p := r.performer
-	expanded, err := r.expand(step)
+func (p *playing) send(ctx context.Context, l *find.Locator) error {
+	step := l.Step
+	expanded, err := p.StepNow(step)
 	if err == nil && step.Action == format.Dialog {
-		err = r.checkDialog(ctx, step, l)
+		err = p.CheckDialog(ctx, step, l)
 	}
 	if err != nil {
 		return err
 	}
-	if step.Check != nil && step.Check.Kind == "row" && len(r.Databases) == 0 {
-		r.skip(l, "not checked, without --database")
+	if step.Check != nil && step.Check.Kind == "row" && len(p.Databases) == 0 {
+		p.skip(l, "not checked, without --database")
 		return nil
 	}
-	sent := &sentStep{step: *step, tab: r.session.Current(), from: r.session.Current().URL(), locator: l}
+	sent := &stage.Sent{Step: *step, Tab: p.Session.Current(), From: p.Session.Current().URL(), Shown: &l.Shown}
 	done, err := p.Do(ctx, &expanded, l)
-	l.shown.Notes = append(l.shown.Notes, done.Notes...)
+	l.Shown.Notes = append(l.Shown.Notes, done.Notes...)
 	if timedOut, is := errors.AsType[*perform.TimedOut](err); is && !done.Reached && step.Optional {
-		if l.match.Index < 0 && !l.match.Ambiguous {
-			r.skip(l, "skipped, being optional: "+timedOut.Reason)
+		if l.Match.Index < 0 && !l.Match.Ambiguous {
+			p.skip(l, "skipped, being optional: "+timedOut.Reason)
 			return nil
 		}
 		expanded.TimeoutMS = 0 // it is there, so it gets the time of any other step
 		done, err = p.Do(ctx, &expanded, l)
 	}
-	if errors.Is(err, errStateHolds) {
+	if errors.Is(err, find.ErrStateHolds) {
 		p.Begin(step, session.Mark(), time.Now()) // what it chose is still chosen
 		p.Amend(step.ID, l.Sending)
-		r.skip(l, "not clicked, as it is "+l.wantedState()+" already")
+		p.skip(l, "not clicked, as it is "+l.WantedState()+" already")
 		return p.CheckStanding(ctx, true)
 	}
 	if done.Reached && (step.Action == format.Tabs || step.Action == format.User) {
-		sent.tab = r.session.Current()
+		sent.Tab = p.Session.Current()
 	}
-	p.Amend(step.ID, func(flow *model.Step) { sent.seq = flow.Seq })
+	p.Amend(step.ID, func(flow *model.Step) { sent.Seq = flow.Seq })
 	if done.Reached && (err == nil || step.Action != format.Fill) { // a fill that failed may be done again: it sets a state
-		r.sent = sent
-		r.noteUsed(l)
+		p.Sent, p.sender, sent.Element = sent, l, l.Element
+		p.NoteUsed(step, l.Node)
 	}
 	if err != nil {
 		return err
 	}
-	return cmp.Or(r.checkLanding(step, done.Answered), r.checkFilled(&expanded, l, done.Filled))
-}
-
-// checkLanding fails a request that is sent on to another place than it was, as to a sign-in page.
-func (r *Run) checkLanding(step *format.Step, answered *model.Exchange) error {
-	want, now := step.Outcome.Page, r.performer.Landing(answered)
-	switch {
-	case answered == nil || (want == nil && (now == nil || step.Send.Status/100 == 3)):
-	case want == nil:
-		return &perform.Refused{Expected: "an answer", Seen: "it was redirected to " + now.Path}
-	case now == nil:
-		return &perform.Refused{Expected: "a redirect to " + want.Path, Seen: fmt.Sprint("it answered ", answered.Status)}
-	case !oracle.IsAt(*want, r.Flow(), answered.Redirects[0].To):
-		return &perform.Refused{Expected: "a redirect to " + want.Path, Seen: "it was redirected to " + now.Path}
+	if done.Filled.Instead != "" {
+		l.Chose([]string{expanded.Text()}, []string{done.Filled.Instead})
 	}
-	return nil
+	if done.Filled.Keys && !step.Keys {
+		l.Shown.Notes = append(l.Shown.Notes, "the field took only keys, so it was typed key by key")
+	}
+	return cmp.Or(p.CheckLanding(step, done.Answered), p.CheckFilled(&expanded, done.Filled))
 }
 
 // skip passes over a step that has nothing to do, and over the calls that it would have caused.
-func (r *Run) skip(l *locator, why string) {
-	before := r.expected.Assertions
-	r.excuse(l.step.ID)
+func (p *playing) skip(l *find.Locator, why string) {
+	before := p.Expected.Assertions
+	p.Excuse(l.Step.ID)
 	for _, a := range before {
-		isSame := func(left model.Assertion) bool { return left.ID == a.ID }
-		if a.Write && !slices.ContainsFunc(r.expected.Assertions, isSame) && !l.step.Optional {
-			l.shown.Untested = append(l.shown.Untested, a.ID+" "+a.Operation.String())
+		if a.Write && p.Expected.AssertionIndex(a.ID) < 0 && !l.Step.Optional {
+			l.Shown.Untested = append(l.Shown.Untested, a.ID+" "+a.Operation.String())
 		}
 	}
-	l.shown.Status, l.shown.Notes = report.Skipped, append(l.shown.Notes, why)
-}
-
-func (r *Run) checkFilled(step *format.Step, l *locator, filled session.Filled) error {
-	if filled.Instead != "" {
-		r.chose(l, []string{step.Text()}, []string{filled.Instead})
-	}
-	if filled.Keys && !step.Keys {
-		l.shown.Notes = append(l.shown.Notes, "the field took only keys, so it was typed key by key")
-	}
-	if perform.Reworked(step.Text(), filled.Shown) && !step.Outcome.Reworks && filled.Instead == "" {
-		r.sent = nil
-		return &mismatch{what: "the field", expected: fmt.Sprintf("%q", step.Text()), seen: fmt.Sprintf("%q", filled.Shown)}
-	}
-	return nil
-}
-
-// startLimit is how long a view's short timers may hold up the first action in it.
-const startLimit = 400 * time.Millisecond
-
-// letViewStart waits for the timers of a view that has just opened: no person acts before they have run, so pages rely on that.
-func (r *Run) letViewStart(ctx context.Context, step *format.Step) {
-	for _, earlier := range slices.Backward(r.part().Steps[:r.order[step.ID]]) {
-		if earlier.Outcome.Page != nil && earlier.Send == nil && step.Deed() != model.Loads && r.session.Dialog() == nil {
-			_ = r.session.Settle(ctx, 0, startLimit, true) // a page that has gone is found out by the action
-		}
-		if earlier.Outcome.Page != nil || earlier.Check == nil {
-			return
-		}
-	}
+	l.Shown.Status, l.Shown.Notes = report.Skipped, append(l.Shown.Notes, why)
 }

@@ -90,10 +90,17 @@ func (r *Result) FailedAlike(other *Result) bool {
 	return r.Failure.Invalid != "" || len(r.Failure.Findings) > 0 || placeOf(r) == placeOf(other)
 }
 
-// CanBeAccepted reports whether accepting a run may make its scenario pass.
+// CanBeAccepted reports whether a suite's accept may make the run's scenario pass.
 func (r *Result) CanBeAccepted() bool {
 	f := r.Failure
-	return r.Verdict == Healed || (f != nil && !f.Aborted && (len(r.Revisions)+len(f.Exceptions) > 0 || f.Page != nil))
+	return r.Verdict == Healed || (f != nil && !f.Aborted && !r.LooksBroken() && (len(r.Revisions)+len(f.Exceptions) > 0 || f.Page != nil))
+}
+
+// LooksBroken reports whether a run met a refusal or a spoiled page. That is accepted only one scenario at a time.
+func (r *Result) LooksBroken() bool {
+	f := r.Failure
+	isSpoiled := f != nil && f.Page != nil && len(f.Page.Flaws)+len(f.Page.Unseen)+len(f.Page.Downloads) > 0
+	return isSpoiled || slices.ContainsFunc(r.Revisions, func(revision model.Revision) bool { return revision.Fails })
 }
 
 // Group is a result that is told in full, with the others of its cause.

@@ -2,11 +2,11 @@ package suite
 
 import (
 	"context"
+	"edgepilot/scenarios/internal/replay/plan"
 	"slices"
 	"sync"
 
 	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/replay"
 	"edgepilot/scenarios/internal/report"
 )
 
@@ -37,7 +37,7 @@ func newSchedule(store format.Store, names []string) *schedule {
 			return
 		}
 		s.needs[name] = nil
-		parts, err := replay.Needs(store, name)
+		parts, err := plan.Needs(store, name)
 		for i := 0; err == nil && i < len(parts)-1; i++ { // its run tells of an error
 			setup, by := parts[i].Name, name
 			if s.needs[name] = append(s.needs[name], setup); slices.Contains(names, setup) {

@@ -1,117 +1,119 @@
-package replay
+// Package repair is repair by driving: what an agent did on a failed run's page stands in for the steps that it passes over.
+package repair
 
 import (
-	"fmt"
-	"math"
-	"net/http"
-	"slices"
-	"strings"
-
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/perform"
+	"edgepilot/scenarios/internal/replay/plan"
+	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/report"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
 )
 
-// Repair by driving: what an agent did on a failed run's page stands in for the steps that it passes over.
+// mender repairs one stage.
+type mender struct{ *stage.Stage }
 
-// End is the step to go on from when none is left.
-const End = "end"
-
-func (r *Run) repair(from string, driven perform.Driven) error {
-	part, p := r.part(), r.performer
-	passed, err := r.passedOver(from)
+// Apply has the driven steps stand in for those that are not done before another, or before the end.
+func Apply(s *stage.Stage, from string, driven perform.Driven) error {
+	m := mender{s}
+	part, p := m.Part, m.Performer
+	passed, err := m.passedOver(from)
 	if err != nil {
 		return err
 	}
 	a := &amend.Amendment{Step: part.Steps[len(part.Steps)-1].ID, Driven: true}
-	if at := slices.IndexFunc(part.Steps, func(s format.Step) bool { return !r.done[s.ID] }); at >= 0 {
+	if at := slices.IndexFunc(part.Steps, func(s format.Step) bool { return !m.Done[s.ID] }); at >= 0 {
 		a.Step = part.Steps[at].ID
 	}
-	driven = driven.Renumbered(part.LastIDs.Step, r.scope.Origins)
+	driven = driven.Renumbered(part.LastIDs.Step, m.Scope.Origins)
 	if len(driven.Steps) == 0 && len(passed) == 0 {
 		return nil
 	}
 	// Input that reached the page is part of the flow, unless it came to nothing and was given again.
-	sent := r.sent
-	stays := sent != nil && (!slices.Contains(passed, sent.step.ID) || !r.wasRedone(sent, driven))
-	a.Removes = slices.DeleteFunc(slices.Clone(passed), func(id string) bool { return stays && id == sent.step.ID })
-	if stays || r.done[a.Step] {
+	sent := m.Sent
+	stays := sent != nil && (!slices.Contains(passed, sent.Step.ID) || !m.wasRedone(sent, driven))
+	a.Removes = slices.DeleteFunc(slices.Clone(passed), func(id string) bool { return stays && id == sent.Step.ID })
+	if stays || m.Done[a.Step] {
 		a.After = driven.Steps
 	} else {
 		a.Before = driven.Steps
 	}
 	flow := driven.After(p.Flow())
 	if sent != nil && !stays {
-		flow = perform.Without(flow, sent.seq, driven.Began())
+		flow = perform.Without(flow, sent.Seq, driven.Began())
 	}
 	if said := p.Ledger.Refusals(flow, driven.Began()); len(said) > 0 {
 		return fmt.Errorf("a write of your actions failed, so they mend nothing: %s. Replay with keep: true, and act again", said[0])
 	}
-	if err := r.graft(a, flow, passed, driven); err != nil {
+	if err := m.graft(a, flow, passed, driven); err != nil {
 		return err
 	}
-	if stays && slices.Contains(passed, sent.step.ID) {
-		a.Outcome = new(p.Observe(sent.tab, sent.seq, driven.Began()))
-		a.Outcome.Message = r.scope.Template(a.Outcome.Message, nil)
-		r.show(sent.locator.shown, report.Done)
+	if stays && slices.Contains(passed, sent.Step.ID) {
+		a.Outcome = new(p.Observe(sent.Tab, sent.Seq, driven.Began()))
+		a.Outcome.Message = m.Scope.Template(a.Outcome.Message, nil)
+		m.Show(*sent.Shown, report.Done)
 	} else if sent != nil && !stays {
-		p.Disregard(sent.seq, driven.Began())
+		p.Disregard(sent.Seq, driven.Began())
 	}
 	for i, step := range driven.Steps {
 		driven.Flow[i].Added = true
 		p.Import(driven.Flow[i])
-		r.show(report.Step{Setup: r.setupName(), ID: step.ID, Description: step.Description}, report.Done)
-		r.done[step.ID] = true
+		m.Show(report.Step{Setup: m.Setup, ID: step.ID, Description: step.Description}, report.Done)
+		m.Done[step.ID] = true
 	}
 	for _, id := range passed {
-		if r.done[id] = true; sent != nil && id == sent.step.ID {
-			r.sent = nil
+		if m.Done[id] = true; sent != nil && id == sent.Step.ID {
+			m.Sent = nil
 		}
 	}
 	a.Says = describeRepair(part, a)
-	return r.amend(a)
+	return m.Apply(a)
 }
 
 // passedOver are the steps that are not done and come before another.
-func (r *Run) passedOver(from string) (ids []string, err error) {
-	part := r.part()
+func (m *mender) passedOver(from string) (ids []string, err error) {
+	part := m.Part
 	until := part.StepIndex(from)
 	switch {
-	case from == End:
+	case from == stage.End:
 		until = len(part.Steps)
 	case until < 0:
-		return nil, fmt.Errorf("from: %q has no step %q. Give a step's id, or %q", part.Name, from, End)
-	case r.done[from]:
-		return nil, fmt.Errorf("from: %s is done, and nothing is sent twice. Give the failed step, a later one, or %q", from, End)
+		return nil, fmt.Errorf("from: %q has no step %q. Give a step's id, or %q", part.Name, from, stage.End)
+	case m.Done[from]:
+		return nil, fmt.Errorf("from: %s is done, and nothing is sent twice. Give the failed step, a later one, or %q", from, stage.End)
 	}
 	for _, step := range part.Steps[:until] {
-		if !r.done[step.ID] {
+		if !m.Done[step.ID] {
 			ids = append(ids, step.ID)
 		}
 	}
 	return ids, nil
 }
 
-func (r *Run) wasRedone(sent *sentStep, driven perform.Driven) bool {
-	took := slices.ContainsFunc(r.session.Exchanges(), func(e *model.Exchange) bool {
-		return e.Seq > sent.seq && e.Seq < driven.Began() && oracle.MayWrite(e) && e.Status < http.StatusBadRequest
+func (m *mender) wasRedone(sent *stage.Sent, driven perform.Driven) bool {
+	took := slices.ContainsFunc(m.Session.Exchanges(), func(e *model.Exchange) bool {
+		return e.Seq > sent.Seq && e.Seq < driven.Began() && oracle.MayWrite(e) && e.Status < http.StatusBadRequest
 	})
 	isSame := func(step format.Step) bool {
-		if step.Action != sent.step.Action || step.Target == nil || sent.step.Target == nil {
+		if step.Action != sent.Step.Action || step.Target == nil || sent.Step.Target == nil {
 			return false
 		}
-		return step.Target.Path == sent.locator.element.Path && sent.step.Target.SaysTheSame(step.Target.Element)
+		return step.Target.Path == sent.Element.Path && sent.Step.Target.SaysTheSame(step.Target.Element)
 	}
 	return !took && slices.ContainsFunc(driven.Steps, isSame)
 }
 
 // graft gives an amendment the assertions of the driven steps, in place of those that the steps passed over did not meet.
-func (r *Run) graft(a *amend.Amendment, flow *model.Flow, passed []string, driven perform.Driven) error {
-	ledger, kept := r.performer.Ledger, r.expected
-	before := ledger.Match(r.expected, perform.Without(flow, driven.Began(), math.MaxInt64))
+func (m *mender) graft(a *amend.Amendment, flow *model.Flow, passed []string, driven perform.Driven) error {
+	ledger, kept := m.Ledger, m.Expected
+	before := ledger.Match(m.Expected, perform.Without(flow, driven.Began(), math.MaxInt64))
 	var gone []model.Assertion
 	kept.Assertions = slices.DeleteFunc(slices.Clone(kept.Assertions), func(old model.Assertion) bool {
 		goes := slices.Contains(passed, old.Earliest) && !old.ReadBack && !before.Met(old.ID)
@@ -120,7 +122,7 @@ func (r *Run) graft(a *amend.Amendment, flow *model.Flow, passed []string, drive
 		}
 		return goes
 	})
-	grafted := ledger.Match(kept, flow).Graft(driven.IDs(), gone, &oracle.Names{Next: r.part().LastIDs.Assertion})
+	grafted := ledger.Match(kept, flow).Graft(driven.IDs(), gone, &oracle.Names{Next: m.Part.LastIDs.Assertion})
 	writes := false
 	for _, fresh := range grafted.Assertions {
 		isKept := slices.ContainsFunc(kept.Assertions, func(old model.Assertion) bool { return old.ID == fresh.ID })
@@ -144,7 +146,7 @@ func (r *Run) graft(a *amend.Amendment, flow *model.Flow, passed []string, drive
 	return nil
 }
 
-func describeRepair(part Part, a *amend.Amendment) string {
+func describeRepair(part plan.Part, a *amend.Amendment) string {
 	var said []string
 	for _, step := range a.Added() {
 		said = append(said, "added "+step.ID+" "+step.Description)
@@ -163,9 +165,9 @@ func describeRepair(part Part, a *amend.Amendment) string {
 	return strings.Join(said, "; ")
 }
 
-// enrich has the later writes checked for what the steps of a repair typed.
-func (r *Run) enrich() {
-	for _, a := range r.amendments {
+// Enrich has the later writes checked for what the steps of a repair typed.
+func Enrich(s *stage.Stage) {
+	for _, a := range s.Amendments {
 		var added []string
 		for _, step := range a.Added() {
 			if step.Action != format.Expect && a.Setup == "" {
@@ -173,7 +175,7 @@ func (r *Run) enrich() {
 			}
 		}
 		if len(added) > 0 {
-			a.Assertions = append(a.Assertions, r.match().Enrich(added)...)
+			a.Assertions = append(a.Assertions, s.Match().Enrich(added)...)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package replay
+package detour
 
 import (
 	"context"
@@ -10,15 +10,14 @@ import (
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
-	"edgepilot/scenarios/internal/detour"
 )
 
 // onlyLedOn reports whether a step did nothing but lead on or open something.
-func (r *Run) onlyLedOn(step *format.Step) bool {
+func (w *wayFinder) onlyLedOn(step *format.Step) bool {
 	if (!step.IsPlainClick() && step.Action != format.Hover) || step.Any {
 		return false
 	}
-	_, wrote := r.writeOf(step)
+	_, wrote := w.WriteOf(step)
 	outcome, target := step.Outcome, step.Target
 	setsState := outcome.State != "" && outcome.State != "expanded=true"
 	choiceRoles := []string{"checkbox", "radio", "switch", "option", "menuitemcheckbox", "menuitemradio"}
@@ -28,8 +27,8 @@ func (r *Run) onlyLedOn(step *format.Step) bool {
 }
 
 // nextTargeted is the next step that has an element, if only checks come before it.
-func (r *Run) nextTargeted(after *format.Step) *format.Step {
-	for _, step := range r.part().Steps[r.part().StepIndex(after.ID)+1:] {
+func (w *wayFinder) nextTargeted(after *format.Step) *format.Step {
+	for _, step := range w.Part.Steps[w.Part.StepIndex(after.ID)+1:] {
 		if step.Target != nil && !step.Optional {
 			return &step
 		}
@@ -41,31 +40,31 @@ func (r *Run) nextTargeted(after *format.Step) *format.Step {
 }
 
 // skipGone passes over steps that are gone, if the element that they led to is there, or can be revealed.
-func (r *Run) skipGone(ctx context.Context, e *detour.Explorer, first *format.Step) []*amend.Amendment {
+func (w *wayFinder) skipGone(ctx context.Context, e *Explorer, first *format.Step) []*amend.Amendment {
 	var gone []*format.Step
 	var row *fingerprint.Fingerprint // of a step that is gone and chose a record
-	for step := first; len(gone) < maxSkipped && r.onlyLedOn(step); {
-		next := r.nextTargeted(step)
+	for step := first; len(gone) < maxSkipped && w.onlyLedOn(step); {
+		next := w.nextTargeted(step)
 		if gone = append(gone, step); next == nil {
 			return nil
 		}
 		if len(step.Target.Anchors) > 0 {
-			row = new(r.targetOf(step))
+			row = new(w.TargetOf(step))
 		}
-		if retargeted, there := r.isThere(ctx, next, row); there {
-			return append(retargeted, r.skipping(gone, next))
+		if retargeted, there := w.isThere(ctx, next, row); there {
+			return append(retargeted, w.skipping(gone, next))
 		}
-		if step = next; !r.isGone(ctx, step) {
+		if step = next; !w.IsGone(ctx, step) {
 			break
 		}
 	}
 	if len(gone) == 0 {
 		return nil
 	}
-	next := r.nextTargeted(first)
+	next := w.nextTargeted(first)
 	if len(first.Target.Anchors) == 0 {
-		if revealed := r.reveal(ctx, e, next); revealed != nil {
-			return []*amend.Amendment{revealed, r.skipping(gone[:1], next)}
+		if revealed := w.reveal(ctx, e, next); revealed != nil {
+			return []*amend.Amendment{revealed, w.skipping(gone[:1], next)}
 		}
 	}
 	e.Tried = append(e.Tried, fmt.Sprintf("did not skip it, as the element of %s is not there either", next.ID))
@@ -73,12 +72,12 @@ func (r *Run) skipGone(ctx context.Context, e *detour.Explorer, first *format.St
 }
 
 // isThere reports whether a step's element can be used now. With a row, it must stand in that, which the step then has to know.
-func (r *Run) isThere(ctx context.Context, step *format.Step, row *fingerprint.Fingerprint) (retargeted []*amend.Amendment, there bool) {
-	print := r.targetOf(step)
+func (w *wayFinder) isThere(ctx context.Context, step *format.Step, row *fingerprint.Fingerprint) (retargeted []*amend.Amendment, there bool) {
+	print := w.TargetOf(step)
 	if row != nil {
 		print = print.WithinRowOf(*row)
 	}
-	survey, match, err := r.session.Locate(ctx, print, fingerprint.Provable, true, r.Vault.Redact)
+	survey, match, err := w.Session.Locate(ctx, print, fingerprint.Provable, true, w.Vault.Redact)
 	if err != nil || match.Index < 0 {
 		return nil, false
 	}
@@ -92,13 +91,13 @@ func (r *Run) isThere(ctx context.Context, step *format.Step, row *fingerprint.F
 	if row == nil {
 		return nil, true
 	}
-	now, err := r.harden(ctx, survey.Nodes[match.Index], print)
-	return []*amend.Amendment{{Step: step.ID, Says: "it is now " + now.String(), Target: r.saved(now)}}, err == nil
+	now, err := w.Harden(ctx, survey.Nodes[match.Index], print)
+	return []*amend.Amendment{{Step: step.ID, Says: "it is now " + now.String(), Target: w.Saved(now)}}, err == nil
 }
 
 // skipping is the amendment that takes steps out. The reads that they caused may now be made at any time, or never.
-func (r *Run) skipping(gone []*format.Step, next *format.Step) *amend.Amendment {
-	part, a := r.part(), &amend.Amendment{Step: gone[0].ID}
+func (w *wayFinder) skipping(gone []*format.Step, next *format.Step) *amend.Amendment {
+	part, a := w.Part, &amend.Amendment{Step: gone[0].ID}
 	for _, step := range gone {
 		a.Removes = append(a.Removes, step.ID)
 	}

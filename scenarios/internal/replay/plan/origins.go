@@ -1,7 +1,6 @@
-package replay
+package plan
 
 import (
-	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -11,8 +10,15 @@ import (
 	"edgepilot/scenarios/format"
 )
 
-// originsOf points a part's origins where the options say. main is the scenario that was asked for.
-func (o *Options) originsOf(part, main Part) ([]model.Origin, error) {
+// Target says where a run is pointed.
+type Target struct {
+	BaseURL string
+	// Vars may hold "origin.NAME".
+	Vars map[string]string
+}
+
+// originsOf points a part's origins there. main is the scenario that was asked for.
+func (t Target) originsOf(part, main Part) ([]model.Origin, error) {
 	origins := slices.Clone(part.Origins)
 	for i, origin := range origins {
 		// A setup's origin moves with the main scenario's origin of the same address.
@@ -21,9 +27,9 @@ func (o *Options) originsOf(part, main Part) ([]model.Origin, error) {
 		if at := slices.IndexFunc(main.Origins, func(other model.Origin) bool { return other.URL == origin.URL }); at >= 0 {
 			name, isFirst = main.Origins[at].Name, at == 0
 		}
-		moved := o.Vars["origin."+name]
-		if isFirst && o.BaseURL != "" {
-			moved = o.BaseURL
+		moved := t.Vars["origin."+name]
+		if isFirst && t.BaseURL != "" {
+			moved = t.BaseURL
 		}
 		if moved == "" {
 			continue
@@ -46,48 +52,55 @@ func hasURL(origins []model.Origin, address string) bool {
 // move is an origin that a run points elsewhere. to may have a user and password, and plain has none.
 type move struct{ from, to, plain string }
 
-// moveOrigins gives the part its origins, and keeps the run from those that it has left.
-func (r *Run) moveOrigins(ctx context.Context) error {
-	origins, err := r.originsOf(r.part(), r.Main())
+// Moves are a part's origins in a run, with those that are not where they were recorded.
+type Moves struct {
+	Origins []model.Origin
+	moved   []move
+}
+
+// Move points a part's origins at the target. hide is told of a password in one.
+func (t Target) Move(part, main Part, hide func(string)) (Moves, error) {
+	origins, err := t.originsOf(part, main)
 	if err != nil {
-		return err
+		return Moves{}, err
 	}
-	for i, recorded := range r.part().Origins {
+	m := Moves{Origins: origins}
+	for i, recorded := range part.Origins {
 		to := origins[i].URL
 		plain, user := model.CutUser(to)
 		if _, password, has := strings.Cut(user, ":"); has {
-			r.Vault.Hide(password)
+			hide(password)
 		}
 		if origins[i].URL = plain; to != recorded.URL {
-			r.moves = append(r.moves, move{recorded.URL, to, plain})
+			m.moved = append(m.moved, move{recorded.URL, to, plain})
 		}
 	}
-	if r.scope.Origins = origins; len(r.moves) == 0 {
-		return nil
-	}
-	return r.guard.Fence(ctx, r.left())
+	return m, nil
 }
 
-// left returns the test for an address on a host that the run has moved away from.
-func (r *Run) left() func(address string) bool {
+// Any reports whether an origin has moved.
+func (ms Moves) Any() bool { return len(ms.moved) > 0 }
+
+// Left returns the test for an address on a host that the run has moved away from.
+func (ms Moves) Left() func(address string) bool {
 	hostOf := func(address string) string {
 		origin, _ := model.SplitURL(nil, address)
 		_, host, _ := strings.Cut(origin, "://") // a socket has another scheme
 		return host
 	}
 	hosts := map[string]bool{}
-	for _, m := range r.moves {
+	for _, m := range ms.moved {
 		hosts[hostOf(m.from)] = true
 	}
-	for _, origin := range r.scope.Origins {
+	for _, origin := range ms.Origins {
 		delete(hosts, hostOf(origin.URL))
 	}
 	return func(address string) bool { return hosts[hostOf(address)] }
 }
 
-// moveAddress points a step's address at its origin's new place, also where it is written out.
-func (r *Run) moveAddress(written, expanded string) string {
-	for _, m := range r.moves {
+// Address points a step's address at its origin's new place, also where it is written out.
+func (ms Moves) Address(written, expanded string) string {
+	for _, m := range ms.moved {
 		from := m.from
 		if strings.HasPrefix(written, "{{origin.") {
 			from = m.plain
@@ -97,12 +110,4 @@ func (r *Run) moveAddress(written, expanded string) string {
 		}
 	}
 	return expanded
-}
-
-// checkOrigins fails a run whose page is where it was recorded, as one that a setup left there.
-func (r *Run) checkOrigins() error {
-	if address := r.session.Current().URL(); len(r.moves) > 0 && r.left()(address) {
-		return &mismatch{what: "the page", expected: "to stay where the run was pointed", seen: address + ", where it was recorded"}
-	}
-	return nil
 }
