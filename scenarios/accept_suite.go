@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"edgepilot/scenarios/internal/edit"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,9 +19,9 @@ const wholeSuite = "*"
 
 // accepting is one accept of a suite.
 type accepting struct {
-	w        *Workbench
-	editings map[string]*editing
-	left     []string // the scenarios that it cannot mend, each with why
+	w       *Workbench
+	editors map[string]*edit.Editor
+	left    []string // the scenarios that it cannot mend, each with why
 }
 
 // acceptSuite adopts what the last suite found, and any repair since, in all its scenarios and their setups. The turn is held.
@@ -32,7 +33,7 @@ func (w *Workbench) acceptSuite(edits []Edit) (done []string, err error) {
 	if suite == nil {
 		return nil, errors.New("you have not been shown a suite: replay without a name first")
 	}
-	a := &accepting{w: w, editings: map[string]*editing{}}
+	a := &accepting{w: w, editors: map[string]*edit.Editor{}}
 	err = w.store.Locked("scenarios", func() error {
 		if err := a.acceptAll(*suite); err != nil {
 			return fmt.Errorf("%w. Nothing was changed", err)
@@ -45,15 +46,15 @@ func (w *Workbench) acceptSuite(edits []Edit) (done []string, err error) {
 	return append(done, a.left...), err
 }
 
-func (a *accepting) editing(name string) (*editing, error) {
-	if a.editings[name] == nil {
+func (a *accepting) editor(name string) (*edit.Editor, error) {
+	if a.editors[name] == nil {
 		scenario, err := a.w.store.Load(name)
 		if err != nil {
 			return nil, err
 		}
-		a.editings[name] = &editing{Scenario: scenario, w: a.w, name: name}
+		a.editors[name] = a.w.editor(name, scenario)
 	}
-	return a.editings[name], nil
+	return a.editors[name], nil
 }
 
 // acceptAll takes each scenario's latest run: that of the suite, or one since.
@@ -83,7 +84,7 @@ func (a *accepting) acceptAll(suite []*report.Result) error {
 
 // acceptRun adopts a run in its scenario and in its setups.
 func (a *accepting) acceptRun(last *report.Result, mended bool) error {
-	if doubt := doubtAbout(last); doubt != nil {
+	if doubt := edit.DoubtAbout(last); doubt != nil {
 		a.left = append(a.left, fmt.Sprintf("Left as it is: %s, as %s, in an accept of that scenario.", last.Scenario, doubt))
 		return nil
 	}
@@ -103,14 +104,14 @@ func (a *accepting) acceptRun(last *report.Result, mended bool) error {
 		}
 	}
 	for _, setup := range setups {
-		e, err := a.editing(cmp.Or(setup, last.Scenario))
+		e, err := a.editor(cmp.Or(setup, last.Scenario))
 		if err != nil {
 			return err
 		}
-		if setup != "" && len(e.done) > 0 {
+		if setup != "" && len(e.Done) > 0 {
 			continue // another run has met the same
 		}
-		if err := e.acceptRun(last, setup, ""); err != nil {
+		if err := e.AcceptRun(last, setup, ""); err != nil {
 			return err
 		}
 	}
@@ -135,13 +136,13 @@ func (a *accepting) transplantTo(failed *report.Result, suite []*report.Result, 
 				return true, nil
 			}
 			from, err := a.w.store.Load(source)
-			e, unread := a.editing(name)
+			e, unread := a.editor(name)
 			if err = cmp.Or(err, unread); err != nil {
 				return false, err
 			}
 			step := failed.Failure.Step[strings.LastIndex(failed.Failure.Step, " ")+1:]
 			if moved := repair.Transplant(from, e.Scenario, step); moved != nil {
-				return true, e.acceptAmendment(moved)
+				return true, e.AcceptAmendment(moved)
 			}
 		}
 	}
@@ -152,8 +153,8 @@ func (a *accepting) transplantTo(failed *report.Result, suite []*report.Result, 
 func (a *accepting) changes() (lines []string) {
 	var firsts []string
 	in := map[string][]string{}
-	for _, name := range slices.Sorted(maps.Keys(a.editings)) {
-		for _, line := range a.editings[name].done {
+	for _, name := range slices.Sorted(maps.Keys(a.editors)) {
+		for _, line := range a.editors[name].Done {
 			gist := report.Gist(line)
 			if in[gist] == nil {
 				firsts = append(firsts, line)
@@ -170,13 +171,13 @@ func (a *accepting) changes() (lines []string) {
 // store writes the scenarios that have changed, and puts them all back if one cannot be.
 func (a *accepting) store() error {
 	store, was := a.w.store, map[string][]byte{}
-	for _, name := range slices.Sorted(maps.Keys(a.editings)) {
-		if len(a.editings[name].done) == 0 {
+	for _, name := range slices.Sorted(maps.Keys(a.editors)) {
+		if len(a.editors[name].Done) == 0 {
 			continue
 		}
 		data, err := os.ReadFile(store.File(name))
 		if err == nil {
-			err = store.Write(name, a.editings[name].Scenario)
+			err = store.Write(name, a.editors[name].Scenario)
 		}
 		if err != nil {
 			for written, data := range was {

@@ -18,21 +18,7 @@ import (
 )
 
 // Action is a step to be done, with its elements pointed at by a ref or a selector.
-type Action struct {
-	Step   format.Step
-	Target string
-	To     string
-	// TabIndex is the tab of a tabs step, from 0. Without one it is the current tab.
-	TabIndex *int
-}
-
-func (a Action) forRecorder() record.Action {
-	action := record.Action{Step: a.Step, To: a.To, TabIndex: a.TabIndex}
-	if a.Target != "" {
-		action.Targets = []string{a.Target}
-	}
-	return action
-}
+type Action = record.Action
 
 // Effects is what actions did.
 type Effects struct {
@@ -61,7 +47,7 @@ type Page struct {
 // Act performs actions and records them, up to the first that fails. Effects is valid in either case.
 func (w *Workbench) Act(ctx context.Context, actions ...Action) (Effects, error) {
 	for _, action := range actions {
-		if err := new(action.forRecorder()).Validate(); err != nil {
+		if err := action.Validate(); err != nil {
 			return Effects{}, err
 		}
 	}
@@ -80,7 +66,7 @@ func (w *Workbench) Act(ctx context.Context, actions ...Action) (Effects, error)
 	}
 	for i, action := range actions {
 		// Within one form, only the last field waits for the page to rest.
-		if err = w.record(ctx, &effects, action.forRecorder(), i == len(actions)-1 || action.Step.Action != format.Fill); err != nil {
+		if err = w.record(ctx, &effects, action, i == len(actions)-1 || action.Step.Action != format.Fill); err != nil {
 			break
 		}
 	}

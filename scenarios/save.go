@@ -36,7 +36,7 @@ func (w *Workbench) Save(ctx context.Context, save Save) (string, error) {
 		return "", err
 	}
 	for i, action := range save.Steps {
-		if err := new(action.forRecorder()).Validate(); err != nil {
+		if err := action.Validate(); err != nil {
 			return "", fmt.Errorf("steps[%d]: %w. Nothing was done", i, err)
 		}
 	}
@@ -48,7 +48,7 @@ func (w *Workbench) Save(ctx context.Context, save Save) (string, error) {
 	var effects Effects
 	for i, action := range save.Steps {
 		if _, err = w.ensureLive(ctx); err == nil {
-			err = w.record(ctx, &effects, action.forRecorder(), true)
+			err = w.record(ctx, &effects, action, true)
 		}
 		if err != nil {
 			count := report.Count(w.recorder.Len(), "step")

@@ -34,7 +34,14 @@ func recording[Args any](name, description string, does effect, toActions func(A
 }
 
 func one(target string, step format.Step) ([]scenarios.Action, error) {
-	return []scenarios.Action{{Step: step, Target: target}}, nil
+	return []scenarios.Action{{Step: step, Targets: pointing(target)}}, nil
+}
+
+func pointing(target string) []string {
+	if target == "" {
+		return nil
+	}
+	return []string{target}
 }
 
 func recordingTools() []*tool {
@@ -106,7 +113,7 @@ func fill(args fillArgs) ([]scenarios.Action, error) {
 	var actions []scenarios.Action
 	for _, f := range args.Fields {
 		step := format.Step{Action: format.Fill, Value: f.Value.one, Values: f.Value.list, Keys: args.Keys, Any: args.Any}
-		actions = append(actions, scenarios.Action{Target: f.Target, Step: step})
+		actions = append(actions, scenarios.Action{Targets: pointing(f.Target), Step: step})
 	}
 	return actions, nil
 }
@@ -149,7 +156,8 @@ type dragArgs struct {
 }
 
 func drag(args dragArgs) ([]scenarios.Action, error) {
-	return []scenarios.Action{{Step: format.Step{Action: format.Drag, At: args.At, ToAt: args.ToAt}, Target: args.Target, To: args.To}}, nil
+	step := format.Step{Action: format.Drag, At: args.At, ToAt: args.ToAt}
+	return []scenarios.Action{{Step: step, Targets: pointing(args.Target), To: args.To}}, nil
 }
 
 type uploadArgs struct {

@@ -1,83 +1,44 @@
-package scenarios
+package edit
 
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
-	"slices"
-	"strings"
-	"time"
-
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/scenarios/internal/sight"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 )
 
-// noteShown takes the results that this client is told of. Of a scenario's rows, the worst stands for it.
-func (w *Workbench) noteShown(results ...*report.Result) {
-	byName := map[string][]*report.Result{}
-	for _, result := range results {
-		byName[result.Scenario] = append(byName[result.Scenario], result)
-	}
-	for name, runs := range byName {
-		if worst := report.Worst(runs); worst.Folder != "" {
-			w.shown.Store(name, worst.Folder)
-			report.NoteVerdict(w.store, worst)
-		}
-	}
-}
-
-// shownRun is the last run of a scenario that this client was told of. The folder's newest may be another terminal's,
-// so that is only named, and taken if asked for again.
-func (w *Workbench) shownRun(name string) (*report.Result, error) {
-	if folder, known := w.shown.Load(name); known {
-		if result, err := report.Read(folder.(string)); !errors.Is(err, os.ErrNotExist) {
-			return result, err
-		}
-	}
-	newest, err := report.Last(w.store, name)
-	if err != nil {
-		return nil, err
-	}
-	w.shown.Store(name, newest.Folder)
-	return nil, fmt.Errorf("you have not been shown a run of it. The newest, of %s, is:\n%s\nTo accept that one, make this call again",
-		newest.Started.Format(time.DateTime), newest.Text())
-}
-
 // accept adopts what the last run found: all its heals and API changes, or those of one id.
-func (e *editing) accept(id string) error {
-	last, err := e.w.shownRun(e.name)
-	if err != nil {
-		return err
-	}
-	if doubt := doubtAbout(last); doubt != nil && id == "" {
+func (e *Editor) accept(last *report.Result, id string) error {
+	if doubt := DoubtAbout(last); doubt != nil && id == "" {
 		return doubt
 	}
 	if last.Failure != nil && id == last.Failure.Step { // all that led up to it
 		id = ""
 	}
-	before := len(e.done)
-	if err := e.acceptRun(last, "", id); err != nil {
+	before := len(e.Done)
+	if err := e.AcceptRun(last, "", id); err != nil {
 		return err
 	}
 	inSetup := slices.IndexFunc(last.Steps, func(s report.Step) bool { return s.Heal != nil && s.Setup != "" })
-	if inSetup >= 0 && len(e.done) == before {
+	if inSetup >= 0 && len(e.Done) == before {
 		return fmt.Errorf("the heal is in its setup: replay %[1]s by itself, and accept it in %[1]s", last.Steps[inSetup].Setup)
 	}
-	if len(e.done) == before {
+	if len(e.Done) == before {
 		which := strings.TrimSpace(string(last.Verdict) + " " + id)
 		return fmt.Errorf("the last run (%s) has no heal or API change to accept: relax or remove the assertion instead", which)
 	}
 	return nil
 }
 
-// doubtAbout says why a run is accepted only by the id of its failed step, if it is.
-func doubtAbout(last *report.Result) error {
+// DoubtAbout says why a run is accepted only by the id of its failed step, if it is.
+func DoubtAbout(last *report.Result) error {
 	failure := cmp.Or(last.Failure, &report.Failure{})
 	if failure.Aborted {
 		return fmt.Errorf("the write guard stopped the last run, and accepting would let that write through: "+
@@ -91,11 +52,11 @@ func doubtAbout(last *report.Result) error {
 	return nil
 }
 
-// acceptRun adopts what a run found in its own scenario, or in one of its setups.
-func (e *editing) acceptRun(last *report.Result, setup, id string) error {
+// AcceptRun adopts what a run found in its own scenario, or in one of its setups.
+func (e *Editor) AcceptRun(last *report.Result, setup, id string) error {
 	for _, a := range last.Amendments {
 		if a.Setup == setup && (id == "" || id == a.Step || id == a.For) {
-			if err := e.acceptAmendment(a); err != nil {
+			if err := e.AcceptAmendment(a); err != nil {
 				return err
 			}
 		}
@@ -120,40 +81,41 @@ func (e *editing) acceptRun(last *report.Result, setup, id string) error {
 	}
 	if id == "" && last.Failure.Page != nil && e.Page != nil {
 		page, changes := sight.Accept(*e.Page, *last.Failure.Page)
-		e.Page, e.done = page, append(e.done, changes...)
+		e.Page, e.Done = page, append(e.Done, changes...)
 	}
 	for _, kind := range last.Failure.Exceptions {
 		if id == "" && !slices.Contains(e.Exceptions, kind) {
 			e.Exceptions = append(e.Exceptions, kind)
-			e.did("the page may now throw %q", kind)
+			e.Did("the page may now throw %q", kind)
 		}
 	}
 	return nil
 }
 
-func (e *editing) acceptAmendment(a *amend.Amendment) error {
+// AcceptAmendment adopts a detour or a repair.
+func (e *Editor) AcceptAmendment(a *amend.Amendment) error {
 	changed, err := a.Apply(e.Scenario)
 	if !changed {
 		return err
 	}
 	for _, step := range a.Added() {
-		e.did("inserted %s %s", step.ID, step.Description)
+		e.Did("inserted %s %s", step.ID, step.Description)
 	}
 	if a.Target != nil {
-		e.did("%s is now: %s", a.Step, e.Steps[e.StepIndex(a.Step)].Description)
+		e.Did("%s is now: %s", a.Step, e.Steps[e.StepIndex(a.Step)].Description)
 	}
 	if gone := slices.Concat(a.Removes, a.Drops); len(gone) > 0 {
-		e.did("removed %s", strings.Join(gone, ", "))
+		e.Did("removed %s", strings.Join(gone, ", "))
 	}
 	for _, assertion := range a.Assertions {
 		if at := e.AssertionIndex(assertion.ID); at >= 0 && assertion.Write {
-			e.did("%s (at %s) %s", assertion.ID, e.Assertions[at].Deadline, e.Assertions[at].Description)
+			e.Did("%s (at %s) %s", assertion.ID, e.Assertions[at].Deadline, e.Assertions[at].Description)
 		}
 	}
 	return nil
 }
 
-func (e *editing) acceptHeal(at int, heal *report.Heal) {
+func (e *Editor) acceptHeal(at int, heal *report.Heal) {
 	step := &e.Steps[at]
 	if heal.Target == nil && heal.To == nil && heal.Option == nil && heal.Page == nil && heal.Message == "" {
 		return // it was a detour
@@ -174,7 +136,7 @@ func (e *editing) acceptHeal(at int, heal *report.Heal) {
 		e.Steps[at-1].Outcome.Message = heal.Message
 	}
 	step.Describe()
-	e.did("%s is now: %s", step.ID, step.Description)
+	e.Did("%s is now: %s", step.ID, step.Description)
 }
 
 func sameJSON(a, b any) bool {
@@ -183,22 +145,22 @@ func sameJSON(a, b any) bool {
 	return bytes.Equal(first, second)
 }
 
-func (e *editing) acceptRevision(revision model.Revision) {
+func (e *Editor) acceptRevision(revision model.Revision) {
 	at, now := e.AssertionIndex(revision.ID), revision.Now
 	switch {
 	case now == nil && at >= 0:
 		e.RemoveAssertion(revision.ID, false)
-		e.did("%s is removed, as its call is no longer made", revision.ID)
+		e.Did("%s is removed, as its call is no longer made", revision.ID)
 	case now == nil, at >= 0 && sameJSON(e.Assertions[at], now), at < 0 && !revision.Added:
 		return // it has been accepted, or removed, since that run
 	case at >= 0:
 		e.PutAssertion(*now)
-		e.did("%s is now: %s", now.ID, now.Description)
+		e.Did("%s is now: %s", now.ID, now.Description)
 	default:
 		e.PutAssertion(*now)
-		e.did("added %s %s", now.ID, now.Description)
+		e.Did("added %s %s", now.ID, now.Description)
 	}
 	if len(revision.Weakened) > 0 {
-		e.did("Weakened in %s: %s", revision.ID, strings.Join(revision.Weakened, "; "))
+		e.Did("Weakened in %s: %s", revision.ID, strings.Join(revision.Weakened, "; "))
 	}
 }

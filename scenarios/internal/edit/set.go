@@ -1,4 +1,4 @@
-package scenarios
+package edit
 
 import (
 	"bytes"
@@ -47,16 +47,16 @@ func assign(into any, field string, value json.RawMessage) error {
 	return nil
 }
 
-func (e *editing) set(edit Edit) error {
+func (e *Editor) set(edit Edit) error {
 	if edit.Field == "description" && len(edit.Value) > 0 {
-		edit.Value, _ = json.Marshal(e.w.vault.Redact(gjson.ParseBytes(edit.Value).String())) // a string always encodes
+		edit.Value, _ = json.Marshal(e.Live.Redact(gjson.ParseBytes(edit.Value).String())) // a string always encodes
 	}
 	switch step, assertion := e.StepIndex(edit.ID), e.AssertionIndex(edit.ID); {
 	case edit.ID == "" || edit.ID == "scenario":
 		return e.setOwn(edit)
 	case step >= 0:
 		return e.setStep(&e.Steps[step], edit)
-	case assertion >= 0 && e.name == format.Draft:
+	case assertion >= 0 && e.Name == format.Draft:
 		return errors.New("the draft's assertions are inferred anew at each step: remove or relax it, or save first")
 	case assertion >= 0 && slices.Contains(assertionFields, edit.Field):
 		a := &e.Assertions[assertion]
@@ -69,7 +69,7 @@ func (e *editing) set(edit Edit) error {
 		if edit.Field != "description" {
 			oracle.Describe(a)
 		}
-		e.did("%s is now: %s", a.ID, a.Description)
+		e.Did("%s is now: %s", a.ID, a.Description)
 		return nil
 	case assertion >= 0:
 		return fmt.Errorf("the field of an assertion is one of %s", strings.Join(assertionFields, ", "))
@@ -77,11 +77,11 @@ func (e *editing) set(edit Edit) error {
 	return e.unknown(edit.ID, "step or assertion")
 }
 
-func (e *editing) setOwn(edit Edit) error {
+func (e *Editor) setOwn(edit Edit) error {
 	name, isOrigin := strings.CutPrefix(edit.Field, "origin.")
 	var err error
 	at := slices.IndexFunc(e.Origins, func(o model.Origin) bool { return o.Name == name })
-	if isOrigin && at >= 0 && e.name != format.Draft {
+	if isOrigin && at >= 0 && e.Name != format.Draft {
 		err = e.setOrigin(&e.Origins[at], edit.Value)
 	} else if slices.Contains(scenarioFields, edit.Field) {
 		if edit.Field == "rows" {
@@ -91,11 +91,11 @@ func (e *editing) setOwn(edit Edit) error {
 	} else {
 		err = fmt.Errorf("without an id, the field is one of %s, or a saved scenario's origin.NAME", strings.Join(scenarioFields, ", "))
 	}
-	e.did("set %s", edit.Field)
+	e.Did("set %s", edit.Field)
 	return err
 }
 
-func (e *editing) setOrigin(origin *model.Origin, value json.RawMessage) error {
+func (e *Editor) setOrigin(origin *model.Origin, value json.RawMessage) error {
 	from := origin.URL
 	if err := assign(origin, "url", value); err != nil {
 		return err
@@ -113,7 +113,7 @@ func (e *editing) setOrigin(origin *model.Origin, value json.RawMessage) error {
 	return nil
 }
 
-func (e *editing) setStep(step *format.Step, edit Edit) error {
+func (e *Editor) setStep(step *format.Step, edit Edit) error {
 	*step = step.Clone()
 	old := step.Text()
 	wasSecret := strings.Contains(old, "{{secret.") || strings.Contains(old, "=secret.")
@@ -138,7 +138,7 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 	if err != nil {
 		return err
 	}
-	e.w.recorder.Rebind(step, e.Origins, wasSecret)
+	e.Live.Rebind(step, e.Origins, wasSecret)
 	for _, text := range step.Templates() {
 		if _, err := format.Parse(*text); err != nil {
 			return err
@@ -150,7 +150,7 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 	if edit.Field != "description" {
 		step.Describe()
 	}
-	e.did("%s is now: %s", step.ID, step.Description)
+	e.Did("%s is now: %s", step.ID, step.Description)
 	if step.Action == format.Fill && step.Option == nil && !wasSecret && step.Text() != old && step.Text() != "" {
 		e.follow(step, old)
 	}
@@ -158,7 +158,7 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 }
 
 // follow puts a fill's new value where later steps look for the old one: in the flow's own records, and in checks of text.
-func (e *editing) follow(fill *format.Step, old string) {
+func (e *Editor) follow(fill *format.Step, old string) {
 	const shortest = 4 // of a value that is not there by chance
 	stillTyped := slices.ContainsFunc(e.Steps, func(s format.Step) bool { return s.Action == format.Fill && s.Text() == old })
 	if len(old) < shortest || stillTyped {
@@ -176,7 +176,7 @@ func (e *editing) follow(fill *format.Step, old string) {
 		if step.Digest() != e.Steps[i].Digest() {
 			step.Describe()
 			e.Steps[i] = step
-			e.did("%s is now: %s", step.ID, step.Description)
+			e.Did("%s is now: %s", step.ID, step.Description)
 		}
 	}
 }
