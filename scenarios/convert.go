@@ -14,23 +14,24 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/convert"
 	"edgepilot/scenarios/internal/record"
-	"edgepilot/scenarios/internal/replay"
+	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/session"
 )
 
 // Export writes a scenario as code for another tool, into a folder of the working directory.
 func (w *Workbench) Export(name, tool, dir string, overwrite bool) ([]string, error) {
-	chain, usersSetups, err := replay.Plan(w.store, name)
+	loaded, err := plan.Load(w.store, name)
 	if err != nil {
 		return nil, err
 	}
-	sources := func(parts []replay.Part) (all []convert.Source) {
+	sources := func(parts []plan.Part) (all []convert.Source) {
 		for _, part := range parts {
 			all = append(all, convert.Source(part))
 		}
 		return all
 	}
-	exported, err := convert.Export(sources(chain), func(setup string) []convert.Source { return sources(usersSetups[setup]) }, tool)
+	chainOf := func(setup string) []convert.Source { return sources(loaded.UsersSetups[setup]) }
+	exported, err := convert.Export(sources(loaded.Parts), chainOf, tool)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"edgepilot/scenarios/internal/replay/plan"
 	"errors"
 	"fmt"
 	"net/http"
@@ -35,7 +36,7 @@ func (w *Workbench) Save(ctx context.Context, save Save) (string, error) {
 		return "", err
 	}
 	for i, action := range save.Steps {
-		if err := new(action.forRecorder()).Validate(); err != nil {
+		if err := action.Validate(); err != nil {
 			return "", fmt.Errorf("steps[%d]: %w. Nothing was done", i, err)
 		}
 	}
@@ -47,7 +48,7 @@ func (w *Workbench) Save(ctx context.Context, save Save) (string, error) {
 	var effects Effects
 	for i, action := range save.Steps {
 		if _, err = w.ensureLive(ctx); err == nil {
-			err = w.record(ctx, &effects, action.forRecorder(), true)
+			err = w.record(ctx, &effects, action, true)
 		}
 		if err != nil {
 			count := report.Count(w.recorder.Len(), "step")
@@ -143,8 +144,8 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 // checkSetup refuses a scenario whose setups would lead back to it.
 func (w *Workbench) checkSetup(name string, scenario *format.Scenario) error {
 	for _, setup := range scenario.Setups() {
-		needed, err := replay.Needs(w.store, setup)
-		if slices.ContainsFunc(needed, func(part replay.Part) bool { return part.Name == name }) {
+		needed, err := plan.Needs(w.store, setup)
+		if slices.ContainsFunc(needed, func(part plan.Part) bool { return part.Name == name }) {
 			return fmt.Errorf("%q cannot have the setup %q: that would be a cycle", name, setup)
 		} else if err != nil {
 			return err
