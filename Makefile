@@ -29,9 +29,9 @@ test-node: .ci/node_modules .ci/exports/node_modules
 lint: .ci/node_modules
 	go mod tidy -diff
 	go vet -tags exports,capture ./...
-	GOOS=windows go vet ./session/internal/chrome $(SERVER)/internal/app
+	GOOS=windows go vet ./session/job ./session/internal/chrome $(SERVER)/internal/app
 	golangci-lint run
-	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/internal/page/scripts $(SERVER)/internal/realapps
+	.ci/node_modules/.bin/eslint --config .ci/eslint.config.js session/internal/page/scripts ./tools/measure/realapps
 	.ci/node_modules/.bin/tsc --project .ci/tsconfig.json
 
 %/node_modules: %/package-lock.json
@@ -46,22 +46,22 @@ generate:
 
 bench: build
 	npm install --prefix $(RIVALS) --no-audit --no-fund --loglevel=error @playwright/test@1.66.1 @playwright/mcp@0.0.86 agent-browser@0.41.2
-	go run $(SERVER)/internal/bench -browser "$(BROWSER)" -rivals $(RIVALS)
+	go run ./tools/measure/bench -browser "$(BROWSER)" -rivals $(RIVALS)
 	go test -p 1 -run '^$$' -bench . ./session ./oracle ./scenarios/internal/database
 
 real-apps: build
 	@.ci/install chrome >/dev/null
-	go run $(SERVER)/internal/realapps -binary edgepilot-mcp $(APPS)
+	go run ./tools/measure/realapps -binary edgepilot-mcp $(APPS)
 
 yardstick:
-	go run $(SERVER)/internal/yardstick $(EDGEPILOT_CAPTURE)
+	go run ./tools/measure/yardstick $(EDGEPILOT_CAPTURE)
 
 soak:
 	go test ./tools -timeout 60m -parallel 2 -run 'Flake|PersonsFlow' -soak 1000 -human-rounds 20
 
 fuzz:
-	for package in ./session ./scenarios/format ./oracle; do \
-		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime 20s $$package || exit 1; done; \
+	for package in $$(git grep -l '^func Fuzz' -- '*_test.go' | xargs -n 1 dirname | sort -u); do \
+		for target in $$(go test -list '^Fuzz' ./$$package | grep '^Fuzz'); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime 20s ./$$package || exit 1; done; \
 	done
 
 dist:

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"edgepilot/cmd/edgepilot-mcp/internal/shop"
 	"edgepilot/scenarios"
+	"edgepilot/tools/shop"
 )
 
 // runDemo records the shop's checkout through the real tools, and replays it as the shop changes.
@@ -44,11 +44,11 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	c, err := connect(ctx, config, nil)
+	call, disconnect, err := connect(ctx, config, nil)
 	if err != nil {
 		return err
 	}
-	defer c.close()
+	defer disconnect()
 	show := func(text string) {
 		for line := range strings.Lines(strings.ReplaceAll(text, dir+string(os.PathSeparator), "")) {
 			if !strings.HasPrefix(line, "Evidence:") { // it goes with the demo's folder
@@ -59,13 +59,13 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 
 	fmt.Fprintln(out, "An agent books a treatment, once:")
 	for _, step := range shop.Checkout(spa.URL) {
-		text, failed := c.call(ctx, step.Tool, step.Arguments)
+		text, failed := call(step.Tool, step.Arguments)
 		if failed {
 			return fmt.Errorf("%s: %s", step.Tool, text)
 		}
 		show(strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !isStepLine(line) }), "\n"))
 	}
-	text, failed := c.call(ctx, "save_scenario", map[string]any{"name": "checkout"})
+	text, failed := call("save_scenario", map[string]any{"name": "checkout"})
 	if show(text); failed {
 		return fmt.Errorf("saving: %s", text)
 	}
@@ -83,7 +83,7 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 	} {
 		fmt.Fprintf(out, "\n%d. %s\n", i+1, act.title)
 		spa.Set(act.mode)
-		text, _ := c.call(ctx, "replay", map[string]any{"name": "checkout", "timeout_ms": 2500, "learn": i == 0})
+		text, _ := call("replay", map[string]any{"name": "checkout", "timeout_ms": 2500, "learn": i == 0})
 		if show(text); !strings.HasPrefix(text, act.verdict) || !strings.Contains(text, act.says) {
 			return fmt.Errorf("expected %s", act.verdict)
 		}

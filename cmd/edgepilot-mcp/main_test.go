@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"edgepilot/cmd/edgepilot-mcp/internal/shop"
+	"edgepilot/tools/shop"
 )
 
 func TestTheDemoComesOutRightAndLeavesNothing(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"edgepilot/cmd/edgepilot-mcp/internal/shop"
+	"edgepilot/tools/shop"
 )
 
 // The test binary stands in for the command, so that these tests run real processes.

@@ -12,50 +12,30 @@ import (
 	"golang.org/x/term"
 
 	"edgepilot/scenarios"
+	"edgepilot/tools/client"
 )
 
-// client is an MCP client of a server in this process: the commands use the tools as any agent does.
-type client struct {
-	session *mcp.ClientSession
-	close   func()
-}
+// caller calls a tool of a server in this process: the commands use the tools as any agent does.
+type caller func(tool string, arguments map[string]any) (text string, failed bool)
 
-func connect(ctx context.Context, config scenarios.Config, progress func(*mcp.ProgressNotificationParams)) (*client, error) {
+func connect(
+	ctx context.Context, config scenarios.Config, progress func(*mcp.ProgressNotificationParams),
+) (call caller, disconnect func(), err error) {
 	workbench := scenarios.New(config)
 	// The connection outlives a signal, so that a cancelled call still gives its report.
 	lasting := context.WithoutCancel(ctx)
 	serverEnd, clientEnd := mcp.NewInMemoryTransports()
 	served, err := newServer(ctx, workbench).Connect(lasting, serverEnd, nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "edgepilot-mcp", Version: versionOf()}, &mcp.ClientOptions{
-		ProgressNotificationHandler: func(_ context.Context, request *mcp.ProgressNotificationClientRequest) {
-			if progress != nil {
-				progress(request.Params)
-			}
-		},
-	}).Connect(lasting, clientEnd, nil)
-	return &client{session, func() {
-		_ = session.Close() // in memory, so nothing can be lost
+	c, err := client.Connect(lasting, clientEnd, progress)
+	call = func(tool string, arguments map[string]any) (string, bool) { return c.Call(lasting, tool, arguments) }
+	return call, func() {
+		_ = c.Close() // in memory, so nothing can be lost
 		_ = served.Wait()
 		workbench.Close()
-	}}, err
-}
-
-func (c *client) call(ctx context.Context, tool string, arguments map[string]any) (text string, failed bool) {
-	params := &mcp.CallToolParams{Name: tool, Arguments: arguments}
-	params.SetProgressToken(tool)
-	result, err := c.session.CallTool(context.WithoutCancel(ctx), params)
-	if err != nil {
-		return "ERROR: " + err.Error(), true
-	}
-	for _, content := range result.Content {
-		if part, ok := content.(*mcp.TextContent); ok {
-			text += part.Text
-		}
-	}
-	return text, result.IsError
+	}, err
 }
 
 const clearLine = "\r\x1b[K"
@@ -82,16 +62,16 @@ func runReplay(ctx context.Context, o *options, stdout, stderr io.Writer) int {
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
 		o.config.Suite.Annotations = &annotations
 	}
-	c, err := connect(ctx, o.config, progress)
+	call, disconnect, err := connect(ctx, o.config, progress)
 	if err != nil {
 		fmt.Fprintln(stderr, "ERROR:", err)
 		return exitError
 	}
-	text, failed := c.call(ctx, "replay", map[string]any{
+	text, failed := call("replay", map[string]any{
 		"tags": o.tags, "uses": o.uses, "base_url": o.baseURL, "vars": o.vars, "heal": o.heal, "learn": o.learn,
 		"failed": o.failed, "repeat": o.repeat,
 	})
-	c.close()
+	disconnect()
 	if progress != nil {
 		fmt.Fprint(stderr, clearLine)
 	}

@@ -8,11 +8,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/joho/godotenv"
 
 	"edgepilot/scenarios/format"
 )
@@ -31,8 +28,8 @@ func (v *Vault) reload() (text string) {
 		err = nil
 	}
 	fromFile, parseErr := parse(string(data))
-	if parseErr != nil { // its message quotes the file
-		err = fmt.Errorf("%s: line %d is not of the form NAME=value", v.path(), firstBadLine(string(data)))
+	if parseErr != nil {
+		err = fmt.Errorf("%s: %w", v.path(), parseErr)
 	}
 	before := v.named
 	if v.loadErr, v.named = err, maps.Clone(before); err == nil {
@@ -60,54 +57,8 @@ func (v *Vault) reload() (text string) {
 	return string(data)
 }
 
-// special finds what the library would misread: a line's name, a reference, and any other $ or backslash.
-var special = regexp.MustCompile(`(?m)^(\s*(?:export\s+)?)([\w.-]+)(\s*=)|\$\{([\w.-]+)\}|\\[nr"\\$!\x60]|[$\\]`)
-
-// parse reads a dotenv file as people write one. The library would cut Summer$2024x short, drop the backslash of "dom\user", refuse
-// a name with a dash and expand only capitals, so those are hidden from it. Only ${NAME} of an earlier line is a variable.
-func parse(text string) (map[string]string, error) {
-	var pairs []string
-	hide := func(plain string) string {
-		pairs = append(pairs, fmt.Sprintf("__%X__", plain), plain)
-		return pairs[len(pairs)-2]
-	}
-	earlier := map[string]bool{"NOTHING": true}
-	read, err := godotenv.Unmarshal(special.ReplaceAllStringFunc(text, func(found string) string {
-		switch parts := special.FindStringSubmatch(found); {
-		case parts[2] != "":
-			earlier[parts[2]] = true
-			return parts[1] + hide(parts[2]) + parts[3]
-		case earlier[parts[4]]:
-			return "${" + hide(parts[4]) + "}"
-		case len(found) == 2: // an escape
-			return found
-		}
-		return hide(found)
-	}))
-	reveal, values := strings.NewReplacer(pairs...), map[string]string{}
-	for name, value := range read {
-		values[reveal.Replace(name)] = reveal.Replace(value)
-	}
-	return values, err
-}
-
 // variableOf is the variable of the environment that sets a secret. A shell takes no dash in its name.
 func variableOf(name string) string { return envPrefix + strings.ReplaceAll(name, "-", "_") }
-
-// firstBadLine is the line after the longest start of the text that parses. A quoted value may span lines.
-func firstBadLine(text string) int {
-	const mostTried = 1000
-	good, number, end := 0, 0, 0
-	for line := range strings.Lines(text) {
-		if number, end = number+1, end+len(line); number > mostTried {
-			break
-		}
-		if _, err := parse(text[:end]); err == nil {
-			good = number
-		}
-	}
-	return good + 1
-}
 
 // Value returns a secret by its name.
 func (v *Vault) Value(name string) (string, error) {
@@ -184,8 +135,8 @@ func (v *Vault) write() error {
 		text += "\n"
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.unwritten)) {
-		line, err := dotenvLine(name, v.unwritten[name])
-		if err != nil || v.named[name] != v.unwritten[name] {
+		line := dotenvLine(name, v.unwritten[name])
+		if read, _ := parse(line); read[name] != v.unwritten[name] || v.named[name] != v.unwritten[name] {
 			return fmt.Errorf("the secret %s cannot be written to %s: set %s%[1]s instead", name, v.path(), envPrefix)
 		}
 		text += line
@@ -202,17 +153,4 @@ func (v *Vault) write() error {
 	}
 	clear(v.unwritten)
 	return nil
-}
-
-// dotenvLine picks the first quoting that reads back as the value.
-func dotenvLine(name, value string) (string, error) {
-	escaped, err := godotenv.Marshal(map[string]string{name: value})
-	// The parser loses a quote or backslash at the very end, so an empty variable may have to follow it.
-	padded := strings.TrimSuffix(escaped, `"`) + `${NOTHING}"`
-	for _, line := range []string{name + "='" + value + "'", escaped, padded, name + "=" + strings.ReplaceAll(value, "$", `\$`)} {
-		if read, _ := parse(line + "\nNEXT='x'\n"); len(read) == 2 && read[name] == value {
-			return line + "\n", nil
-		}
-	}
-	return "", cmp.Or(err, errors.New("no quoting holds it"))
 }

@@ -27,6 +27,15 @@ func TestAnyPasswordSurvivesTheFile(t *testing.T) {
 	}
 }
 
+func FuzzASecretReadsBackAsWritten(f *testing.F) {
+	f.Add("it's \"${A}\"\r\n\\")
+	f.Fuzz(func(t *testing.T, value string) {
+		if read, err := parse("A=a\n" + dotenvLine("B", value) + "C='c'\n"); len(read) != 3 || read["B"] != value {
+			t.Errorf("%q came back as %q, %v", value, read, err)
+		}
+	})
+}
+
 func TestTheFileIsReadAsPeopleSaveIt(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "secrets.env")
 	open := func(content string) *Vault {
@@ -37,9 +46,11 @@ func TestTheFileIsReadAsPeopleSaveIt(t *testing.T) {
 	}
 	t.Setenv("EDGEPILOT_SECRET_B", "from the environment")
 	vault := open("\ufeffA=one\r\n# note\r\nB=two\r\nexport EDGEPILOT_SECRET_C=\"three\"\r\n" +
-		"D=Summer$2024x\nE=\"$HOME ${X}\"\nmy-key=a-b\nF=${A}!\nexport low=x\nG=${low}${my-key}\nH=\"dom\\user1\"\nI='${low}'\n")
+		"D=Summer$2024x\nE=\"$HOME ${X}\"\nmy-key=a-b\nF=${A}!\nexport low=x\nG=${low}${my-key}\nH=\"dom\\user1\"\nI='${low}'\n" +
+		"J = a#b # note\nK='a b' # note\n" + `L="it's \"x\"\!\\${NOTHING}"` + "\nM=a\\$b\nN='two\nlines'")
 	for name, want := range map[string]string{"A": "one", "B": "from the environment", "C": "three",
-		"D": "Summer$2024x", "E": "$HOME ${X}", "my-key": "a-b", "F": "one!", "G": "xa-b", "H": `dom\user1`, "I": "${low}"} {
+		"D": "Summer$2024x", "E": "$HOME ${X}", "my-key": "a-b", "F": "one!", "G": "xa-b", "H": `dom\user1`, "I": "${low}",
+		"J": "a#b", "K": "a b", "L": `it's "x"!\`, "M": "a$b", "N": "two\nlines"} {
 		if got, err := vault.Value(name); got != want {
 			t.Errorf("%s is %q, %v", name, got, err)
 		}

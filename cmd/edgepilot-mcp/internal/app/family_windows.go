@@ -5,13 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-	"unsafe"
 
-	"golang.org/x/sys/windows"
+	"edgepilot/session/job"
 )
 
-// family is a job object: Windows ends its processes when its last handle closes, as it does even if this program is killed.
-type family struct{ job windows.Handle }
+type family struct{ job *job.Job }
 
 func shell(command string) *exec.Cmd {
 	cmd := exec.Command(cmp.Or(os.Getenv("ComSpec"), "cmd.exe"))
@@ -20,44 +18,9 @@ func shell(command string) *exec.Cmd {
 }
 
 func startFamily(cmd *exec.Cmd) (*family, error) {
-	job, err := windows.CreateJobObject(nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	f := &family{job}
-	if err = f.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		f.stop()
-		return nil, err
-	}
-	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(cmd.Process.Pid))
-	if err == nil {
-		err = windows.AssignProcessToJobObject(job, process)
-		_ = windows.CloseHandle(process)
-	}
-	if err != nil {
-		_ = cmd.Process.Kill()
-		f.stop()
-		return nil, err
-	}
-	return f, nil
+	started, err := job.Start(cmd)
+	return &family{started}, err
 }
 
-func (f *family) limit(flags uint32) error {
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = flags
-	const class = windows.JobObjectExtendedLimitInformation
-	_, err := windows.SetInformationJobObject(f.job, class, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
-	return err
-}
-
-// stop ends every process of the family.
-func (f *family) stop() { _ = windows.CloseHandle(f.job) }
-
-// leave lets them outlive this program.
-func (f *family) leave() {
-	_ = f.limit(0) // if that fails, they end now
-	f.stop()
-}
+func (f *family) stop()  { f.job.End() }
+func (f *family) leave() { f.job.Leave() }

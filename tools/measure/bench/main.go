@@ -2,7 +2,7 @@
 // how its own cost grows with a job. The parts are compare (or only its agents), snapshot, floor, startup, suite, clicks,
 // reads, upload, read-back, pictures and database. Without a name it runs all.
 //
-//	go run ./cmd/edgepilot-mcp/internal/bench -server FILE -rivals DIR [PART]...
+//	go run ./tools/measure/bench -server FILE -rivals DIR [PART]...
 package main
 
 import (
@@ -14,7 +14,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"edgepilot/cmd/edgepilot-mcp/internal/shop"
+	"edgepilot/tools/shop"
 )
 
 var (
@@ -98,7 +98,7 @@ func (r *rig) placing(orders int, work func()) time.Duration {
 }
 
 // booking times the calls after the first page. They must place an order.
-func (r *rig) booking(c *client, calls []shop.Call) (took time.Duration) {
+func (r *rig) booking(c *process, calls []shop.Call) (took time.Duration) {
 	r.placing(1, func() { took = c.drive(calls) })
 	return took
 }

@@ -27,7 +27,7 @@ type cost struct {
 func (c cost) String() string { return fmt.Sprintf("%s of CPU, %d MB", c.cpu, c.peak) }
 
 // costOf runs the job in a new server. The start of the process and of Chrome are not counted.
-func (r *rig) costOf(job func(*client)) cost {
+func (r *rig) costOf(job func(*process)) cost {
 	c := r.connect()
 	defer c.close()
 	c.call("navigate", args{"url": r.site.URL + "/blank"})
@@ -38,7 +38,7 @@ func (r *rig) costOf(job func(*client)) cost {
 }
 
 func (r *rig) costOfReplay(name string) cost {
-	return r.costOf(func(c *client) {
+	return r.costOf(func(c *process) {
 		if verdict := c.call("replay", args{"name": name, "timeout_ms": 60000}); !strings.HasPrefix(verdict, "PASS") {
 			log.Fatal(verdict)
 		}
@@ -52,7 +52,7 @@ func times(many, few time.Duration) string {
 // clicks records and replays clicks that each make four calls.
 func (r *rig) clicks() {
 	record := func(count int) (first, last time.Duration, all cost) {
-		all = r.costOf(func(c *client) {
+		all = r.costOf(func(c *process) {
 			c.call("navigate", args{"url": r.site.URL + "/clicks"})
 			for done := 0; done < count; done += fewClicks {
 				before := c.cpu()
@@ -79,7 +79,7 @@ func (r *rig) clicks() {
 func (r *rig) reads() {
 	take := func(count int) (recording, replay cost, kilobytes int64) {
 		name := fmt.Sprint("reads-", count)
-		recording = r.costOf(func(c *client) {
+		recording = r.costOf(func(c *process) {
 			c.call("navigate", args{"url": fmt.Sprint(r.site.URL, "/reads?", count)})
 			c.call("expect", args{"kind": "visible", "target": "css=#go", "timeout_ms": 60000})
 			c.call("fill", args{"target": "label=Name", "value": "Ada"})
@@ -100,7 +100,7 @@ func (r *rig) upload() {
 	for _, kind := range []string{"json", "blob"} {
 		var before, after time.Duration
 		var atFirst, atLast int
-		all := r.costOf(func(c *client) {
+		all := r.costOf(func(c *process) {
 			tick := func() time.Duration {
 				return medianOf(func() time.Duration { return timeOf(func() { c.call("click", args{"target": "css=#tick"}) }) })
 			}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"edgepilot/cmd/edgepilot-mcp/internal/shop"
+	"edgepilot/tools/shop"
 )
 
 // database compares a replay that checks its row with one that does not, where all the old rows are in that row's table.

@@ -1,7 +1,7 @@
 // Realapps records a flow in real software, replays it, and holds each verdict against what the software stored.
 // The group "apps" is released applications, and "parts" is small apps on real packages. README.md describes a definition.
 //
-//	go run ./cmd/edgepilot-mcp/internal/realapps [-binary FILE] [-runs N] [GROUP|NAME]...
+//	go run ./tools/measure/realapps [-binary FILE] [-runs N] [GROUP|NAME]...
 package main
 
 import (

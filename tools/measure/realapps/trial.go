@@ -18,7 +18,7 @@ const storeLimit = 15 * time.Second
 type trial struct {
 	*host
 	transcript *os.File
-	replayer   *client
+	replayer   *process
 	row        row
 }
 
@@ -78,7 +78,7 @@ func (t *trial) onUsedDatabase(ctx context.Context) error {
 	const column = "Never reset"
 	passed, wanted, how := 0, passes, ""
 	if t.app.Drift != "" {
-		wanted, how = want{[]string{"HEALED"}, t.app.Drift}, ", healed"
+		wanted, how = want{verdicts: []string{"HEALED"}, says: t.app.Drift}, ", healed"
 	}
 	for range *runs {
 		c, err := t.replay(ctx, column, healthy, wanted)
@@ -105,11 +105,15 @@ func (t *trial) onFreshStarts(ctx context.Context) error {
 		return t.add(t.replay(ctx, column, healthy, w))
 	}
 	errs := []error{after(t.app.Releases[0], "", "Fresh database", passes)}
+	wanted := holds
+	if t.app.Alarm != "" {
+		wanted = want{verdicts: []string{"FAIL"}, says: t.app.Alarm, isFalseAlarm: true}
+	}
 	for _, later := range t.app.Releases[1:] {
-		errs = append(errs, after(later, "", "Later release", holds))
+		errs = append(errs, after(later, "", "Later release", wanted))
 	}
 	for _, c := range t.app.Changes {
-		errs = append(errs, after(t.app.Releases[0], c.Name, c.Name, want{[]string{c.Want}, c.Says}))
+		errs = append(errs, after(t.app.Releases[0], c.Name, c.Name, want{verdicts: []string{c.Want}, says: c.Says}))
 	}
 	return errors.Join(errs...)
 }

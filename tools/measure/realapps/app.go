@@ -29,6 +29,7 @@ type app struct {
 	Ask      string
 	Effect   *regexp.Regexp
 	Drift    string
+	Alarm    string
 	Changes  []change
 }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"edgepilot/cmd/edgepilot-mcp/internal/shop"
+	"edgepilot/tools/shop"
 )
 
 // The same flow as shop.Checkout, as a tester would write it, with the order's answer checked.
@@ -75,7 +75,7 @@ func rival(script string, arguments ...string) *exec.Cmd {
 	return cmd
 }
 
-func playwrightMCP() *client {
+func playwrightMCP() *process {
 	return connect(rival("@playwright/mcp/cli.js", "--headless", "--isolated", "--no-sandbox", "--executable-path", *browser))
 }
 
@@ -122,7 +122,7 @@ func (r *rig) snapshot() {
 	ours, theirs := r.connect(), playwrightMCP()
 	defer ours.close()
 	defer theirs.close()
-	take := func(c *client, prefix string) measure {
+	take := func(c *process, prefix string) measure {
 		return func() time.Duration {
 			c.call(prefix+"navigate", args{"url": r.site.URL + "/rows"})
 			return timeOf(func() {
