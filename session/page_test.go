@@ -124,7 +124,7 @@ func TestAStorageStateBringsItsIndexedDBAndPartitions(t *testing.T) {
 			if err := json.Unmarshal(fmt.Appendf(nil, `{"cookies":[`+cookie+`,`+cookie+`],"origins":[{"origin":%q,"indexedDB":[
 				{"name":"auth","version":2,"stores":[{"name":"users","keyPath":"name","indexes":[{"name":"byName","keyPath":"name"}],"records":[
 				{"value":{"name":"ada","accessToken":%q}},
-				{"valueEncoded":{"o":[{"k":"name","v":"bob"},{"k":"since","v":{"d":"2031-06-10T00:00:00Z"}}],"id":1}}]}]}]}]}`,
+				{"valueEncoded":{"o":[{"k":"name","v":"bob"},{"k":"last","v":{"e":{"n":"Error","m":"no"}}},{"k":"since","v":{"d":"2031-06-10T00:00:00Z"}}],"id":1}}]}]}]}]}`,
 				"own", "http://127.0.0.1", "other", "https://shop.invalid", address, token), &state); err != nil {
 				t.Fatal(err)
 			}

@@ -71,6 +71,17 @@ func (l *Log) readSent(r *request) {
 	})
 }
 
+// noteForm takes the body of a form with a file. Its event leaves that out, and after a redirect it can no longer be asked for.
+func (l *Log) noteForm(e *Held) {
+	body := e.Request.exchange(e.ResourceType).Request
+	defer l.change()()
+	if r := l.open[e.NetworkID]; r != nil && r.Kind == model.Document && r.RequestLost && len(body) > 0 && len(body) <= maxBody {
+		l.size += len(body)
+		r.Request, r.RequestLost = body, false
+		l.touch(r)
+	}
+}
+
 // octetStream is the type of a bulk body that has none. It would be taken for text, which in JSON's escapes is six times as long.
 const octetStream = "application/octet-stream"
 

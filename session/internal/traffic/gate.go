@@ -64,6 +64,9 @@ func (g *Gate) set(l *Log, own []string) *cdp.Pending {
 	for _, pattern := range all {
 		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: pattern})
 	}
+	if !g.Shared { // for the bodies of forms
+		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: "http*", ResourceType: "Document"})
+	}
 	return g.Root.Start(fetch.Enable.Method, params)
 }
 
@@ -87,6 +90,9 @@ func (g *Gate) Decide(e *Held, owner *Log) (refused bool) {
 	if owner == nil {
 		g.release(e, nil, g.Shared || !outside)
 		return false
+	}
+	if e.ResourceType == "Document" {
+		owner.noteForm(e)
 	}
 	route := owner.routeFor(e)
 	fenced := route == nil && owner.fences(e)

@@ -20,6 +20,7 @@ function decodeStored(value, made = new Map()) {
   if ('v' in value) return value.v === 'undefined' ? undefined : value.v === 'null' ? null : Number(value.v);
   if ('d' in value) return new Date(value.d);
   if ('bi' in value) return BigInt(value.bi);
+  if ('e' in value) return Object.assign(new Error(value.e.m), { name: value.e.n });
   if ('r' in value) return new RegExp(value.r.p, value.r.f);
   if ('ab' in value) return bytes(value.ab.b);
   if (!('ta' in value)) throw new Error(`--storage-state has an IndexedDB value of an unknown kind: ${Object.keys(value)}`);
