@@ -19,11 +19,12 @@ import (
 var (
 	stepFields = []string{
 		"value", "url", "key", "keys", "any", "optional", "timeout_ms", "button", "count",
-		"modifiers", "dx", "dy", "files", "accept", "text", "query", "at", "description",
+		"modifiers", "dx", "dy", "files", "accept", "text", "query", "at", "description", "setup",
 	}
 	checkFields     = []string{"kind", "match", "not", "when", "attribute", "request", "path", "status", "as", "table", "where"}
+	sendFields      = []string{"request", "body", "status", "path", "as", "cleanup"}
 	assertionFields = []string{"status", "required", "repeats", "earliest", "deadline", "description"}
-	scenarioFields  = []string{"description", "tags", "setup"}
+	scenarioFields  = []string{"description", "tags", "setup", "once", "rows"}
 )
 
 // assign sets one field of a struct through its JSON name. A scalar may come as a string, or a string as a scalar.
@@ -83,6 +84,9 @@ func (e *editing) setOwn(edit Edit) error {
 	if isOrigin && at >= 0 && e.name != format.Draft {
 		err = e.setOrigin(&e.Origins[at], edit.Value)
 	} else if slices.Contains(scenarioFields, edit.Field) {
+		if edit.Field == "rows" {
+			e.Rows = nil // decoding would merge into them
+		}
 		err = assign(e.Scenario, edit.Field, edit.Value)
 	} else {
 		err = fmt.Errorf("without an id, the field is one of %s, or a saved scenario's origin.NAME", strings.Join(scenarioFields, ", "))
@@ -111,13 +115,16 @@ func (e *editing) setOrigin(origin *model.Origin, value json.RawMessage) error {
 
 func (e *editing) setStep(step *format.Step, edit Edit) error {
 	*step = step.Clone()
-	wasSecret := strings.Contains(step.Text(), "{{secret.")
+	old := step.Text()
+	wasSecret := strings.Contains(old, "{{secret.") || strings.Contains(old, "=secret.")
 	var err error
 	switch field := edit.Field; {
 	case step.Action.Lacks(field):
 		err = fmt.Errorf("a %s step has no %s", step.Action, field)
 	case step.Check != nil && slices.Contains(checkFields, field):
 		err = assign(step.Check, field, edit.Value)
+	case step.Send != nil && slices.Contains(sendFields, field):
+		err = assign(step.Send, field, edit.Value)
 	case field == "value" && gjson.ParseBytes(edit.Value).IsArray():
 		step.Value, err = nil, assign(step, "values", edit.Value)
 	case field == "value" || field == "text":
@@ -137,12 +144,39 @@ func (e *editing) setStep(step *format.Step, edit Edit) error {
 			return err
 		}
 	}
-	if edit.Field == "url" {
+	if edit.Field == "url" || (step.Send != nil && (edit.Field == "request" || edit.Field == "status")) {
 		step.Outcome = format.Outcome{} // it led somewhere else
 	}
 	if edit.Field != "description" {
 		step.Describe()
 	}
 	e.did("%s is now: %s", step.ID, step.Description)
+	if step.Action == format.Fill && step.Option == nil && !wasSecret && step.Text() != old && step.Text() != "" {
+		e.follow(step, old)
+	}
 	return step.Validate(step.Target != nil || step.Query != "")
+}
+
+// follow puts a fill's new value where later steps look for the old one: in the flow's own records, and in checks of text.
+func (e *editing) follow(fill *format.Step, old string) {
+	const shortest = 4 // of a value that is not there by chance
+	stillTyped := slices.ContainsFunc(e.Steps, func(s format.Step) bool { return s.Action == format.Fill && s.Text() == old })
+	if len(old) < shortest || stillTyped {
+		return
+	}
+	replace := func(text string) string { return strings.Join(format.SplitAt(text, old, true), fill.Text()) }
+	for i := e.StepIndex(fill.ID) + 1; i < len(e.Steps); i++ {
+		step := e.Steps[i].Clone()
+		if step.Target != nil && step.Target.Made != "" {
+			step.Target = new(step.Target.MapText(replace))
+		}
+		if step.Check != nil && step.Check.IsOfPage() && step.Check.ReadsContent() && step.Check.Match != "regexp" && step.Value != nil {
+			*step.Value = replace(*step.Value)
+		}
+		if step.Digest() != e.Steps[i].Digest() {
+			step.Describe()
+			e.Steps[i] = step
+			e.did("%s is now: %s", step.ID, step.Description)
+		}
+	}
 }

@@ -26,7 +26,7 @@ type source struct {
 }
 
 func (s source) network() traffic.Source {
-	return traffic.Source{Wire: s.target.Wire, ServiceWorker: s.target.IsServiceWorker()}
+	return traffic.Source{Wire: s.target.Wire, User: s.target.User().Name, ServiceWorker: s.target.IsServiceWorker()}
 }
 
 type handler func(b *Browser, from source, params []byte)
@@ -126,7 +126,7 @@ func onTraffic(handle func(*traffic.Log, traffic.Source, *traffic.Event)) handle
 func (b *Browser) attached(parent source, e *target.EventAttachedToTarget) {
 	wire, s := cdp.Session{Conn: b.root.Conn, ID: string(e.SessionID)}, parent.Session
 	if s == nil {
-		s = b.find(func(s *Session) bool { return s.pages.ID == e.TargetInfo.BrowserContextID })
+		s = b.find(func(s *Session) bool { return s.owns(e.TargetInfo.BrowserContextID) })
 	}
 	if s == nil || e.TargetInfo.Subtype == "prerender" {
 		// One of the tabs of a browser that was already running.
@@ -163,7 +163,7 @@ func (b *Browser) detached(_ source, e *target.EventDetachedFromTarget) {
 // find returns a session that passes the first test that any does, or nil.
 func (b *Browser) find(tests ...func(*Session) bool) *Session {
 	b.mu.Lock()
-	sessions := slices.Collect(maps.Values(b.sessions))
+	sessions := slices.Collect(maps.Keys(b.sessions))
 	b.mu.Unlock()
 	for _, test := range tests {
 		if at := slices.IndexFunc(sessions, test); at >= 0 {
@@ -226,6 +226,8 @@ func (s source) navigating(e *cdppage.EventFrameStartedNavigating) {
 		s.person.Navigating(tab, string(e.NavigationType), e.URL)
 		s.traffic.Acted()
 		tab.NavigationStarted(e)
+	} else {
+		s.target.FrameStarted(e)
 	}
 }
 
@@ -245,6 +247,8 @@ func (s source) moved(e *cdppage.EventNavigatedWithinDocument) {
 func (s source) stoppedLoading(e *cdppage.EventFrameStoppedLoading) {
 	if tab := s.target.OwnTab(); tab.IsMain(e.FrameID) {
 		tab.StoppedLoading(s.traffic.InFlight(tab.Loader()))
+	} else {
+		s.target.FrameStopped(e.FrameID)
 	}
 }
 
@@ -300,6 +304,8 @@ func (s source) told(e *runtime.EventBindingCalled) {
 		s.finder.Saw(message.Token, Sighting{States: message.States, Settled: !message.Loading && from.IsTop()})
 	case "permission":
 		s.pages.Log(Event{Kind: PermissionAsked, Tab: from.Tab(), Text: message.Name})
+	case "invalid":
+		s.pages.Log(Event{Kind: FieldInvalid, Tab: from.Tab(), Text: message.Name})
 	case "human":
 		s.traffic.Acted()
 		s.person.Told(from, e.Payload)

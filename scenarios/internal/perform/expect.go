@@ -63,7 +63,14 @@ func (p *Performer) expect(ctx context.Context, step *format.Step, locator Locat
 }
 
 func (c *check) await(ctx context.Context) error {
-	return c.Wait(ctx, c.TimeoutOf(c.step), func() error { return c.look(ctx) })
+	began, awaitsGoing := time.Now(), negated(c.step) && c.step.Check.IsOfPage() && c.step.Check.When == ""
+	return c.Wait(ctx, c.TimeoutOf(c.step), func() error {
+		if awaitsGoing && time.Since(began) > time.Second/4 {
+			awaitsGoing = false
+			c.Session.StepAside(ctx) // a toast stays while the pointer is on it
+		}
+		return c.look(ctx)
+	})
 }
 
 // look is NotReady, with what was seen, while the expectation does not hold.
@@ -85,7 +92,8 @@ func (c *check) observe(ctx context.Context) (verdict, error) {
 	s := c.Session
 	switch c.step.Check.Kind {
 	case "url":
-		return c.compare("the URL is", "contains", s.Current().URL())
+		address := s.Current().URL()
+		return c.compare("the URL is", "contains", address, format.Legible(address))
 	case "title":
 		title, err := s.Title(ctx)
 		if err != nil {
@@ -152,6 +160,9 @@ func (c *check) states(ctx context.Context) ([]session.State, int, error) {
 // pageStates reads the page's text as written and, only if that does not settle it, as styled.
 func (c *check) pageStates(ctx context.Context) ([]session.State, int, error) {
 	states := []session.State{{Visible: true}}
+	if c.Recalled != "" && !negated(c.step) && c.step.Check.When == "" {
+		states[0].Texts = []string{c.Recalled}
+	}
 	for _, styled := range []bool{false, true} {
 		text, err := c.Session.Text(ctx, styled)
 		if err != nil {
@@ -250,4 +261,10 @@ func (c *check) observeDownload() (verdict, error) {
 // Holds looks once at an expanded expectation about the page, without making it a step.
 func (p *Performer) Holds(ctx context.Context, step *format.Step, locator Locator) bool {
 	return (&check{Performer: p, step: step, locator: locator}).look(ctx) == nil
+}
+
+// HoldsFor reports whether a text is as an expanded text check wants it.
+func (p *Performer) HoldsFor(step *format.Step, text string) bool {
+	found, _ := (&check{Performer: p, step: step}).compare("", "contains", text) // a bad pattern holds for none
+	return found.holds
 }

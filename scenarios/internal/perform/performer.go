@@ -53,14 +53,19 @@ type Performer struct {
 	Upload func(path string) (string, error)
 	// BeforeLoad, if set, is called before a step opens an address.
 	BeforeLoad func(context.Context) error
+	// PlaySetup runs a scenario in the current user's new browser context.
+	PlaySetup func(ctx context.Context, name string) error
 	// See is called before an action's input is sent, and after an expectation has held.
 	See func(context.Context, *format.Step, session.Node) error
 	// DaysLater is the number of days since the recording.
 	DaysLater int
+	// Recalled, if set, is the page's text as it was, which a check of that looks at.
+	Recalled string
 	// Earlier is the traffic of sessions that this one has replaced.
 	Earlier []*model.Exchange
 
-	first      *session.Tab
+	userTabs   map[*session.Tab]string // the first of each user, by its name
+	setups     map[string]string       // of the users that steps have begun
 	started    int64
 	lastAction int64
 	filled     []filledField
@@ -84,6 +89,8 @@ type Done struct {
 	Reached bool
 	Filled  session.Filled
 	Notes   []string
+	// Answered is a request step's exchange, once it has an answer.
+	Answered *model.Exchange
 }
 
 // Use makes a session the one to act in. Its current tab is the scenario's main one.
@@ -92,8 +99,8 @@ func (p *Performer) Use(s *session.Session) {
 		p.Earlier = p.Flow().Exchanges
 	}
 	p.Release()
-	p.Session, p.first, p.started, p.filled = s, s.Current(), session.Mark(), nil
-	p.files = map[string]sight.File{}
+	p.Session, p.started, p.filled, p.files = s, session.Mark(), nil, map[string]sight.File{}
+	p.userTabs, p.setups = map[*session.Tab]string{s.Current(): format.MainTab}, map[string]string{}
 	p.Scope.Now, _ = s.Now()
 	if zone, err := time.LoadLocation(s.Environment.TimeZone); err == nil {
 		p.Scope.Now = p.Scope.Now.In(zone)
@@ -113,7 +120,7 @@ func (p *Performer) Flow() *model.Flow {
 	if _, moved := p.Session.Now(); moved {
 		flow.DaysLater = 0 // the page's clock starts where it did in the recording
 	}
-	flow.Exchanges, flow.Visits, flow.Unique = p.Session.Exchanges(), p.Visits(), p.unique
+	flow.Exchanges, flow.Visits, flow.Unique = p.Session.Exchanges(), p.visits(), p.unique
 	if len(p.Earlier) > 0 || (len(flow.Exchanges) > 0 && flow.Exchanges[0].Seq < p.started) {
 		isEarlier := func(e *model.Exchange) bool { return e.Seq < p.started }
 		flow.Exchanges = slices.Concat(p.Earlier, slices.DeleteFunc(slices.Clone(flow.Exchanges), isEarlier))
@@ -179,7 +186,9 @@ func (p *Performer) TimeoutOf(step *format.Step) time.Duration {
 // Expand returns a copy of a step with its own variables replaced. Its fingerprints are the locator's business.
 func (p *Performer) Expand(step format.Step) (format.Step, error) {
 	p.noteGiven(&step)
-	step = step.Clone()
+	if step = step.Clone(); step.Send != nil {
+		return step, p.expandSend(step.Send)
+	}
 	for _, text := range step.Templates() {
 		var err error
 		if *text, err = p.Scope.Expand(*text); err != nil {
@@ -197,8 +206,14 @@ func (p *Performer) Do(ctx context.Context, step *format.Step, locator Locator) 
 		return Done{}, context.Cause(ctx)
 	}
 	p.Session.Allow(p.TimeoutOf(step))
-	if step.Action == format.Expect {
+	switch step.Action {
+	case format.Expect:
 		return p.expect(ctx, step, locator)
+	case format.User:
+		return p.become(ctx, step)
+	case format.Request:
+		return p.send(ctx, step)
+	default:
 	}
 	var done Done
 	p.absences = nil
@@ -230,17 +245,37 @@ type spent struct{ cause error }
 
 func (s spent) Error() string { return s.cause.Error() }
 
-// Wait is Session.Retry, with the wait named in its failure.
+// Wait is Session.Retry, with the wait named in its failure. A full wait goes on while the page is fetching what it may need, up to
+// session.LoadLimit: a development server compiles at the first request.
 func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() error) error {
 	began := time.Now()
-	err := p.Session.Retry(ctx, timeout, try)
-	if notReady := (*session.NotReady)(nil); errors.As(err, &notReady) {
-		if notReady.Kind == session.Loading { // which gets longer than the timeout
+	for round := 0; ; round++ {
+		var fetched time.Time
+		err := p.Session.Retry(ctx, timeout, func() error {
+			err := try()
+			if err != nil && time.Since(began) > timeout/2 && p.Fetching() != "" {
+				fetched = time.Now()
+			}
+			return err
+		})
+		notReady, is := errors.AsType[*session.NotReady](err)
+		if !is {
+			return err
+		}
+		if timeout >= p.Timeout && time.Since(fetched) < timeout/2 && time.Since(began) < session.LoadLimit {
+			continue
+		}
+		if round > 0 || notReady.Kind == session.Loading { // which gets longer than the timeout
 			timeout = max(timeout, time.Since(began).Round(time.Second))
 		}
-		return &TimedOut{notReady.Reason, timeout, p.Session.CoveredBy(err)}
+		return &TimedOut{Reason: notReady.Reason, After: timeout, Cover: p.Session.CoveredBy(err), Fetching: p.Fetching()}
 	}
-	return err
+}
+
+// Fetching names a script, style or read that the page may be waiting for, or nothing.
+func (p *Performer) Fetching() string {
+	address, _, _ := strings.Cut(p.Session.Fetching(p.LastAction()), "?")
+	return address
 }
 
 // TimedOut is the last reason for waiting, when the time was up.
@@ -249,9 +284,16 @@ type TimedOut struct {
 	After  time.Duration
 	// Cover is the element that was in the way, if any.
 	Cover session.Node
+	// Fetching is what the page was still loading, if anything.
+	Fetching string
 }
 
-func (t *TimedOut) Error() string { return fmt.Sprintf("%s (waited %s)", t.Reason, t.After) }
+func (t *TimedOut) Error() string {
+	if t.Fetching != "" {
+		return fmt.Sprintf("%s (waited %s, and %.200s is still loading)", t.Reason, t.After, t.Fetching)
+	}
+	return fmt.Sprintf("%s (waited %s)", t.Reason, t.After)
+}
 
 // FindExact returns the element of an expanded fingerprint, if it is on the page unchanged.
 func (p *Performer) FindExact(ctx context.Context, print fingerprint.Fingerprint) (session.Node, error) {

@@ -29,6 +29,7 @@ func (r *Run) fail(ctx context.Context, err error) {
 		if own := r.part().StepIndex(r.search.step); own >= 0 && r.search.hurries(step.ID) { // a detour's step is in no file
 			step, failure.Tried = &r.part().Steps[own], r.search.tried
 		}
+		failure.Setup = r.setupName()
 		failure.Step, failure.Description = report.Step{Setup: r.setupName(), ID: step.ID}.Name(), step.Description
 	}
 	_, broken := errors.AsType[*unrunnable](err)
@@ -45,6 +46,7 @@ func (r *Run) fail(ctx context.Context, err error) {
 		defer cancel()
 		r.explain(failure, at, r.rootCause(at))
 		r.explainQuestion(ctx, failure, at)
+		r.explainHoldUp(failure, at)
 		r.quote(ctx, failure)
 		r.quoteAssets(failure)
 		failure.Quotes = append(failure.Quotes, r.session.Caveats...)
@@ -82,6 +84,7 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		found    findings
 		differs  *mismatch
 		broken   *perform.Broken
+		refused  *perform.Refused
 		thrown   *threw
 		faults   spoiled
 		dialog   *session.Dialog
@@ -94,6 +97,9 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		r.explainAbort(failure, aborted)
 	case errors.As(err, &found):
 		r.explainFindings(failure, found)
+	case errors.As(err, &refused):
+		failure.Expected, failure.Seen, failure.Changed = refused.Expected, refused.Seen, "backend"
+		failure.Advice = "If that is intended, change the request with edit_scenario set."
 	case errors.As(err, &faults):
 		r.explainSpoiled(failure, faults)
 	case errors.As(err, &thrown):
@@ -123,6 +129,26 @@ func (r *Run) explain(failure *report.Failure, at *stepFailure, err error) {
 		}
 	case step.Action == format.Navigate:
 		failure.Advice = "To run against another address, pass base_url."
+	}
+}
+
+// explainHoldUp puts first what kept the page from going on: then neither it nor its calls need have changed.
+func (r *Run) explainHoldUp(failure *report.Failure, at *stepFailure) {
+	if failure.Aborted || !isStuck(at.cause) {
+		return
+	}
+	for _, e := range r.session.Events(r.performer.LastAction()) {
+		if e.Kind == session.FieldInvalid && (r.awaitsWrite(at.step) || r.sent != nil) {
+			failure.Quotes = append(failure.Quotes, "the form was not sent: "+e.Text)
+			failure.Changed, failure.Invalid, r.result.Revisions = "page", e.Text, nil
+			failure.Advice = "Give that field a valid value: edit_scenario set the value of its fill, " +
+				"or insert one, after replay with keep: true."
+			return
+		}
+	}
+	if address := r.performer.Fetching(); address != "" {
+		failure.Changed, failure.Advice = "", fmt.Sprintf("The page is still waiting for %.200s: look at the server's log, "+
+			"or pass a longer timeout_ms. If that is meant to stay open: %s", address, failure.Advice)
 	}
 }
 
@@ -171,11 +197,8 @@ func (r *Run) explainAbort(failure *report.Failure, aborted *guard.Aborted) {
 
 // revise notes what accepting the findings would do, and reports whether that is anything. held is a write that did not leave.
 func (r *Run) revise(held *model.Exchange, found []model.Finding) bool {
-	if r.setupName() == "" {
-		names := &oracle.Names{Next: r.part().LastIDs.Assertion}
-		r.result.Revisions = r.performer.Ledger.Revise(r.part().Expectations, r.Flow(), held, found, names)
-		r.result.Revisions = append(r.result.Revisions, r.reviseRows(found)...)
-	}
+	names := &oracle.Names{Next: r.part().LastIDs.Assertion}
+	r.result.Revisions = append(r.performer.Ledger.Revise(r.part().Expectations, r.Flow(), held, found, names), r.reviseRows(found)...)
 	return len(r.result.Revisions) > 0
 }
 
@@ -186,6 +209,25 @@ var bases = map[string]string{
 	string(model.Written):  "written by someone",
 }
 
+// asRenamed makes one finding of a write that is missing and the one that came in its place.
+func (r *Run) asRenamed(found findings) findings {
+	for _, revision := range r.result.Revisions {
+		at := r.part().AssertionIndex(revision.ID)
+		if at < 0 || revision.Now == nil || revision.Now.Operation == r.part().Assertions[at].Operation {
+			continue
+		}
+		isStray := func(f model.Finding) bool { return f.Assertion == "" && f.Call == revision.Now.Operation.String() }
+		if stray := slices.IndexFunc(found, isStray); stray >= 0 {
+			renamed := found[stray]
+			renamed.Assertion, renamed.Call = revision.ID, r.part().Assertions[at].Operation.String()
+			renamed.Expected, renamed.Seen = "the call", revision.Now.Operation.String()+" in its place"
+			rest := slices.DeleteFunc(slices.Clone(found), func(f model.Finding) bool { return isStray(f) || f.Assertion == revision.ID })
+			return append(findings{renamed}, rest...)
+		}
+	}
+	return found
+}
+
 func (r *Run) explainFindings(failure *report.Failure, found findings) {
 	first, flow := found[0], r.Flow()
 	failure.Findings, failure.Changed = found, "backend"
@@ -194,7 +236,8 @@ func (r *Run) explainFindings(failure *report.Failure, found findings) {
 	}
 	var ways []string
 	if r.revise(nil, found) {
-		ways = append(ways, "accept")
+		ways, found = append(ways, "accept"), r.asRenamed(found)
+		first, failure.Findings, failure.Cause = found[0], found, found.Error()
 	}
 	if first.Field != "" && first.Assertion != "" {
 		ways = append(ways, fmt.Sprintf("relax (all, or field %q) or remove %s", first.Path, first.Assertion))

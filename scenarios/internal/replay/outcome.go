@@ -66,6 +66,9 @@ func (r *Run) awaitOutcome(ctx context.Context, step *format.Step, l *locator) e
 	if timedOut := (*perform.TimedOut)(nil); unmet != nil && errors.As(err, &timedOut) {
 		return unmet
 	}
+	if err == nil && step.Outcome.Frame { // a page may ignore input until then. One that now does without the frame is as good
+		r.session.AwaitFrames(ctx, r.performer.LastAction(), min(grace, r.Timeout), r.Timeout)
+	}
 	return err
 }
 
@@ -88,7 +91,7 @@ func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatc
 		return nil
 	case !l.reachedState(ctx):
 		return &mismatch{what: l.element.String(), expected: want.State, seen: l.state}
-	case want.Page == nil:
+	case want.Page == nil || step.Send != nil:
 		return nil
 	case seen.Loaded && seen.Status >= http.StatusBadRequest && seen.Status != want.Status:
 		status := fmt.Sprint("status ", max(want.Status, http.StatusOK))
@@ -96,7 +99,7 @@ func (r *Run) unmet(ctx context.Context, step *format.Step, l *locator) *mismatc
 	case seen.Loaded && seen.Page == nil:
 		return &mismatch{what: "loading " + address, expected: "a page", seen: "a network error", backend: true}
 	case !oracle.IsAt(*want.Page, p.Flow(), address):
-		if l.followMovedLink(ctx, address, seen.Page) {
+		if r.isPastOptional(step, address) || l.followMovedLink(ctx, address, seen.Page) {
 			return nil
 		}
 		return &mismatch{what: "the page", expected: "to be at " + want.Page.Path, seen: address}

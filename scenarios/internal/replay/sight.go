@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,7 +30,7 @@ type seeing struct {
 // knownPage is what the part under way is held to. A setup's page, with its flaws, is still open when the next part begins.
 func (r *Run) knownPage() format.Page {
 	page := *r.part().Page
-	for _, setup := range r.parts[:r.at] {
+	for _, setup := range slices.Concat(append(slices.Collect(maps.Values(r.usersSetups)), r.parts[:r.at])...) {
 		if setup.Page != nil {
 			page.Flaws = slices.Concat(page.Flaws, setup.Page.Flaws)
 		}

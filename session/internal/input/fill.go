@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +54,8 @@ type Filled struct {
 	Option *fingerprint.Option
 	// Text is set for a field that holds text, which a page may yet wipe.
 	Text bool
+	// OnlyClicked is set where a click changed the page, and left the field read-only.
+	OnlyClicked bool
 }
 
 // Fill puts a value into any control, by the method that the element calls for, and reads it back.
@@ -66,9 +69,11 @@ func (n Element) Fill(ctx context.Context, entry Entry) (Filled, error) {
 		return Filled{}, fmt.Errorf("%s takes one value, not a list", state.Description)
 	}
 	if state.ReadOnly && state.Method != "dropdown" && state.Method != "plain" {
-		return Filled{}, wait.For("it is read-only; if it opens a list or a calendar, click it and then the choice")
+		if err := f.unlock(ctx); err != nil {
+			return f.Filled, err
+		}
 	}
-	switch state.Method {
+	switch f.state.Method {
 	case "text", "rich", "editor":
 		err = f.text(ctx, entry.Values[0])
 	case "filter":
@@ -97,7 +102,39 @@ type filling struct {
 	Element
 	Entry
 	Filled
-	state fieldState
+	state     fieldState
+	clicked   bool
+	focusedAt int64 // what was sent before was the doing of the field that lost the focus
+}
+
+// wake clicks into the field, as a person does before typing. Some fields wait for that.
+func (f *filling) wake(ctx context.Context) (err error) {
+	f.clicked, err = f.Click(ctx, Press{})
+	return err
+}
+
+// unlock clicks a read-only text field, and waits for it to take input.
+func (f *filling) unlock(ctx context.Context) error {
+	if !slices.Contains([]string{"text", "rich", "editor", ""}, f.state.Method) {
+		return wait.For("it is read-only")
+	}
+	began := wait.Mark()
+	if err := f.wake(ctx); err != nil {
+		return err
+	}
+	after, _ := f.readBack(ctx, f.Timeout, func(state fieldState) bool { return !state.ReadOnly })
+	didMore := !f.World.Answers() || f.driver.writes.WroteSince(began)
+	if !after.ReadOnly && (after.Description != "" || !didMore) {
+		if f.state = after; after.Description == "" {
+			return page.ErrGone // the page has drawn it anew for editing
+		}
+		return nil
+	}
+	if f.Reached = didMore || after.Changes > f.state.Changes; f.Reached {
+		f.OnlyClicked = true
+		return errors.New("it is read-only, so it was only clicked; if that opened a list or a calendar, click the choice")
+	}
+	return errors.New("it is read-only, also after a click")
 }
 
 // readBack waits until the field is as wanted, and returns its last state. A field that has gone, or
@@ -141,8 +178,14 @@ func (f *filling) text(ctx context.Context, value string) error {
 		return state.Value
 	}
 	took := func(state fieldState) bool { return f.state.Method == "editor" || showsValue(shown(state), value) }
-	for began := wait.Mark(); ; {
-		if err := f.enter(ctx, value, split); err != nil {
+	for {
+		err := f.enter(ctx, value, split)
+		if wait.Is(err, wait.Unfocusable) && !f.clicked && f.wake(ctx) == nil {
+			if err = f.retry(ctx, f.Timeout, func() error { return f.enter(ctx, value, split) }); wait.Is(err, wait.Unfocusable) {
+				return errors.New(err.Error()) // or it would be clicked again
+			}
+		}
+		if err != nil {
 			return err
 		}
 		after, ok := f.readBack(ctx, readBackLimit, took)
@@ -153,8 +196,9 @@ func (f *filling) text(ctx context.Context, value string) error {
 				f.Shown = shown(after)
 			}
 			return nil
-		case value != "" && (after.Additions > f.state.Additions || f.driver.writes.WroteSince(began)):
+		case value != "" && (after.Additions > f.state.Additions || f.driver.writes.WroteSince(f.focusedAt)):
 			return nil // the page has reacted, so it used the value or wiped it; typing it again is not for us to decide
+		case f.Filled.Keys && value != "" && !f.clicked && f.wake(ctx) == nil:
 		case f.Filled.Keys || value == "":
 			return fmt.Errorf("the field did not take the value, and shows %q", shown(after))
 		}
@@ -169,6 +213,7 @@ func (f *filling) enter(ctx context.Context, value string, split bool) error {
 		return err
 	}
 	f.Before([]string{value})
+	f.focusedAt = cmp.Or(f.focusedAt, wait.Mark())
 	hasText := f.state.Value != "" || !plain
 	if value == "" && !hasText {
 		f.Reached = true // nothing to do, and so done

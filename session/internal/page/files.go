@@ -77,3 +77,9 @@ func (c *Context) DownloadProgress(e *browser.EventDownloadProgress) bool {
 	delete(c.downloads, e.GUID)
 	return ours
 }
+
+// AsksForFile reports whether a chooser has yet to be answered.
+func (t *Tab) AsksForFile() bool {
+	defer t.pages.lock()()
+	return t.chooser != nil
+}

@@ -131,7 +131,8 @@ func (t *Target) Arrived(e *page.EventFrameNavigated) *Tab {
 	f := t.frame(e.Frame.ID, e.Frame.ParentID)
 	f.url = cmp.Or(e.Frame.UnreachableURL, e.Frame.URL+e.Frame.URLFragment)
 	c.dropChildren(f)
-	c.uninstall(storageScript + e.Frame.SecurityOrigin)
+	delete(t.user.seeds, t.user.seedName(e.Frame.SecurityOrigin))
+	c.uninstall(t.user.seedName(e.Frame.SecurityOrigin))
 	tab := t.tabOf(f.id)
 	if tab != nil {
 		tab.crashed, tab.chooser = false, nil
@@ -161,4 +162,35 @@ func (c *Context) AwaitLoad(ctx context.Context, timeout time.Duration) error {
 		}
 	}
 	return nil
+}
+
+// FrameStarted takes the start of an inner frame's navigation.
+func (t *Target) FrameStarted(e *page.EventFrameStartedNavigating) {
+	defer t.pages.change()()
+	f := t.pages.frames[e.FrameID]
+	if f != nil && strings.HasPrefix(e.URL, "http") && !strings.Contains(strings.ToLower(string(e.NavigationType)), "samedocument") {
+		f.loads = wait.Mark()
+		t.pages.log(Event{Kind: FrameLoads, Tab: f.tab, URL: e.URL})
+	}
+}
+
+// FrameStopped takes the end of an inner frame's loading.
+func (t *Target) FrameStopped(id proto.FrameID) {
+	defer t.pages.change()()
+	if f := t.pages.frames[id]; f != nil {
+		f.loads = 0
+	}
+}
+
+// AwaitFrames waits for the current tab's inner frames that began to load after a Mark. A dialog ends the wait.
+func (c *Context) AwaitFrames(ctx context.Context, since int64, limit time.Duration) {
+	c.Until(ctx, limit, func() bool {
+		defer c.lock()()
+		for _, f := range c.frames {
+			if f.tab == c.current && f.loads > since {
+				return c.current.obstacle() != nil
+			}
+		}
+		return true
+	})
 }

@@ -22,12 +22,14 @@ type Target struct {
 	id       target.ID
 	kind     string
 	pages    *Context
+	user     *User
 	tab      *Tab                    // nil for a shared or service worker
 	standing map[string]*cdp.Pending // the replies that name its standing scripts
 }
 
 // frame is a document's place in a tab.
 type frame struct {
+	loads    int64 // when an inner frame's load began, or 0 while it has none
 	id       proto.FrameID
 	tab      *Tab
 	parent   *frame
@@ -51,8 +53,10 @@ func AutoAttach(wire cdp.Session, types ...string) {
 func (c *Context) Attach(wire cdp.Session, parent *Target, info *target.Info) (t *Target, opened *Tab) {
 	defer c.change()()
 	t = &Target{Wire: wire, id: info.TargetID, kind: info.Type, pages: c, standing: map[string]*cdp.Pending{}}
-	if parent != nil {
-		t.tab = parent.tab
+	if at := slices.IndexFunc(c.users, func(u *User) bool { return u.ID == info.BrowserContextID }); parent != nil {
+		t.tab, t.user = parent.tab, parent.user
+	} else {
+		t.user = c.users[max(at, 0)]
 	}
 	c.targets[t] = true
 	switch t.kind {
@@ -103,8 +107,10 @@ func (t *Target) setUp() {
 	t.prepareOwnWorld()
 	cdp.Send(wire, runtime.AddBinding, runtime.AddBindingParams{Name: bindingName, ExecutionContextName: worldName})
 	t.install("", worldSource(c.TestIDAttribute))
-	for name, source := range c.standing {
-		t.install(name, source)
+	for _, scripts := range []map[string]string{c.standing, t.user.seeds} {
+		for name, source := range scripts {
+			t.install(name, source)
+		}
 	}
 	t.interceptChoosers()
 	t.emulate()

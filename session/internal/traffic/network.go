@@ -20,6 +20,7 @@ import (
 // Source is the target that an event came from.
 type Source struct {
 	Wire          cdp.Session
+	User          string
 	ServiceWorker bool
 }
 
@@ -54,14 +55,13 @@ func (l *Log) Sent(from Source, e *Event) {
 		// A worker's own script has no loader, and its end is told to the worker.
 		if (e.Type == "Script" || e.Type == "Stylesheet") && e.Loader != "" {
 			defer l.lock()()
-			l.code[e.ID] = wait.Mark()
+			l.code[e.ID] = code{wait.Mark(), r.URL}
 		}
 		return
 	}
 	stack := e.Initiator.Stack
 	r.Timer = timerOf(stack)
 	l.NoteCredentials(e.Request.Headers)
-	origin, _ := model.SplitURL(nil, r.URL)
 	credentials := credentialHeaders(e.Request.Headers)
 	defer l.change()()
 	switch known := l.open[e.ID]; {
@@ -72,8 +72,8 @@ func (l *Log) Sent(from Source, e *Event) {
 		known.followed = false
 		l.touch(known)
 	case known == nil:
-		for name, value := range credentials {
-			l.lastSent[originHeader{origin, name}] = value
+		if r.Kind == model.Fetch {
+			maps.Copy(l.manners(from.User, r.URL).credentials, credentials)
 		}
 		l.add(r)
 		if e.Request.HasPostData && (r.RequestLost || strings.HasPrefix(r.RequestType, "multipart/")) {
@@ -117,6 +117,9 @@ func (l *Log) Answered(from Source, e *Event) {
 		}
 		if r.Status == http.StatusCreated || r.Status == http.StatusAccepted {
 			r.Location = header(answer.Headers, "location")
+		}
+		if r.Kind == model.Fetch {
+			l.manners(from.User, r.URL).takesCookies = header(answer.Headers, "access-control-allow-credentials") == "true"
 		}
 		r.Next, _, _ = strings.Cut(cmp.Or(header(answer.Headers, "x-action-redirect"), header(answer.Headers, "hx-redirect")), ";")
 		r.GRPCStatus = header(answer.Headers, "grpc-status")

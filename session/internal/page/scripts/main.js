@@ -5,7 +5,7 @@ const api = {
   aim, alerts, arm, awaitTimers, choose, focus, frameCover, inventory, optionsOf, placedTexts, query, scroll,
   setValue, settle, sight, snapshot, sweep, tookDrag,
   watch, unwatch, startCapture, stopCapture, nextFrame, nextBox,
-  isDormant, lateTimers, leaveFilter, searchOf, seedStorage, showsBeside,
+  isBesideControl, restingPoint, isDormant, lateTimers, leaveFilter, searchOf, seedStorage, showsBeside,
   segments: (id) => segmentsOf(elementOf(id)),
   disarm: () => (armed = null),
   survey: (wanted, id) => survey(wanted, id ? elementOf(id) : null),
@@ -35,29 +35,22 @@ const api = {
       Boolean(form && /** @type {HTMLButtonElement} */ (el).type === 'submit' && (form.hasAttribute('action') || form.hasAttribute('method')));
     return { age: performance.now(), native };
   },
-  /** Sends a request. Bodies are in Base64, and a text's is in UTF-8 whatever it came in. */
-  read: async (method, url, headers, sent) => {
-    const body = sent ? Uint8Array.from(atob(sent), (byte) => byte.charCodeAt(0)) : null;
-    const response = await fetch(url, { method, headers, body, credentials: 'include', cache: 'no-store' })
-      .catch(() => fetch(url, { method, headers, body, cache: 'no-store' })); // an API that is open to all takes no cookies
-    const type = response.headers.get('content-type') ?? '';
-    const charset = /charset="?([\w-]+)/i.exec(type)?.[1];
-    const bytes = await response.arrayBuffer();
-    const reader = new FileReader();
-    reader.readAsDataURL(new Blob([charset && !/^(utf-?8|binary)$/i.test(charset) ? new TextDecoder(charset).decode(bytes) : bytes]));
-    await new Promise((resolve) => (reader.onloadend = resolve));
-    return { status: response.status, type, redirected: response.redirected ? response.url : '', body: String(reader.result).split(',')[1] };
-  },
+  read: readAgain,
+  send: sendOnce,
+  dumpStorage,
 };
 
 /** @type {any} */ (globalThis).edgepilot = {
-  /** @param {string} name @param {unknown[]} args */
-  async call(name, args) {
+  /** @param {string} name @param {unknown[]} args @param {typeof answers} told */
+  async call(name, args, told = {}) {
     memos = new Map();
+    takeAnswers(told);
     watchRoot(document);
     changeWanted = true;
     try {
-      return JSON.stringify({ value: await api[name](...args) });
+      const value = api[name](...args);
+      const ask = LOOKS.has(name) && unsure.size ? [...unsure.values()].map(idOf) : undefined;
+      return JSON.stringify({ ask, value: await value });
     } catch (error) {
       return JSON.stringify(error instanceof Gone ? { gone: true } : { error: error instanceof Error ? error.message : String(error) });
     } finally {
