@@ -157,3 +157,31 @@ func TestADeletedRecordsOwnPageIsGone(t *testing.T) {
 		}
 	}
 }
+
+func TestAStateThatSpillsOverFailsALearnedRun(t *testing.T) {
+	run := func(says string, sole bool, states ...any) *story {
+		const list = `[{"id":7001,"state":%q},{"id":7002,"state":%q},{"id":7003,"state":%q}]`
+		s := newStory()
+		s.Sole = sole
+		s.call("GET /notes", "", 200, fmt.Sprintf(list, "Pending", "Pending", "Pending"))
+		s.chooses(model.Choice{Says: says}).call("POST /notes/7001", `{}`, 200, `{"ok":true}`)
+		s.call("GET /notes", "", 200, fmt.Sprintf(list, states...))
+		return s
+	}
+	const old, is = "Pending", "Approved"
+	for name, c := range map[string]struct {
+		recorded, later *story
+		fails           bool
+	}{
+		"all follow":            {run("Approve", false, is, old, old), run("Approve", true, is, is, is), true},
+		"it is lost":            {run("Approve", false, is, old, old), run("Approve", false, old, old, old), true},
+		"a colleague takes one": {run("Approve", false, is, old, old), run("Approve", true, is, is, old), false},
+		"other runs write":      {run("Approve", false, is, old, old), run("Approve", false, is, is, is), false},
+		"it was meant for all":  {run("Approve", false, is, is, is), run("Approve", true, is, is, is), false},
+		"a job ends by itself":  {run("Pin", false, is, old, old), run("Pin", true, old, old, old), false},
+	} {
+		if findings := c.later.check(c.recorded.infer()); (findings != nil) != c.fails {
+			t.Errorf("%s: %v\n%s", name, findings, descriptions(c.recorded.infer()))
+		}
+	}
+}

@@ -212,6 +212,8 @@ type Effect struct {
 	// Adds is set where its list gets longer, and Gone where the record is no longer there.
 	Adds bool `json:"adds,omitempty"`
 	Gone bool `json:"gone,omitempty"`
+	// Alone is set where other records kept the state that this one left.
+	Alone bool `json:"alone,omitempty"`
 	// Has are the values that the record has gained.
 	Has []Check `json:"has,omitempty"`
 }

@@ -13,6 +13,8 @@ type Flow struct {
 	Unique string
 	// DaysLater is the number of days since the recording.
 	DaysLater int
+	// Sole is set for a run of a learned scenario beside which no other is known to write.
+	Sole bool
 	// Scrub, if set, takes secrets out of a text. A value that it changes is never kept in an assertion.
 	Scrub func(string) string `json:"-"`
 }

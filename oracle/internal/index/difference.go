@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -299,6 +300,7 @@ func (d difference) effect(record *model.Check) (model.Effect, bool) {
 	}
 	if len(was.spans) > 0 && len(e.Has) == 0 && (record == nil || asksTheSame(d.before, d.after) || now.inItems) {
 		e.Has = d.changes(now, was)
+		e.Alone = now.inItems && slices.ContainsFunc(e.Has, func(fact model.Check) bool { return now.others(fact.Path, fact.Was) > 0 })
 	}
 	if d.after.Key == d.w.Call.Key && d.after.Landing() == "" && d.after.Format == codec.Data {
 		if !now.inItems {
@@ -361,7 +363,7 @@ func (d difference) changes(now, was scope) (facts []model.Check) {
 		}
 		for leaf := range s.leaves {
 			// A longer phrase may tell an age, and on a whole page only a labelled word is a field.
-			isState := value.IsWords(leaf.Text) && len(strings.Fields(leaf.Text)) <= 2 && !value.IsPassing(leaf.Text) && !value.Drifts(leaf.Key)
+			isState := value.IsWords(leaf.Text) && len(strings.Fields(leaf.Text)) <= 2 && !value.Drifts(leaf.Key)
 			isField := leaf.Kind == codec.Datum || (leaf.Kind == codec.Said && (s.inItems || leaf.Key != ""))
 			if isState && isField && !known[[2]string{leaf.Place, leaf.Text}] && !d.IsSecret(leaf.Place+leaf.Text) &&
 				d.Portable(leaf.Text) == leaf.Text {
@@ -373,12 +375,30 @@ func (d difference) changes(now, was scope) (facts []model.Check) {
 	went := states(was, now)
 	for _, came := range states(now, was) {
 		at := slices.IndexFunc(went, func(leaf codec.Leaf) bool { return leaf.Place == came.Place })
-		if at >= 0 && len(facts) < most {
+		// A state that is on its way may end by itself, unless the write asked for the new one.
+		if at >= 0 && len(facts) < most && !value.IsPassing(came.Text) && (!value.IsPassing(went[at].Text) || d.asksFor(came.Text)) {
 			facts = append(facts, model.Check{Path: came.Place, Value: value.Literal(came.Text), Was: went[at].Text})
 			went = slices.Delete(went, at, at+1)
 		}
 	}
 	return facts
+}
+
+// asksFor reports whether the write, or what was pressed for it, has the stem of a state's word: Approve for Approved.
+func (d difference) asksFor(state string) bool {
+	c := d.w.Call
+	return strings.Contains(strings.ToLower(d.Cause(c).Element.Says+c.String()+c.Body.Raw), fmt.Sprintf("%.5s", strings.ToLower(state)))
+}
+
+// others counts the other records that have a word at a place.
+func (s scope) others(place, word string) (n int) {
+	for _, at := range s.At(place) {
+		isOwn := func(span codec.Span) bool { return span.From <= at && at < span.To }
+		if s.Leaves[at].Text == word && !slices.ContainsFunc(s.spans, isOwn) {
+			n++
+		}
+	}
+	return n
 }
 
 // granted are the flags of the item with which a write is answered, such as whether a voucher applies.

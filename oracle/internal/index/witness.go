@@ -63,10 +63,20 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 			}
 			return Testimony{Expected: ix.wanted(fact, after) + " in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
 		}
+		if e.Alone && ix.Sole && len(was.spans) > 0 && asksTheSame(before, after) && spilled(fact, now, was) {
+			seen := fmt.Sprintf("every other that was %q changed too", fact.Was)
+			return Testimony{Expected: string(fact.Value) + " only in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
+		}
 		held, _ := ix.has(was, fact, before)
 		proves = proves || ix.isOwn(fact) || (before != nil && !held)
 	}
 	return Testimony{Proves: proves}
+}
+
+// spilled reports whether all other records went from the old state to the new one too. A colleague would change only some.
+func spilled(fact model.Check, now, was scope) bool {
+	state, waiting := value.Recorded(fact), was.others(fact.Path, fact.Was)
+	return waiting > 0 && now.others(fact.Path, fact.Was) == 0 && now.others(fact.Path, state) == was.others(fact.Path, state)+waiting
 }
 
 // isFullPage reports whether a list is as long as before, at a length at which lists are cut into pages.

@@ -59,6 +59,8 @@ type Performer struct {
 	See func(context.Context, *format.Step, session.Node) error
 	// DaysLater is the number of days since the recording.
 	DaysLater int
+	// Sole is as in a Flow.
+	Sole bool
 	// Recalled, if set, is the page's text as it was, which a check of that looks at.
 	Recalled string
 	// Earlier is the traffic of sessions that this one has replaced.
@@ -113,6 +115,7 @@ func (p *Performer) Flow() *model.Flow {
 	defer p.mu.Unlock()
 	flow := &model.Flow{
 		Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Scrub,
+		Sole: p.Sole,
 	}
 	if p.Session == nil {
 		return flow

@@ -179,7 +179,7 @@ func (r *Run) newPerformer() *perform.Performer {
 
 func (r *Run) beginPart(ctx context.Context) error {
 	part, p := r.part(), r.newPerformer()
-	p.See = r.see
+	p.See, p.Sole = r.see, part.Learned && !r.InCompany
 	if recorded, err := time.Parse(time.DateOnly, part.Recorded); err == nil {
 		p.DaysLater = int(time.Since(recorded).Hours() / 24)
 	}
