@@ -29,7 +29,7 @@ const BeforeWrite session.Moment = "write"
 
 // Shared is what lasts through a run's setups and its own scenario.
 type Shared struct {
-	Heal, Learn, Keep, NoReadBack bool
+	Heal, Learn, Keep, NoReadBack, InCompany bool
 
 	Plan       plan.Plan
 	Guard      *guard.Guard
