@@ -17,8 +17,6 @@ type Testimony struct {
 	Expected, Seen, Place string
 	// Proves is set where it is, and would not have been without the write.
 	Proves bool
-	// Alike is how many other records took the same turn, where the answer before can tell.
-	Alike *int
 }
 
 // Testify holds an answer against an effect.
@@ -54,7 +52,6 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 		}
 		proves = true
 	}
-	var alike *int
 	for _, fact := range e.Has {
 		if isSilent(fact) {
 			continue
@@ -66,26 +63,20 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 			}
 			return Testimony{Expected: ix.wanted(fact, after) + " in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
 		}
+		if e.Alone && ix.Sole && len(was.spans) > 0 && asksTheSame(before, after) && spilled(fact, now, was) {
+			seen := fmt.Sprintf("every other that was %q changed too", fact.Was)
+			return Testimony{Expected: string(fact.Value) + " only in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
+		}
 		held, _ := ix.has(was, fact, before)
 		proves = proves || ix.isOwn(fact) || (before != nil && !held)
-		if fact.Was != "" && now.inItems && before != nil && asksTheSame(before, after) && !ix.InCompany {
-			if alike = new(turned(fact, before, after) - len(now.spans)); e.Alone && *alike > 0 {
-				seen := fmt.Sprintf("%d more that turned from %q to %s", *alike, fact.Was, fact.Value)
-				return Testimony{Expected: "no other than " + record + " to change", Seen: seen, Place: fact.Path}
-			}
-		}
 	}
-	return Testimony{Proves: proves, Alike: alike}
+	return Testimony{Proves: proves}
 }
 
-// turned counts the records that have left a fact's old state for its new one.
-func turned(fact model.Check, before, after *call.Call) int {
-	having := func(c *call.Call, state string) int {
-		doc := c.Document()
-		return len(slices.DeleteFunc(slices.Clone(doc.At(fact.Path)), func(at int32) bool { return doc.Leaves[at].Text != state }))
-	}
-	now := value.Recorded(fact)
-	return min(having(after, now)-having(before, now), having(before, fact.Was)-having(after, fact.Was))
+// spilled reports whether all other records went from the old state to the new one too. A colleague would change only some.
+func spilled(fact model.Check, now, was scope) bool {
+	state, waiting := value.Recorded(fact), was.others(fact.Path, fact.Was)
+	return waiting > 0 && now.others(fact.Path, fact.Was) == 0 && now.others(fact.Path, state) == was.others(fact.Path, state)+waiting
 }
 
 // isFullPage reports whether a list is as long as before, at a length at which lists are cut into pages.

@@ -57,10 +57,10 @@ type Performer struct {
 	PlaySetup func(ctx context.Context, name string) error
 	// See is called before an action's input is sent, and after an expectation has held.
 	See func(context.Context, *format.Step, session.Node) error
-	// InCompany is set where other runs write to the backend meanwhile.
-	InCompany bool
 	// DaysLater is the number of days since the recording.
 	DaysLater int
+	// Sole is as in a Flow.
+	Sole bool
 	// Recalled, if set, is the page's text as it was, which a check of that looks at.
 	Recalled string
 	// Earlier is the traffic of sessions that this one has replaced.
@@ -115,7 +115,7 @@ func (p *Performer) Flow() *model.Flow {
 	defer p.mu.Unlock()
 	flow := &model.Flow{
 		Origins: p.Scope.Origins, Steps: slices.Clone(p.steps), Exchanges: p.Earlier, DaysLater: p.DaysLater, Scrub: p.Vault.Scrub,
-		InCompany: p.InCompany,
+		Sole: p.Sole,
 	}
 	if p.Session == nil {
 		return flow

@@ -24,7 +24,7 @@ type playing struct {
 
 func (r *Run) newPerformer() *perform.Performer {
 	p := &perform.Performer{Scope: r.scope, Vault: r.Vault, Ledger: &oracle.Ledger{}, Timeout: r.Timeout, Upload: r.Upload}
-	p.Databases, p.InCompany, p.PlaySetup = r.Databases, r.InCompany, r.playUsersSetup
+	p.Databases, p.PlaySetup = r.Databases, r.playUsersSetup
 	p.Use(r.session)
 	return p
 }
@@ -38,7 +38,7 @@ func (r *Run) beginPart(ctx context.Context) (err error) {
 		s.DaysLater = int(time.Since(recorded).Hours() / 24)
 	}
 	r.now = &playing{Checker: &verify.Checker{Stage: s}}
-	s.See = r.now.LookAtPage
+	s.See, s.Sole = r.now.LookAtPage, s.Part.Learned && !r.InCompany
 	s.Moves, err = r.moveOrigins(ctx, s.Part)
 	r.takeUp(s)
 	return cmp.Or(err, r.now.WatchRows(ctx))

@@ -45,7 +45,7 @@ func New(name string, options Options) (*Run, error) {
 		return nil, err
 	}
 	r := &Run{Options: options, position: position{parts: planned.Parts}}
-	r.shared = &stage.Shared{Plan: planned, Heal: r.Heal, Learn: r.Learn, Keep: r.Keep, NoReadBack: r.NoReadBack}
+	r.shared = &stage.Shared{Plan: planned, Heal: r.Heal, Learn: r.Learn, Keep: r.Keep, NoReadBack: r.NoReadBack, InCompany: r.InCompany}
 	r.scope = &format.Scope{Vars: map[string]string{}, Secret: r.Vault.Value, Now: time.Now()}
 	r.scope.Answer = func(_, _ string) (string, bool) { return "", false }
 	if rows := r.Main().Rows; r.Row < len(rows) {
