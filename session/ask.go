@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"fmt"
 	"mime"
 	"net/http"
@@ -9,7 +10,6 @@ import (
 
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
-	"edgepilot/session/internal/wait"
 )
 
 // Requests of our own are sent by a page, so that they have its cookies, its origin and its way to the server. The guard lets them pass.
@@ -80,7 +80,7 @@ func (s *Session) onEmptyPage(ctx context.Context, origin string, work func() er
 	}
 	err := s.Route(ctx, empty)
 	if err == nil {
-		err = s.pages.Navigate(ctx, address, wait.CallLimit)
+		err = s.pages.Navigate(ctx, address, times.Call)
 	}
 	if _, lasting := s.Unroute(ctx, address); err == nil && lasting == nil {
 		return work()

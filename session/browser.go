@@ -4,6 +4,7 @@ package session
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"fmt"
 	"net/url"
 	"os"
@@ -73,7 +74,7 @@ func (b *Browser) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, wait.LoadLimit)
+	ctx, cancel := context.WithTimeout(ctx, times.Load)
 	defer cancel()
 	var wire cdp.Transport
 	if address == "" {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,8 +10,6 @@ import (
 	"net/url"
 	"path"
 	"strings"
-
-	"edgepilot/session/internal/wait"
 )
 
 // discover turns a browser's http address into its WebSocket address.
@@ -18,7 +17,7 @@ func discover(ctx context.Context, endpoint string) (string, error) {
 	if strings.HasPrefix(endpoint, "ws") {
 		return endpoint, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, wait.CallLimit)
+	ctx, cancel := context.WithTimeout(ctx, times.Call)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint, nil)
 	if err != nil {

@@ -148,7 +148,7 @@ func TestLingeringEndsOnlyWhenThePageCanDoNoMore(t *testing.T) {
 		v := open(t, `<button>Go</button><script>const done = () => (document.title = 'done'); onclick = () => { `+later+` }</script>`, nil)
 		v.click("text=Go")
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		v.Linger(ctx, time.Hour)
+		_ = v.Await(ctx, Dormant, 0, time.Hour)
 		if title, err := v.Title(ctx); title != "done" {
 			t.Errorf("after %s the title is %q (%v)", later, title, err)
 		}

@@ -29,9 +29,6 @@ func (s *Session) Photograph(ctx context.Context, step string, node Node) {
 	s.album.Take(ctx, step, Mark(), node.node)
 }
 
-// Rest says that the page is left alone for now, so that the next step's picture can be taken at no cost.
-func (s *Session) Rest() { s.album.Rest() }
-
 // Pictures returns those kept since a Mark. Secret fields, and texts that isSecret knows, are painted over.
 func (s *Session) Pictures(since int64, isSecret func(string) bool) (pictures []Picture) {
 	painted := map[*page.Shot][]byte{}

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"maps"
 	"time"
@@ -53,7 +54,7 @@ type Session struct {
 func (b *Browser) NewSession(
 	ctx context.Context, environment Environment, storage *StorageState, onCredential func(string),
 ) (*Session, error) {
-	ctx, cancel := context.WithTimeout(ctx, wait.LoadLimit)
+	ctx, cancel := context.WithTimeout(ctx, times.Load)
 	defer cancel()
 	life, end := context.WithCancelCause(b.workers.Life)
 	s := &Session{Environment: environment, browser: b, storage: storage, end: end, signal: &wait.Signal{Life: life}}
@@ -120,7 +121,7 @@ func (s *Session) completeEnvironment(ctx context.Context, tab *Tab) (err error)
 
 // Pretend puts a setting in force. It is for a session that has not opened a page yet.
 func (s *Session) Pretend(ctx context.Context, setting Setting) error {
-	ctx, cancel := context.WithTimeout(ctx, wait.CallLimit)
+	ctx, cancel := context.WithTimeout(ctx, times.Call)
 	defer cancel()
 	return s.pages.Pretend(ctx, setting)
 }

@@ -2,11 +2,11 @@ package session
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"net/url"
 
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/traffic"
-	"edgepilot/session/internal/wait"
 )
 
 // Exchanges returns the session's calls and page loads as they are now, without those that the guard is holding.
@@ -33,7 +33,7 @@ func (s *Session) HoldReads(holds bool) { s.traffic.HoldReads(holds) }
 func (s *Session) Fence(left func(address string) bool) { s.traffic.Fence(left) }
 
 func (s *Session) updateGate(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, wait.CallLimit)
+	ctx, cancel := context.WithTimeout(ctx, times.Call)
 	defer cancel()
 	return s.browser.gate.Update(s.traffic).Wait(ctx, nil)
 }

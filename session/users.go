@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"slices"
 
 	"github.com/chromedp/cdproto/browser"
@@ -10,7 +11,6 @@ import (
 
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/page"
-	"edgepilot/session/internal/wait"
 )
 
 // A session's users share its traffic, events and guard, and nothing that a page can see.
@@ -33,7 +33,7 @@ func (s *Session) Become(name string) bool {
 // StartUser gives a user a clean browser context with one blank tab, in place of any that they had, and goes on there.
 // The first user's starts from the session's storage state.
 func (s *Session) StartUser(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, wait.LoadLimit)
+	ctx, cancel := context.WithTimeout(ctx, times.Load)
 	defer cancel()
 	b := s.browser
 	params := target.CreateBrowserContextParams{DisposeOnDetach: new(true), ProxyServer: b.options.Proxy}
@@ -65,7 +65,7 @@ func (s *Session) StartUser(ctx context.Context, name string) error {
 }
 
 func (s *Session) dispose(user *page.User) {
-	ctx, cancel := context.WithTimeout(s.browser.workers.Life, wait.CallLimit)
+	ctx, cancel := context.WithTimeout(s.browser.workers.Life, times.Call)
 	defer cancel()
 	// One that has gone with its browser needs no more.
 	_, _ = cdp.Call(ctx, s.browser.root, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: user.ID})
@@ -85,7 +85,7 @@ func (s *Session) Restore(ctx context.Context, state *StorageState) error {
 
 // Stored returns the current user's cookies, and the storage of the current page's origin. With whole, that includes IndexedDB.
 func (s *Session) Stored(ctx context.Context, whole bool) (*StorageState, error) {
-	ctx, cancel := context.WithTimeout(ctx, wait.CallLimit)
+	ctx, cancel := context.WithTimeout(ctx, times.Call)
 	defer cancel()
 	return s.pages.Stored(ctx, whole)
 }

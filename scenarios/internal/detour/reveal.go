@@ -100,7 +100,7 @@ func (e *Explorer) revealAmong(ctx context.Context, sought Sought, since session
 			continue
 		}
 		*step.Target = step.Target.InRowOf(sought.Print)
-		e.Session.Drain(ctx, began, time.Until(e.Deadline), time.Until(e.Deadline))
+		_ = e.Session.Await(ctx, session.Answered, began, time.Until(e.Deadline))
 		found, ok := e.shows(ctx, within, moment)
 		if !ok && depth < maxDepth {
 			found, ok = e.revealAmong(ctx, within, moment, depth+1, left)

@@ -2,11 +2,11 @@ package perform
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"edgepilot/fingerprint"
@@ -19,9 +19,6 @@ import (
 
 // maxRefills bounds how often a value that the page wiped is entered again.
 const maxRefills = 2
-
-// debounceLimit is how long the timers that typing has set may hold up the next action.
-const debounceLimit = 700 * time.Millisecond
 
 // filledField is a text entered since the last other action.
 type filledField struct {
@@ -91,7 +88,7 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 func (p *Performer) awaitDebounce(ctx context.Context) {
 	if typedIn := p.typedIn; typedIn != (session.Node{}) {
 		p.typedIn = session.Node{}
-		typedIn.AwaitDebounce(ctx, debounceLimit)
+		typedIn.AwaitDebounce(ctx, times.Debounce)
 	}
 }
 

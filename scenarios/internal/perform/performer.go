@@ -4,6 +4,7 @@ package perform
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
@@ -249,7 +250,7 @@ type spent struct{ cause error }
 func (s spent) Error() string { return s.cause.Error() }
 
 // Wait is Session.Retry, with the wait named in its failure. A full wait goes on while the page is fetching what it may need, up to
-// session.LoadLimit: a development server compiles at the first request.
+// times.Load: a development server compiles at the first request.
 func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() error) error {
 	began := time.Now()
 	for round := 0; ; round++ {
@@ -265,7 +266,7 @@ func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() 
 		if !is {
 			return err
 		}
-		if timeout >= p.Timeout && time.Since(fetched) < timeout/2 && time.Since(began) < session.LoadLimit {
+		if timeout >= p.Timeout && time.Since(fetched) < timeout/2 && time.Since(began) < times.Load {
 			continue
 		}
 		if round > 0 || notReady.Kind == session.Loading { // which gets longer than the timeout

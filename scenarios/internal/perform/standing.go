@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
-	"time"
 
-	"edgepilot/oracle"
-	"edgepilot/oracle/model"
 	"edgepilot/session"
 )
 
@@ -117,20 +114,4 @@ func (p *Performer) RecheckAbsences(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// Linger waits until the last action, or its last write, is so long ago. One that wrote nothing when recorded may do so now.
-func (p *Performer) Linger(ctx context.Context, wait time.Duration) {
-	var last time.Time
-	for _, step := range p.Flow().Steps {
-		if step.Seq == p.LastAction() && (step.Deed != model.Loads || len(p.absences)+len(p.standing) > 0) {
-			last = step.At
-		}
-	}
-	for _, e := range p.Session.Exchanges() {
-		if e.Seq > p.LastAction() && oracle.MayWrite(e) && e.Timer == "" {
-			last = e.At
-		}
-	}
-	p.Session.Linger(ctx, time.Until(last.Add(wait)))
 }

@@ -2,12 +2,12 @@ package record
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
@@ -15,9 +15,6 @@ import (
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
 )
-
-// optionalWait is how long an optional step's element gets to appear.
-const optionalWait = time.Second
 
 // Action is a step to be done, with its elements pointed at and not yet hardened.
 type Action struct {
@@ -79,7 +76,7 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 		return Result{}, err
 	}
 	if step.Optional {
-		expanded.TimeoutMS = int(min(optionalWait, r.Timeout).Milliseconds())
+		expanded.TimeoutMS = int(min(times.Optional, r.Timeout).Milliseconds())
 	}
 	l.expanded = &expanded
 	tab := r.Session.Current()
@@ -116,7 +113,7 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 	l.noteLedOn()
 	journalErr := r.add(*step, tab)
 	if settle && step.Action != format.Expect && err == nil {
-		err = r.Settle(ctx, r.open.seq)
+		err = r.Session.Await(ctx, session.Rested, r.open.seq, r.Timeout)
 	}
 	if err == nil {
 		l.noteState(ctx)

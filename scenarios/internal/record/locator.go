@@ -2,11 +2,11 @@ package record
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle/model"
@@ -15,9 +15,6 @@ import (
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/session"
 )
-
-// wiringLimit is how long a button of a young page, to which nothing listens, gets to be wired up.
-const wiringLimit = 1200 * time.Millisecond
 
 // maxOptionValue keeps tokens and serialised records out of a scenario.
 const maxOptionValue = 40
@@ -77,7 +74,7 @@ func (l *locator) Target(ctx context.Context) (session.Node, error) {
 	}
 	if err == nil && l.step.Action == format.Click && !l.wired && l.expanded != nil {
 		var wiring session.Wiring
-		wiring, err = node.AwaitWiring(ctx, session.Unwired, wiringLimit)
+		wiring, err = node.AwaitWiring(ctx, session.Unwired, times.Wiring)
 		l.step.Listener, l.wired = string(wiring), err == nil
 	}
 	if err != nil {

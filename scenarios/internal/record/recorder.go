@@ -4,6 +4,7 @@ package record
 import (
 	"cmp"
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"math"
@@ -254,13 +255,6 @@ func (r *Recorder) Adopt(edited *format.Scenario, relaxed []Relaxed) error {
 	return r.WriteJournal()
 }
 
-// How long after the last typing, or another last action, a save waits for what that may still send.
-// Both are longer than a replay goes on, so that a replay meets no call that the recording missed.
-const (
-	debounceLimit = 700 * time.Millisecond
-	lateLimit     = 400 * time.Millisecond
-)
-
 // Finish lets pending traffic end, and says what keeps the draft from being saved.
 func (r *Recorder) Finish(ctx context.Context) error {
 	if r.Len() == 0 {
@@ -308,8 +302,8 @@ func (r *Recorder) drain(ctx context.Context) {
 	actions := slices.DeleteFunc(slices.Clone(flow.Steps), func(s model.Step) bool { return s.Deed == model.Watches })
 	if len(actions) > 0 {
 		last := actions[len(actions)-1]
-		r.Linger(ctx, lateLimit)
-		wait := map[model.Deed]time.Duration{model.Types: debounceLimit, model.Acts: lateLimit}[last.Deed]
+		r.Linger(ctx, times.Late)
+		wait := map[model.Deed]time.Duration{model.Types: times.Debounce, model.Acts: times.Late}[last.Deed]
 		_ = r.Session.Retry(ctx, wait-time.Since(last.At), func() error { // most often nothing comes
 			if !slices.ContainsFunc(r.Session.Exchanges(), func(e *model.Exchange) bool { return e.Seq > last.Seq }) {
 				return session.Waiting("no call yet")
@@ -317,11 +311,9 @@ func (r *Recorder) drain(ctx context.Context) {
 			return nil
 		})
 	}
-	if r.Session.AwaitTimers(ctx, func(t session.LateTimer) bool { return t.Direct }) {
-		r.Session.Linger(ctx, lateLimit)
-	}
+	r.RunOutTimers(ctx, func(t session.LateTimer) bool { return t.Direct }, times.Late)
 	_, r.draft.Timers = r.Session.LateTimers(ctx)
-	r.Session.Drain(ctx, flow.Steps[0].Seq, r.Timeout, perform.ReadLimit)
+	_ = r.Session.Await(ctx, session.Answered, flow.Steps[0].Seq, r.Timeout)
 	r.awaitStreams(ctx)
 	r.NotePage(ctx, r.open.id)
 	_ = r.see(ctx, &format.Step{ID: sight.End}, session.Node{})

@@ -2,9 +2,9 @@ package signin
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"net/http"
 	"slices"
-	"time"
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
@@ -56,21 +56,19 @@ func (s Sight) Carries(ended Sight) bool {
 	return s.Place == ended.Place && s.Asks == ended.Asks && (s.Holds >= ended.Holds || (!s.Asks && !s.Refused))
 }
 
-// lookLimit is how long a page that has come to rest gets to look as wanted.
-const lookLimit = time.Second
-
 // Enter gives the current user, who has opened no page yet, a state. It opens its page, and reports whether that looks as wanted.
 func Enter(
 	ctx context.Context, p *perform.Performer, setup *format.Scenario, state *State, wanted func(Sight) bool,
 ) (sight Sight, ok bool) {
 	s, began := p.Session, session.Mark()
-	if s.Restore(ctx, state.Storage) != nil || s.Navigate(ctx, state.URL, p.Timeout) != nil || p.Settle(ctx, began) != nil {
+	if s.Restore(ctx, state.Storage) != nil || s.Navigate(ctx, state.URL, p.Timeout) != nil ||
+		s.Await(ctx, session.Rested, began, p.Timeout) != nil {
 		return sight, false
 	}
 	for name, value := range state.Vars {
 		p.Scope.Set(name, value)
 	}
-	return sight, s.Retry(ctx, lookLimit, func() error {
+	return sight, s.Retry(ctx, times.SignedIn, func() error {
 		if sight = Look(ctx, p, setup, began); !wanted(sight) {
 			return session.Waiting("it does not look signed in")
 		}

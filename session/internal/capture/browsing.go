@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"edgepilot/session/times"
 	"slices"
 	"strings"
 	"time"
@@ -58,7 +59,7 @@ func (f *Follower) Closing(tab *page.Tab) {
 // pageTraverses takes note of a page's own history.back(), which it tells of before or after Chrome does.
 func (f *Follower) pageTraverses(tab *page.Tab) {
 	unlock := f.lock()
-	mistaken := time.Since(f.moved) < page.RequestLimit
+	mistaken := time.Since(f.moved) < times.Requested
 	f.moved = time.Time{}
 	unlock()
 	if mistaken {

@@ -3,6 +3,7 @@ package capture
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -103,7 +104,7 @@ func (f *Follower) Stop(ctx context.Context) []*Gesture {
 	for _, w := range f.pages.TellAll("stopCapture") { // that reaches the pages that cannot answer now
 		_ = w.Call(ctx, nil, "stopCapture") // its answer comes after the page's last gesture
 	}
-	f.pages.Until(ctx, wait.CallLimit, func() bool {
+	f.pages.Until(ctx, times.Call, func() bool {
 		defer f.lock()()
 		return f.pending == 0
 	})
@@ -157,7 +158,7 @@ func (f *Follower) Told(from *page.World, payload string) {
 	}
 	f.addPending(1)
 	f.add(g)
-	f.pages.Workers.Start(wait.CallLimit, func(ctx context.Context) {
+	f.pages.Workers.Start(times.Call, func(ctx context.Context) {
 		defer f.addPending(-1)
 		f.complete(ctx, g, from, message.Files)
 	})

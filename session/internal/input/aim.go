@@ -3,14 +3,11 @@ package input
 import (
 	"cmp"
 	"context"
-	"time"
+	"edgepilot/session/times"
 
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/wait"
 )
-
-// verdictLimit is how long the page gets to say where input landed. One that runs no listeners never does.
-const verdictLimit = 500 * time.Millisecond
 
 // hindrance is a page's word on why an element takes no input.
 type hindrance struct {
@@ -136,7 +133,7 @@ func (a aimed) deliver(ctx context.Context, keys bool, send func() error) (reach
 	}
 	err = send()
 	var hit, told bool
-	a.driver.pages.Until(context.WithoutCancel(ctx), verdictLimit, func() bool {
+	a.driver.pages.Until(context.WithoutCancel(ctx), times.Landing, func() bool {
 		hit, told = a.driver.takeVerdict(token)
 		return told || err != nil || !a.World.Answers()
 	})

@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"math"
@@ -102,7 +103,7 @@ func (n Element) beginDrag(ctx context.Context, from, to page.Point) (data []byt
 	if err := n.World.Call(ctx, &isHTML, "tookDrag"); err != nil || !isHTML {
 		return nil, err
 	}
-	n.driver.pages.Until(ctx, wait.CallLimit, func() bool { data = n.driver.takeDrag(); return data != nil })
+	n.driver.pages.Until(ctx, times.Call, func() bool { data = n.driver.takeDrag(); return data != nil })
 	return data, nil
 }
 

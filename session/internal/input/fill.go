@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,9 +19,6 @@ import (
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/wait"
 )
-
-// readBackLimit is how long a page gets to render a value that it did not show at once.
-const readBackLimit = 300 * time.Millisecond
 
 // Entry is what to put into a field.
 type Entry struct {
@@ -188,7 +186,7 @@ func (f *filling) text(ctx context.Context, value string) error {
 		if err != nil {
 			return err
 		}
-		after, ok := f.readBack(ctx, readBackLimit, took)
+		after, ok := f.readBack(ctx, times.FieldEcho, took)
 		ignored := shown(after) == "" || shown(after) == f.state.Value
 		switch {
 		case ok || !ignored:
@@ -318,7 +316,7 @@ func (f *filling) slide(ctx context.Context, value string) error {
 			return err
 		}
 		before, moved := state.Number, false
-		if state, moved = f.readBack(ctx, readBackLimit, func(s fieldState) bool { return s.Number != before }); !moved {
+		if state, moved = f.readBack(ctx, times.FieldEcho, func(s fieldState) bool { return s.Number != before }); !moved {
 			break
 		}
 	}

@@ -2,16 +2,13 @@ package input
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"fmt"
-	"time"
 
 	"edgepilot/session/internal/wait"
 )
 
 // A text field may only filter a list, and keep nothing but what is chosen from that.
-
-// suggestLimit is how long such a field gets to list its options.
-const suggestLimit = 1500 * time.Millisecond
 
 // filter types into an input that calls itself a list box, and chooses the option of that name. A part of a name is left
 // for the next step to choose by.
@@ -19,7 +16,7 @@ func (f *filling) filter(ctx context.Context, value string) error {
 	if err := f.text(ctx, value); err != nil || value == "" {
 		return err
 	}
-	if !f.awaitOption(ctx, suggestLimit) && len(f.options(ctx)) > 0 {
+	if !f.awaitOption(ctx, times.Suggestions) && len(f.options(ctx)) > 0 {
 		return nil
 	}
 	return f.chooseTyped(ctx)
@@ -52,7 +49,7 @@ func (n Element) Commit(ctx context.Context, next Element, entry Entry, before s
 	if n.World.Call(ctx, &beside, "showsBeside", n.ID, value) != nil || beside {
 		return false, nil
 	}
-	entry.Timeout = min(entry.Timeout, 2*suggestLimit) // it has had the time since it was typed to fetch them
+	entry.Timeout = min(entry.Timeout, 2*times.Suggestions) // it has had the time since it was typed to fetch them
 	f := &filling{Element: n, Entry: entry, state: state}
 	if err = f.text(ctx, value); err == nil {
 		err = f.chooseTyped(ctx)

@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,9 +14,6 @@ import (
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/wait"
 )
-
-// anyGrace is how long a wanted option gets to appear before another may stand in.
-const anyGrace = 300 * time.Millisecond
 
 type option struct {
 	fingerprint.Option
@@ -41,7 +39,7 @@ func (f *filling) pick(ctx context.Context) (chosen []option, err error) {
 		}
 		for _, want := range f.Values {
 			found, err := pickOne(options, want)
-			waited := time.Since(started) >= min(anyGrace, f.Timeout)
+			waited := time.Since(started) >= min(times.AnyOption, f.Timeout)
 			if err != nil && waited && f.Recorded != nil {
 				if at := f.Recorded.Match(plain); at >= 0 && !options[at].Disabled {
 					found, err = options[at], f.Healing(fingerprint.RecordOption(plain, at))
@@ -180,7 +178,7 @@ func (f *filling) clickOptions(ctx context.Context) error {
 	}
 	if f.state.Method == "plain" { // nothing else says that what was clicked was an option
 		shows := func(state fieldState) bool { return strings.Contains(unmasked(state.Value), unmasked(chosen[0].Label)) }
-		if after, ok := f.readBack(ctx, readBackLimit, shows); !ok {
+		if after, ok := f.readBack(ctx, times.FieldEcho, shows); !ok {
 			f.Shown = cmp.Or(after.Value, "nothing")
 		}
 	}
@@ -198,7 +196,7 @@ func (f *filling) open(ctx context.Context) (err error) {
 		}
 	}
 	var search int
-	if len(f.Values) != 1 || f.awaitOption(ctx, anyGrace) || f.World.Call(ctx, &search, "searchOf", f.ID) != nil || search == 0 {
+	if len(f.Values) != 1 || f.awaitOption(ctx, times.AnyOption) || f.World.Call(ctx, &search, "searchOf", f.ID) != nil || search == 0 {
 		return nil
 	}
 	if f.Any || f.Recorded != nil && f.Recorded.Match(f.plainOptions(ctx)) >= 0 {

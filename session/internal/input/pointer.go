@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"time"
 
 	"github.com/chromedp/cdproto/input"
@@ -73,9 +74,6 @@ func (n Element) Hover(ctx context.Context) (reached bool, err error) {
 	return true, mouse(ctx, n.tab(), mouseEvent("mouseMoved", target.at, "none", 0, 0))
 }
 
-// coverLimit is how long a cover gets to go by itself, before the pointer is suspected of keeping it there.
-const coverLimit = 250 * time.Millisecond
-
 // covering is an element that is being waited for under a cover.
 type covering struct {
 	target      page.Node
@@ -90,7 +88,7 @@ func (n Element) outwait(ctx context.Context, cover int) {
 	if c.target != n.Node || time.Since(c.last) > time.Second {
 		*c = covering{target: n.Node, since: time.Now()}
 	}
-	due := !c.left && time.Since(c.since) > coverLimit
+	due := !c.left && time.Since(c.since) > times.Covered
 	c.last, c.left = time.Now(), c.left || due
 	n.driver.mu.Unlock()
 	if due {

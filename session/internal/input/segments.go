@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"context"
+	"edgepilot/session/times"
 	"fmt"
 	"slices"
 	"strconv"
@@ -50,7 +51,7 @@ func (f *filling) segments(ctx context.Context, value string) error {
 			if f.Reached = f.Reached || reached; err != nil {
 				return err
 			}
-			if after, holds := box.readBack(ctx, readBackLimit, holdsNumber(texts[part.Unit])); !holds && again {
+			if after, holds := box.readBack(ctx, times.FieldEcho, holdsNumber(texts[part.Unit])); !holds && again {
 				return fmt.Errorf("its %s shows %q, not %s", cmp.Or(part.Unit, "segment"), after.Value, texts[part.Unit])
 			}
 		}

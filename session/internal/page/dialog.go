@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"time"
@@ -9,7 +10,6 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"edgepilot/session/internal/cdp"
-	"edgepilot/session/internal/wait"
 )
 
 // Dialog is an open alert, confirm, prompt or beforeunload dialog. It blocks its page, so it is also
@@ -90,12 +90,12 @@ func (c *Context) Answer(ctx context.Context, dialog *Dialog, accept bool, text 
 	if text != nil {
 		params.PromptText = *text
 	}
-	ctx, cancel := context.WithTimeout(ctx, wait.CallLimit)
+	ctx, cancel := context.WithTimeout(ctx, times.Call)
 	defer cancel()
 	if _, err := cdp.Call(ctx, dialog.from.Wire, page.HandleJavaScriptDialog, params); err != nil {
 		return err
 	}
-	c.Until(ctx, wait.CallLimit, func() bool {
+	c.Until(ctx, times.Call, func() bool {
 		defer c.lock()()
 		return dialog.from.tab.dialog != dialog
 	})

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"context"
+	"edgepilot/session/times"
 	"strings"
 	"time"
 
@@ -10,14 +11,6 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"edgepilot/session/internal/wait"
-)
-
-const (
-	// RequestLimit is how long a navigation that a page asked for may take to start. One that is
-	// cancelled, or handed to another program, sends no event.
-	RequestLimit = 500 * time.Millisecond
-	// resourceLimit is how long a parsed page is given for its images and late scripts.
-	resourceLimit = 2 * time.Second
 )
 
 // load is how far a tab's navigation has come.
@@ -42,7 +35,7 @@ func (t *Tab) ExpectNavigation() {
 // ExpectsNavigation reports whether the tab's page has just asked for one.
 func (t *Tab) ExpectsNavigation() bool {
 	defer t.pages.lock()()
-	return time.Since(t.load.requested) < RequestLimit
+	return time.Since(t.load.requested) < times.Requested
 }
 
 // IsMain reports whether a frame is the tab's main one.
@@ -147,13 +140,13 @@ func (c *Context) Loading() bool {
 	defer c.lock()()
 	t, l := c.current, c.current.load
 	halted := t.closed || t.crashed || t.blockingDialog() != nil
-	return !halted && (l.fetching || l.parsing || time.Since(l.requested) < RequestLimit || time.Since(l.parsed) < resourceLimit)
+	return !halted && (l.fetching || l.parsing || time.Since(l.requested) < times.Requested || time.Since(l.parsed) < times.Resources)
 }
 
 // AwaitLoad waits for the current tab's navigation, if it has one. A dialog ends the wait.
 func (c *Context) AwaitLoad(ctx context.Context, timeout time.Duration) error {
-	deadline := time.Now().Add(max(timeout, wait.LoadLimit))
-	for !c.Until(ctx, wait.Recheck, func() bool { return !c.Loading() }) {
+	deadline := time.Now().Add(max(timeout, times.Load))
+	for !c.Until(ctx, times.Recheck, func() bool { return !c.Loading() }) {
 		if err := c.Cause(ctx, nil); err != nil {
 			return err
 		}

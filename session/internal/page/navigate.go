@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,7 +34,7 @@ func (c *Context) Navigate(ctx context.Context, address string, timeout time.Dur
 	tab.load.requested, tab.crashed = time.Now(), false // a navigation gives it a new process
 	unlock()
 	var result page.NavigateResult
-	limit := max(timeout, wait.LoadLimit)
+	limit := max(timeout, times.Load)
 	err = tab.await(ctx, tab.target.Wire.Start(method, params), &result, limit, func() error {
 		if dialog := tab.blockingDialog(); dialog != nil {
 			return dialog

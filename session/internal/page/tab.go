@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"slices"
 	"time"
@@ -12,7 +13,6 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"edgepilot/session/internal/cdp"
-	"edgepilot/session/internal/wait"
 )
 
 // Tab is a page of a session.
@@ -49,7 +49,7 @@ func (c *Context) Allow(work time.Duration) {
 
 func (c *Context) busyLimit() time.Duration {
 	defer c.lock()()
-	return max(c.allowed, wait.BusyLimit)
+	return max(c.allowed, times.Busy)
 }
 
 func (c *Context) addTab(t *Target, info *target.Info) (opened *Tab) {
@@ -141,9 +141,6 @@ func (t *Tab) await(ctx context.Context, pending *cdp.Pending, result any, limit
 	return pending.Wait(ctx, result)
 }
 
-// closeLimit is how long after refusing input a tab may turn out to have closed.
-const closeLimit = 500 * time.Millisecond
-
 // Input sends events together and waits for the last. A dialog that opens or a tab that closes is what the input did,
 // not a failure.
 func (t *Tab) Input(ctx context.Context, method string, events ...any) error {
@@ -161,7 +158,7 @@ func (t *Tab) Input(ctx context.Context, method string, events ...any) error {
 	switch {
 	case IsDialog(err) || errors.Is(err, ErrTabClosed):
 		return nil
-	case refused && t.pages.Until(ctx, closeLimit, t.Closed):
+	case refused && t.pages.Until(ctx, times.Closing, t.Closed):
 		return nil
 	case errors.Is(err, errHung):
 		t.stopScripts()
@@ -243,7 +240,7 @@ func (c *Context) NewTab(ctx context.Context) (*Tab, error) {
 		return nil, err
 	}
 	var tab *Tab
-	if !c.Until(ctx, wait.LoadLimit, func() bool {
+	if !c.Until(ctx, times.Load, func() bool {
 		defer c.lock()()
 		tab = c.tabByID(created.TargetID)
 		return tab != nil && tab.main.world != nil
@@ -257,7 +254,7 @@ func (c *Context) NewTab(ctx context.Context) (*Tab, error) {
 // CloseTab closes a tab, without asking its page.
 func (c *Context) CloseTab(ctx context.Context, tab *Tab) error {
 	cdp.Send(c.Root, target.CloseTarget, target.CloseTargetParams{TargetID: tab.target.id})
-	if !c.Until(ctx, wait.CallLimit, tab.Closed) {
+	if !c.Until(ctx, times.Call, tab.Closed) {
 		return c.Cause(ctx, errors.New("the tab did not close"))
 	}
 	return nil

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"slices"
 
 	proto "github.com/chromedp/cdproto/cdp"
@@ -12,7 +13,6 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"edgepilot/session/internal/cdp"
-	"edgepilot/session/internal/wait"
 )
 
 // Target is what Chrome attaches to: a tab, a cross-site frame or a worker. Its methods take its events.
@@ -150,7 +150,7 @@ func (c *Context) uninstall(name string) {
 			continue
 		}
 		delete(t.standing, name)
-		c.Workers.Start(wait.CallLimit, func(ctx context.Context) {
+		c.Workers.Start(times.Call, func(ctx context.Context) {
 			var script page.AddScriptToEvaluateOnNewDocumentResult
 			if installed.Wait(ctx, &script) == nil {
 				cdp.Send(t.Wire, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams(script))

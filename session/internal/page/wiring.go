@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"slices"
 	"time"
 
@@ -23,9 +24,6 @@ const (
 	Direct    Wiring = "self"
 )
 
-// youth is how long after its start a document may still be binding its handlers.
-const youth = 2500 * time.Millisecond
-
 var inputEvents = []string{"click", "mousedown", "mouseup", "pointerdown", "pointerup", "submit", "dblclick", "contextmenu"}
 
 // AwaitWiring waits until a young page listens for clicks on a button at least as closely as wanted:
@@ -46,7 +44,7 @@ func (n Node) AwaitWiring(ctx context.Context, wanted Wiring, limit time.Duratio
 		}
 		found, err = n.wiring(ctx)
 		weaker := found == Unwired || (found == Delegated && wanted == Direct)
-		if err == nil && weaker && page.Age < float64(youth.Milliseconds()) {
+		if err == nil && weaker && page.Age < float64(times.Youth.Milliseconds()) {
 			return wait.For("no listener yet")
 		}
 		return nil

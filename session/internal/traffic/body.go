@@ -3,6 +3,7 @@ package traffic
 import (
 	"bytes"
 	"context"
+	"edgepilot/session/times"
 	"encoding/base64"
 	"fmt"
 	"net/http"
@@ -16,7 +17,6 @@ import (
 
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp"
-	"edgepilot/session/internal/wait"
 )
 
 // unreadAfter is when a body is asked for without waiting for its end, which never comes if the page does not read it.
@@ -53,7 +53,7 @@ func (l *Log) readSent(r *request) {
 	params := network.GetRequestPostDataParams{RequestID: network.RequestID(r.chromeID)}
 	pending := r.from.Wire.Start(network.GetRequestPostData.Method, params)
 	l.readingSent[r] = true
-	l.Workers.Start(wait.CallLimit, func(ctx context.Context) {
+	l.Workers.Start(times.Call, func(ctx context.Context) {
 		var body chromeBody
 		err := pending.Wait(ctx, &body)
 		data := body.bytes()
@@ -135,7 +135,7 @@ func (l *Log) collect(r *request) {
 	pending := r.from.askForBody(r.chromeID)
 	delete(l.open, r.chromeID)
 	l.collecting[r] = true
-	l.Workers.Start(wait.LoadLimit, func(ctx context.Context) {
+	l.Workers.Start(times.Load, func(ctx context.Context) {
 		var body chromeBody
 		err := pending.Wait(ctx, &body)
 		data := l.screened(r, body)

@@ -2,18 +2,14 @@ package traffic
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/chromedp/cdproto/network"
 
 	"edgepilot/oracle/model"
-	"edgepilot/session/internal/wait"
 )
-
-// heldLimit is how long a held write waits for the facts that the guard needs.
-const heldLimit = time.Second
 
 // guard is a Log's state while its writes are held.
 type guard struct {
@@ -70,7 +66,7 @@ func (l *Log) hold(id string, describe func(context.Context) *model.Exchange, re
 	defer l.lock()()
 	turn, done, allow := l.lastJudged, make(chan struct{}), l.allow
 	l.lastJudged, l.held[id], l.stale = done, true, true
-	l.Workers.Start(wait.CallLimit, func(ctx context.Context) {
+	l.Workers.Start(times.Call, func(ctx context.Context) {
 		defer close(done)
 		if turn != nil {
 			<-turn
@@ -88,7 +84,7 @@ func (l *Log) hold(id string, describe func(context.Context) *model.Exchange, re
 // awaitFacts waits for the page's own report, which says what made a request, and for the bodies that are still being
 // read, as an id in it may come from one.
 func (l *Log) awaitFacts(ctx context.Context, id string) {
-	l.Until(ctx, heldLimit, func() bool {
+	l.Until(ctx, times.Held, func() bool {
 		defer l.lock()()
 		return l.own[id] || (l.open[id] != nil && len(l.readingSent)+len(l.collecting) == 0)
 	})

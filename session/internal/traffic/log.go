@@ -3,6 +3,7 @@ package traffic
 
 import (
 	"cmp"
+	"edgepilot/session/times"
 	"iter"
 	"maps"
 	"net/url"
@@ -146,7 +147,7 @@ func (l *Log) add(r *request) {
 	}
 	if len(l.all) > maxRequests && !l.thinning {
 		l.thinning = true
-		l.Workers.Start(wait.CallLimit, l.thin)
+		l.Workers.Start(times.Call, l.thin)
 	}
 }
 

@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"edgepilot/session/times"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -51,7 +52,7 @@ func (b *bench) answer(id string, status int, mimeType string) {
 // ended waits until nothing is unanswered, and returns the exchanges.
 func (b *bench) ended() []*model.Exchange {
 	b.t.Helper()
-	if !b.Until(b.t.Context(), wait.CallLimit, func() bool { return len(b.unanswered(0)) == 0 }) {
+	if !b.Until(b.t.Context(), times.Call, func() bool { return len(b.unanswered(0)) == 0 }) {
 		b.t.Fatal("a request never ended")
 	}
 	return b.Exchanges()
@@ -75,7 +76,7 @@ func TestALargeBodyWithNoTypeIsTextOnlyIfItReadsAsText(t *testing.T) {
 	for piece, want := range map[string]string{"\x00": octetStream, "a\x02": octetStream, "é\n": ""} {
 		b := newBench(t, map[string]string{"1": strings.Repeat(piece, maxMessage+1)})
 		b.Sent(b.from, &Event{ID: "1", Type: "Fetch", Request: sentRequest{Method: "PUT", URL: "http://app.test/file", HasPostData: true}})
-		if !b.Until(t.Context(), wait.CallLimit, func() bool { return len(b.Exchanges()) > 0 }) || b.Exchanges()[0].RequestType != want {
+		if !b.Until(t.Context(), times.Call, func() bool { return len(b.Exchanges()) > 0 }) || b.Exchanges()[0].RequestType != want {
 			t.Errorf("a body of %q is not of the type %q", piece, want)
 		}
 	}

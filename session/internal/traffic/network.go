@@ -3,6 +3,7 @@ package traffic
 import (
 	"cmp"
 	"context"
+	"edgepilot/session/times"
 	"maps"
 	"net/http"
 	"slices"
@@ -37,7 +38,7 @@ func (l *Log) Enable(wire cdp.Session) {
 	}
 	probe := wire.Start(network.Enable.Method, params("is this option known?"))
 	wire.Send(network.Enable.Method, params(true))
-	l.Workers.Start(wait.CallLimit, func(ctx context.Context) {
+	l.Workers.Start(times.Call, func(ctx context.Context) {
 		if probe.Wait(ctx, nil) == nil {
 			wire.Send(network.ConfigureDurableMessages.Method, params(nil))
 		}
@@ -130,7 +131,7 @@ func (l *Log) Answered(from Source, e *Event) {
 		case r.Kind == model.Beacon || r.Status == http.StatusNoContent && r.Kind != model.Document:
 			l.finish(r)
 		case r.Kind == model.Fetch:
-			l.Workers.Start(wait.LoadLimit, func(ctx context.Context) { l.collectUnread(ctx, r) })
+			l.Workers.Start(times.Load, func(ctx context.Context) { l.collectUnread(ctx, r) })
 		}
 	})
 }

@@ -3,6 +3,7 @@ package traffic
 import (
 	"bytes"
 	"context"
+	"edgepilot/session/times"
 	"net/http"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func (l *Log) beginStream(r *request) {
 	r.stream.waiting = true
 	params := network.StreamResourceContentParams{RequestID: network.RequestID(r.chromeID)}
 	pending := r.from.Wire.Start(network.StreamResourceContent.Method, params)
-	l.Workers.Start(wait.LoadLimit, func(ctx context.Context) {
+	l.Workers.Start(times.Load, func(ctx context.Context) {
 		var start struct {
 			Buffered []byte `json:"bufferedData"`
 		}
@@ -122,8 +123,8 @@ func bounded(data []byte) []byte {
 // endStream publishes the rest of a stream. Where pieces were missed, Chrome may still have the whole.
 func (l *Log) endStream(r *request) {
 	delete(l.open, r.chromeID)
-	l.Workers.Start(wait.LoadLimit, func(ctx context.Context) {
-		l.Until(ctx, wait.CallLimit, func() bool {
+	l.Workers.Start(times.Load, func(ctx context.Context) {
+		l.Until(ctx, times.Call, func() bool {
 			defer l.lock()()
 			return !r.stream.waiting
 		})

@@ -4,21 +4,11 @@ package wait
 import (
 	"cmp"
 	"context"
+	"edgepilot/session/times"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
-)
-
-const (
-	// LoadLimit is the least time that a page gets to load.
-	LoadLimit = 30 * time.Second
-	// CallLimit is how long Chrome may take to answer.
-	CallLimit = 10 * time.Second
-	// BusyLimit is the least time that a page may work without answering before it counts as hung.
-	BusyLimit = 20 * time.Second
-	// Recheck is the longest wait between two looks: a CSS transition or a script's state sends no event.
-	Recheck = 50 * time.Millisecond
 )
 
 var clock atomic.Int64
@@ -81,7 +71,7 @@ func (s *Signal) Until(ctx context.Context, limit time.Duration, holds func() bo
 func (s *Signal) Retry(ctx context.Context, timeout time.Duration, try func() error) error {
 	start := time.Now()
 	deadline := start.Add(timeout)
-	timer := time.NewTimer(Recheck)
+	timer := time.NewTimer(times.Recheck)
 	defer timer.Stop()
 	for attempt := 0; ; attempt++ {
 		changed, began := s.next(), time.Now()
@@ -90,18 +80,18 @@ func (s *Signal) Retry(ctx context.Context, timeout time.Duration, try func() er
 		if notReady == nil {
 			return err
 		}
-		if notReady.Kind == Loading && time.Since(start) < LoadLimit {
+		if notReady.Kind == Loading && time.Since(start) < times.Load {
 			deadline = time.Now().Add(timeout)
 		}
 		if !began.Before(deadline) {
 			return err
 		}
 		// A page that never rests must not get all the processor.
-		if rest := min(time.Since(began), Recheck); attempt > 3 && rest > time.Millisecond {
+		if rest := min(time.Since(began), times.Recheck); attempt > 3 && rest > time.Millisecond {
 			changed = nil
 			timer.Reset(rest * 2)
 		} else {
-			timer.Reset(min(Recheck, time.Until(deadline)))
+			timer.Reset(min(times.Recheck, time.Until(deadline)))
 		}
 		select {
 		case <-changed:

@@ -3,6 +3,7 @@ package find
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,13 +17,6 @@ import (
 	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
-)
-
-const (
-	// shortGrace is the same for an exact element whose surroundings have changed, and for starting to scroll.
-	shortGrace = 250 * time.Millisecond
-	// sweepLimit bounds the search of a list that has no end.
-	sweepLimit = 30 * time.Second
 )
 
 // Locator finds a step's elements by their fingerprints, going down the ladder of misses: not there
@@ -113,7 +107,7 @@ func (l *Locator) Sending(step *model.Step) {
 }
 
 func (l *Locator) look(ctx context.Context, print fingerprint.Fingerprint) error {
-	thorough := !l.looking.IsZero() && time.Since(l.looking) >= shortGrace
+	thorough := !l.looking.IsZero() && time.Since(l.looking) >= times.ShortGrace
 	survey, match, err := l.stage.Session.Locate(ctx, print, l.use(), thorough, l.stage.Vault.Redact)
 	if err != nil {
 		l.looking = time.Time{}
@@ -142,23 +136,23 @@ func (l *Locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 	if err := l.look(ctx, print); err != nil {
 		return session.Node{}, err
 	}
-	if !l.exact() && print.Scrolls && !l.swept && !perform.SavesQuery(l.Step) && l.waited(shortGrace) {
+	if !l.exact() && print.Scrolls && !l.swept && !perform.SavesQuery(l.Step) && l.waited(times.ShortGrace) {
 		l.swept = true
-		sweeping, cancel := context.WithTimeout(ctx, sweepLimit)
+		sweeping, cancel := context.WithTimeout(ctx, times.Sweep)
 		l.stage.Session.Sweep(sweeping, func() bool { return l.look(ctx, print) == nil && l.exact() })
 		cancel()
 		if err := l.look(ctx, print); err != nil {
 			return session.Node{}, err
 		}
 	}
-	if l.needsProof() && l.waited(stage.Grace) && (l.findDependent(ctx) || l.closesOwnDialog()) {
+	if l.needsProof() && l.waited(times.Grace) && (l.findDependent(ctx) || l.closesOwnDialog()) {
 		if err := l.look(ctx, print); err != nil {
 			return session.Node{}, err
 		}
 	}
 	match := l.Match
 	usable := match.Index >= 0 && !l.Survey.Elements[match.Index].Disabled
-	if l.Step.Any && isTarget && print.Tag != "select" && (!usable || !l.exact()) && l.waited(stage.Grace/2) {
+	if l.Step.Any && isTarget && print.Tag != "select" && (!usable || !l.exact()) && l.waited(times.Grace/2) {
 		if other := print.Alternative(l.Survey.Elements); other >= 0 && (!usable || other == match.Index) {
 			return l.takeOther(ctx, print.Unsealed(l.Survey.Elements), other)
 		}
@@ -175,7 +169,7 @@ func (l *Locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 	case !l.exact() && !l.stage.Heal:
 		l.Refused = true
 		return session.Node{}, session.Waiting("it has changed, and healing is off: %s", strings.Join(match.Changes, ", "))
-	case (!l.exact() || match.Elsewhere) && !l.waited(stage.Grace), match.Displaced && !match.Own && l.Step.Check == nil && !l.waited(shortGrace):
+	case (!l.exact() || match.Elsewhere) && !l.waited(times.Grace), match.Displaced && !match.Own && l.Step.Check == nil && !l.waited(times.ShortGrace):
 		return session.Node{}, session.Waiting("it is not there yet as it was recorded")
 	}
 	return l.take(ctx, print, isTarget)

@@ -2,6 +2,7 @@ package find
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"fmt"
 	"slices"
 	"time"
@@ -25,7 +26,7 @@ func (l *Locator) Hindered(ctx context.Context, by error) {
 	if l.coveredAt.IsZero() {
 		l.coveredAt = time.Now()
 	}
-	if time.Since(l.coveredAt) < shortGrace {
+	if time.Since(l.coveredAt) < times.ShortGrace {
 		return
 	}
 	for _, part := range append(slices.Clip(s.Before), s.Part) {

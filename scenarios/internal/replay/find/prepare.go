@@ -2,8 +2,9 @@ package find
 
 import (
 	"context"
+	"edgepilot/session"
+	"edgepilot/session/times"
 	"slices"
-	"time"
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle/model"
@@ -14,14 +15,11 @@ import (
 
 // What has to be done once a step's element is found, and before its input is sent.
 
-// startLimit is how long a view's short timers may hold up the first action in it.
-const startLimit = 400 * time.Millisecond
-
 // letViewStart waits for the timers of a view that has just opened: no person acts before they have run, so pages rely on that.
 func letViewStart(ctx context.Context, s *stage.Stage, step *format.Step) {
 	for _, earlier := range slices.Backward(s.Part.Steps[:s.Order[step.ID]]) {
 		if earlier.Outcome.Page != nil && earlier.Send == nil && step.Deed() != model.Loads && s.Session.Dialog() == nil {
-			_ = s.Session.Settle(ctx, 0, startLimit, true) // a page that has gone is found out by the action
+			_ = s.Await(ctx, session.Started, times.ViewStart) // a page that has gone is found out by the action
 		}
 		if earlier.Outcome.Page != nil || earlier.Check == nil {
 			return

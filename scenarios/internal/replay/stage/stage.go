@@ -3,6 +3,7 @@
 package stage
 
 import (
+	"edgepilot/session/times"
 	"slices"
 	"time"
 
@@ -17,9 +18,6 @@ import (
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
 )
-
-// Grace is how long the exact element gets to appear before a changed one is taken.
-const Grace = time.Second
 
 // End is the step to go on from when none is left.
 const End = "end"
@@ -102,7 +100,9 @@ type Search struct {
 func (s *Search) Hurries(id string) bool { return s.Step == id || slices.Contains(s.Added, id) }
 
 // Patience is the wait of a step that is tried again.
-func (s *Stage) Patience() time.Duration { return max(s.Timeout/4, min(s.Timeout, Grace+Grace/4)) }
+func (s *Stage) Patience() time.Duration {
+	return max(s.Timeout/4, min(s.Timeout, times.Grace+times.Grace/4))
+}
 
 // NoteUsed keeps the element that a step acted on: what holds one is the flow's own, and no detour closes it.
 func (s *Stage) NoteUsed(step *format.Step, node session.Node) {

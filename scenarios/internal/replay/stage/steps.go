@@ -5,6 +5,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/report"
+	"edgepilot/session/times"
 	"fmt"
 	"slices"
 )
@@ -24,7 +25,7 @@ func (s *Stage) StepNow(step *format.Step) (format.Step, error) {
 	}
 	switch {
 	case step.Optional:
-		expanded.TimeoutMS = int(min(Grace+Grace/5, s.Timeout).Milliseconds())
+		expanded.TimeoutMS = int(min(times.Grace+times.Grace/5, s.Timeout).Milliseconds())
 	case s.Search.Hurries(step.ID) && step.Check == nil:
 		expanded.TimeoutMS = int(s.Patience().Milliseconds())
 	case s.TimeoutOf(step) < s.Timeout:

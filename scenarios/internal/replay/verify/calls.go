@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"slices"
 	"sync"
@@ -13,16 +14,6 @@ import (
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
 )
-
-const (
-	// readLimit is how long the reads that a step began are waited for, if nothing depends on them.
-	readLimit = time.Second
-	// followUpLimit is how long such a read gets to begin, if it followed a write when recorded.
-	followUpLimit = 400 * time.Millisecond
-)
-
-// streamLimit bounds the wait for an answer that keeps coming.
-const streamLimit = 2 * time.Minute
 
 // Findings is the failure of a run's traffic.
 type Findings []model.Finding
@@ -37,7 +28,7 @@ func (c *Checker) awaitCalls(ctx context.Context, step *format.Step, also func()
 			timeout = max(timeout, c.Timeout+time.Duration(a.DelayMS)*time.Millisecond)
 		}
 	}
-	w := &callWait{Checker: c, step: step, also: also, began: time.Now(), eager: min(followUpLimit, timeout/2)}
+	w := &callWait{Checker: c, step: step, also: also, began: time.Now(), eager: min(times.FollowUp, timeout/2)}
 	if step != nil && c.Search.Hurries(step.ID) {
 		err := w.wait(ctx, c.Patience()+timeout-c.Timeout)
 		if _, unsent := c.Match().Awaited(); err == nil || unsent {
@@ -48,7 +39,7 @@ func (c *Checker) awaitCalls(ctx context.Context, step *format.Step, also func()
 		before := c.streamed()
 		err := w.wait(ctx, timeout)
 		isComing := slices.ContainsFunc(w.open, func(f model.Finding) bool { return f.Unanswered }) && c.streamed() > before
-		if err == nil || !w.timedOut || !isComing || time.Since(w.began) > streamLimit {
+		if err == nil || !w.timedOut || !isComing || time.Since(w.began) > times.Stream {
 			return err
 		}
 	}
@@ -85,11 +76,11 @@ func (w *callWait) wait(ctx context.Context, timeout time.Duration) error {
 
 func (w *callWait) look(ctx context.Context) error {
 	p, step := w.Performer, w.step
-	if err := w.Session.AwaitLoad(ctx, w.Timeout); err != nil {
+	if err := w.Await(ctx, session.Loaded, w.Timeout); err != nil {
 		return errors.New("the page did not finish loading")
 	}
 	if step != nil && step.Action != format.Expect {
-		w.Session.Drain(ctx, p.LastAction(), min(readLimit, w.Timeout), readLimit)
+		_ = w.Await(ctx, session.Answered, min(times.SideReads, w.Timeout))
 	}
 	flow := p.Flow()
 	progress := oracle.Progress{Due: func(id string) bool { return step == nil || id == step.ID || w.Done[id] }}

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"math"
@@ -16,7 +17,6 @@ import (
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/replay/find"
-	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
 )
@@ -70,7 +70,7 @@ func (c *Checker) awaitOutcome(ctx context.Context, step *format.Step, l *find.L
 		return unmet
 	}
 	if err == nil && step.Outcome.Frame { // a page may ignore input until then. One that now does without the frame is as good
-		c.Session.AwaitFrames(ctx, c.LastAction(), min(stage.Grace, c.Timeout), c.Timeout)
+		return c.Await(ctx, session.Framed, c.Timeout)
 	}
 	return err
 }
@@ -106,7 +106,7 @@ func (c *Checker) unmet(ctx context.Context, step *format.Step, l *find.Locator)
 			return nil
 		}
 		return &Mismatch{What: "the page", Expected: "to be at " + want.Page.Path, Seen: address}
-	case want.Loaded && !seen.Loaded && address == sent.From && mayUpdateInPlace && time.Since(l.Began) < stage.Grace:
+	case want.Loaded && !seen.Loaded && address == sent.From && mayUpdateInPlace && time.Since(l.Began) < times.Grace:
 		// The recorded page loaded itself again. One that now updates in place is as good, so this only waits.
 		return &Mismatch{What: "the page", Expected: "to load again", Seen: "no load"}
 	}

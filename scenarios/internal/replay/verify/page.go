@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"edgepilot/session/times"
 	"slices"
 	"time"
 
@@ -10,9 +11,6 @@ import (
 	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
 )
-
-// faultLimit is how long a fault must last on a page that fetches nothing: longer than a fade, and shorter than a toast.
-const faultLimit = 1500 * time.Millisecond
 
 // Spoiled is the failure of a page that is newly broken.
 type Spoiled []sight.Fault
@@ -54,7 +52,7 @@ func (c *Checker) LookAtPage(ctx context.Context, step *format.Step, node sessio
 			_, _ = node.Hover(ctx) // it may show only under the pointer, or once it is scrolled to
 		}
 		lacks, _ := sight.Unchecked(*page, look, learns)
-		return faults, lacks && time.Since(began) < followUpLimit
+		return faults, lacks && time.Since(began) < times.FollowUp
 	})
 	if err != nil {
 		return err
@@ -96,7 +94,7 @@ func (c *Checker) awaitSound(ctx context.Context, look func() (faults []sight.Fa
 		}) {
 			busy = time.Now()
 		}
-		if time.Since(busy) < faultLimit {
+		if time.Since(busy) < times.Fault {
 			return session.Waiting("the page is not as recorded")
 		}
 		return nil

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"context"
 	"edgepilot/scenarios/internal/database"
+	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
@@ -64,18 +64,13 @@ func (c *Checker) Step(ctx context.Context, l *find.Locator) error {
 	return c.glance(ctx, step)
 }
 
-// aftermath is how long a run goes on after its last action's write, for a repeat or an error that trails it.
-const aftermath = 200 * time.Millisecond
-
 // Conclude drains the traffic, and checks all that was left open.
 func (c *Checker) Conclude(ctx context.Context) error {
 	p := c.Performer
 	proved, lost := c.readBack(ctx, 0) // in the time that has to pass anyway
-	p.Linger(ctx, aftermath)
-	if c.Session.AwaitTimers(ctx, func(t session.LateTimer) bool { return !slices.Contains(c.Part.Timers, t.Delay) }) {
-		c.Session.Linger(ctx, aftermath)
-	}
-	c.Session.Drain(ctx, p.LastAction(), readLimit, readLimit)
+	p.Linger(ctx, times.Aftermath)
+	p.RunOutTimers(ctx, func(t session.LateTimer) bool { return !slices.Contains(c.Part.Timers, t.Delay) }, times.Aftermath)
+	_ = p.Await(ctx, session.Answered, times.SideReads)
 	if err := c.awaitCalls(ctx, nil, func() error { return nil }); err != nil {
 		return err
 	}
