@@ -2,6 +2,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 RIVALS ?= $(or $(TMPDIR),/tmp)/edgepilot-rivals
 BROWSER ?= $(shell .ci/install chrome)
 SERVER = ./cmd/edgepilot-mcp
+# The packages in which git grep finds something.
+holding = $(sort $(patsubst %/,./%,$(dir $(shell git grep -l $(1)))))
 
 .PHONY: build demo test test-race test-node lint generate bench real-apps yardstick soak fuzz dist
 
@@ -16,9 +18,12 @@ test:
 	@.ci/install chrome shell display databases >/dev/null
 	go test $(TESTFLAGS) -timeout 20m -parallel 4 ./...
 
-# The packages that have locks, under the race detector.
+# Every package that has a lock, under the race detector. Of those that drive Chrome, only the tests that do things at once.
+IN_CHROME = ./tools ./session $(SERVER)
 test-race:
-	go test -race ./session/internal/... ./scenarios/internal/guard ./scenarios/internal/secret
+	@.ci/install chrome shell >/dev/null
+	go test -race $(filter-out $(IN_CHROME),$(call holding,'sync\..*Mutex' -- '*.go' ':!*_test.go'))
+	go test -race -p 1 -run 'Simultaneous|SentTogether|OnceSetup|TwoServers|Guard' $(IN_CHROME)
 
 # The exports in their real tools, and the official TypeScript client.
 test-node: .ci/node_modules .ci/exports/node_modules
@@ -60,8 +65,8 @@ soak:
 	go test ./tools -timeout 60m -parallel 2 -run 'Flake|PersonsFlow' -soak 1000 -human-rounds 20
 
 fuzz:
-	for package in $$(git grep -l '^func Fuzz' -- '*_test.go' | xargs -n 1 dirname | sort -u); do \
-		for target in $$(go test -list '^Fuzz' ./$$package | grep '^Fuzz'); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime 20s ./$$package || exit 1; done; \
+	for package in $(call holding,'^func Fuzz' -- '*_test.go'); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime 20s $$package || exit 1; done; \
 	done
 
 dist:
