@@ -29,9 +29,9 @@ type Effects struct {
 	// Page is the page now. It is nil where that cannot be read, or was not asked for.
 	Page *Page
 	// Before is its snapshot as it was last given out, or nil if this is another document.
-	Before []string
+	Before []Line
 	// Left is that of the document that it has replaced, if any.
-	Left []string
+	Left []Line
 	// Moved is set if its address has changed since.
 	Moved bool
 }
@@ -39,9 +39,19 @@ type Effects struct {
 // Page is a snapshot of the current tab.
 type Page struct {
 	URL, Title string
-	Lines      []string
-	// Detailed are the same lines, with a ref also for each row of a long list.
-	Detailed []string
+	Lines      []Line
+}
+
+// Line is one of a snapshot. Only its Text may be shown: that has no secret.
+type Line struct {
+	session.Line
+	Text string
+}
+
+// WithoutRef is the line as it is shown without its ref.
+func (l Line) WithoutRef() Line {
+	l.Text, l.Ref = strings.Replace(l.Text, " [ref="+l.Ref+"]", "", 1), ""
+	return l
 }
 
 // Act performs actions and records them, up to the first that fails. Effects is valid in either case.

@@ -67,42 +67,21 @@ func (w *Workbench) snapshot(ctx context.Context, scope session.Node) (*Page, er
 	if err != nil {
 		return nil, err
 	}
-	detailed := make([]string, len(outline))
+	lines, texts := make([]Line, len(outline)), make([]string, len(outline))
 	for i, line := range outline {
-		detailed[i] = line.String()
+		texts[i] = line.String()
 	}
-	// Before any cut, which could leave half a secret.
-	if text := strings.Join(detailed, "\n"); w.vault.Holds(text) {
-		detailed = strings.Split(w.vault.Redact(text), "\n")
+	// All at once, since a line may tell that the next holds a secret; and before any cut, which could leave half of one.
+	redacted := strings.Split(w.vault.Redact(strings.Join(texts, "\n")), "\n")
+	for i, line := range outline[:min(len(outline), len(redacted))] {
+		lines[i] = Line{line, redacted[i]}
 	}
-	lines := withoutSpareRefs(detailed, outline)
 	if scope == (session.Node{}) {
-		w.page = append([]string{}, lines...)
+		w.page = lines
 		w.recorder.Showed(outline)
 	}
 	title, _ := w.live.Title(ctx) // the page has just left: its lines are still what it showed
-	return &Page{URL: w.vault.Redact(w.live.Current().URL()), Title: w.vault.Redact(title), Lines: lines, Detailed: detailed}, nil
-}
-
-// manyRows is how many rows that only hold controls a page may have, before their own refs cost more than they serve.
-const manyRows = 30
-
-// withoutSpareRefs leaves out the refs of such rows. lines are those of the outline.
-func withoutSpareRefs(lines []string, outline []session.Line) []string {
-	var spare []int
-	for i, line := range outline[:max(len(outline)-1, 0)] {
-		if next := outline[i+1]; line.Passive && next.Depth > line.Depth && next.Ref != "" {
-			spare = append(spare, i)
-		}
-	}
-	if len(spare) <= manyRows || len(lines) != len(outline) {
-		return lines
-	}
-	lines = slices.Clone(lines)
-	for _, i := range spare {
-		lines[i] = strings.TrimSuffix(lines[i], " [ref="+outline[i].Ref+"]")
-	}
-	return lines
+	return &Page{URL: w.vault.Redact(w.live.Current().URL()), Title: w.vault.Redact(title), Lines: lines}, nil
 }
 
 // Screenshot returns a PNG of the viewport, the full page or a target, with secrets painted over.

@@ -84,8 +84,8 @@ type Workbench struct {
 	live      *session.Session
 	recorder  *record.Recorder
 	seen      audit.Seen
-	page      []string // the snapshot as the agent last had it
-	reported  int64    // the Mark up to which events have been told
+	page      []Line // the snapshot as the agent last had it
+	reported  int64  // the Mark up to which events have been told
 	kept      *keptRun
 	human     *following
 	setupSaid string // the verdict of a user's setup, until it is told

@@ -27,13 +27,14 @@ func snapshot(ctx context.Context, c call, args snapshotArgs) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	shown := page.Lines
+	shown := outline(page.Lines).withoutSpareRefs()
 	if args.Find != "" {
-		if shown = find(page.Detailed, args.Find); len(shown) == 0 {
+		shown = outline(page.Lines).find(args.Find)
+		if len(shown) == 0 {
 			return reply{text: fmt.Sprintf("%s\nNone of its %d lines has %q.", heading(page), len(page.Lines), args.Find)}, nil
 		}
 	}
-	parts := split(shown, partTokens)
+	parts := split(shown.texts(), partTokens)
 	number := max(args.Part, 1)
 	if number > len(parts) {
 		return reply{}, fmt.Errorf("there is no part %d: the snapshot has %d", number, len(parts))

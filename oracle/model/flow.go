@@ -72,5 +72,8 @@ type Choice struct {
 	Row               []string
 }
 
-// Words are all the texts by which a request may carry the choice. Those of two members of a group correspond.
-func (c Choice) Words() []string { return append([]string{c.Says, c.Value, c.Key}, c.Row...) }
+// Words are all the texts by which a request may carry the choice.
+func (c Choice) Words() []string { return append([]string{c.Says}, c.OfRecord()...) }
+
+// OfRecord are those that tell its record.
+func (c Choice) OfRecord() []string { return append([]string{c.Value, c.Key}, c.Row...) }

@@ -110,7 +110,7 @@ func (ix *Index) Carried(c *call.Call) []*model.Step {
 // NamesChoice reports whether a request is the first to hold what the element of the last action says of its record.
 func (ix *Index) NamesChoice(c *call.Call) bool {
 	cause := ix.Cause(c)
-	return cause.Deed == model.Acts && slices.ContainsFunc(cause.Element.Words()[1:], func(word string) bool {
+	return cause.Deed == model.Acts && slices.ContainsFunc(cause.Element.OfRecord(), func(word string) bool {
 		has := func(c *call.Call) bool {
 			return c.Write && c.Sends(func(l value.Leaf) bool { return strings.EqualFold(l.Text(), word) })
 		}

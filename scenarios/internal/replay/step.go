@@ -90,7 +90,7 @@ func (p *playing) send(ctx context.Context, l *find.Locator) error {
 		return err
 	}
 	if done.Filled.Instead != "" {
-		l.Chose([]string{expanded.Text()}, []string{done.Filled.Instead})
+		l.Chose(model.Choice{Says: expanded.Text()}, model.Choice{Says: done.Filled.Instead})
 	}
 	if done.Filled.Keys && !step.Keys {
 		l.Shown.Notes = append(l.Shown.Notes, "the field took only keys, so it was typed key by key")

@@ -68,28 +68,31 @@ func (l *Locator) takeOther(ctx context.Context, print fingerprint.Fingerprint, 
 	l.Shown.Matched = l.Element.String()
 	if l.recorded == nil {
 		l.recorded = new(perform.ChoiceOf(print.Element))
-		l.Chose(l.recorded.Words(), perform.ChoiceOf(l.Element).Words())
+		l.Chose(*l.recorded, perform.ChoiceOf(l.Element))
 	}
 	return l.Survey.Nodes[index], l.stage.Guard.Raise(ctx, guard.Doubt)
 }
 
 // Chose reports a choice made under `any`, and makes later steps follow it.
-func (l *Locator) Chose(recorded, taken []string) {
-	said := false
-	for i, word := range recorded[:min(len(recorded), len(taken))] {
-		if word == "" || word == taken[i] {
-			continue
+func (l *Locator) Chose(recorded, taken model.Choice) {
+	note := ""
+	follow := func(word, instead string, shortest int) { // a short word is not in the page's text
+		if word == "" || word == instead {
+			return
 		}
-		if isAttribute := i == 1 || i == 2; len(word) >= 4 || (len(word) >= 2 && !isAttribute) { // a short one is not in the page's text
-			l.stage.Choices = append(l.stage.Choices, [2]string{word, taken[i]})
+		if len(word) >= shortest {
+			l.stage.Choices = append(l.stage.Choices, [2]string{word, instead})
 		}
-		if !said {
-			l.Shown.Notes, said = append(l.Shown.Notes, fmt.Sprintf("chose %q, as %q is not available", taken[i], word)), true
-		}
+		note = cmp.Or(note, fmt.Sprintf("chose %q, as %q is not available", instead, word))
 	}
-	if !said {
-		l.Shown.Notes = append(l.Shown.Notes, "chose another of its group, as it is not available")
+	const ofText, ofAttribute = 2, 4
+	follow(recorded.Says, taken.Says, ofText)
+	follow(recorded.Value, taken.Value, ofAttribute)
+	follow(recorded.Key, taken.Key, ofAttribute)
+	for i := range min(len(recorded.Row), len(taken.Row)) {
+		follow(recorded.Row[i], taken.Row[i], ofText)
 	}
+	l.Shown.Notes = append(l.Shown.Notes, cmp.Or(note, "chose another of its group, as it is not available"))
 }
 
 // FollowMovedLink accepts a link that says the same and now leads straight to another address, as a heal.
