@@ -34,12 +34,7 @@ type Fresh struct {
 	Environment      format.Environment
 }
 
-// NewScenario starts an empty draft in a clean context, after running a setup scenario in it.
-func (w *Workbench) NewScenario(ctx context.Context, setup, viewport string) (Effects, error) {
-	return w.StartFresh(ctx, Fresh{Setup: setup, Viewport: viewport})
-}
-
-// StartFresh is NewScenario with an environment.
+// StartFresh starts an empty draft in a clean context, after running a setup scenario in it.
 func (w *Workbench) StartFresh(ctx context.Context, fresh Fresh) (Effects, error) {
 	browser := format.Browser{Width: w.config.Width, Height: w.config.Height, Locale: fresh.Locale, TimeZone: fresh.TimeZone}
 	err := errors.Join(browser.Validate(), fresh.Environment.Validate())

@@ -66,3 +66,12 @@ func TestLostWriteIsAcknowledgedWithThisRunsText(t *testing.T) {
 		t.Errorf("%d writes count as broken", broken)
 	}
 }
+
+func TestAKnownFalseAlarmIsRightOnlyAsItIsKnown(t *testing.T) {
+	known := want{verdicts: []string{"FAIL"}, says: "PUT /config", isFalseAlarm: true}
+	for reply, isWrong := range map[string]bool{"FAIL a\nPUT /config lacks a field": false, "FAIL a\nno button": true, "PASS a": true} {
+		if text, wrong := known.judge(reply, 1, false); wrong != isWrong {
+			t.Errorf("%q was judged as %q", reply, text)
+		}
+	}
+}
