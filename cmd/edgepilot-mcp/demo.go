@@ -29,12 +29,12 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	spa, err := shop.Open()
+	spa, err := shop.Open("0")
 	if err != nil {
 		return err
 	}
 	defer spa.Close()
-	spa.CountsOrders = true
+	spa.CountOrders()
 	config := o.config
 	config.Dir, config.SecretsFile = dir, ""
 	ledger := filepath.Join(dir, "spa.db")

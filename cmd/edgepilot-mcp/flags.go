@@ -184,10 +184,10 @@ func (o *options) check() error {
 	switch c := o.config; {
 	case o.command == "help":
 		return flag.ErrHelp
-	case !slices.Contains([]string{"", "replay", "demo"}, o.command):
-		return fmt.Errorf("there is no command %q: use replay, demo, or none to serve MCP", o.command)
-	case o.command == "demo" && len(c.Suite.Names) > 0:
-		return errors.New("demo takes no names")
+	case !slices.Contains([]string{"", "replay", "call", "demo", "shop"}, o.command):
+		return fmt.Errorf("there is no command %q: use replay, call, demo, shop, or none to serve MCP", o.command)
+	case (o.command == "demo" || o.command == "call") && len(c.Suite.Names) > 0:
+		return fmt.Errorf("%s takes no names", o.command)
 	case o.badHeader != nil:
 		return o.badHeader
 	case c.Timeout <= 0:
@@ -214,7 +214,9 @@ func usage() string {
 Usage:
   edgepilot-mcp [flags]                    serve MCP on stdio
   edgepilot-mcp replay [flags] [NAME...]   replay scenarios, or all; exit 0 PASS or HEALED, 1 FAIL, 2 ERROR
+  edgepilot-mcp call [flags]               make the tool calls on stdin, one a line: click {"target": "text=Pay"}
   edgepilot-mcp demo [flags]               record, replay, heal and fail a checkout of the built-in shop
+  edgepilot-mcp shop PORT [RELEASE]        serve that shop: as it is, or broken, forgetful or redesigned
 
 Flags:
 ` + describe(commonFlags) + `

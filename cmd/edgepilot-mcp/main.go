@@ -61,6 +61,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitGreen
 	case options.command == "demo":
 		return runDemo(ctx, options, stdout)
+	case options.command == "shop":
+		return runShop(ctx, options.config.Suite.Names, stdout)
 	}
 	if dir, err := filepath.Abs(options.config.Dir); err == nil && !inProject {
 		options.config.Dir = dir // so that replies show where the files really go
@@ -73,8 +75,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if options.reset != "" {
 		options.config.App.Reset = func(ctx context.Context) error { return app.Reset(ctx, options.reset) }
 	}
-	if options.command == "replay" {
+	switch options.command {
+	case "replay":
 		return runReplay(ctx, options, stdout, stderr)
+	case "call":
+		return runCalls(ctx, options, os.Stdin, stdout)
 	}
 	if err := serve(ctx, options.config); err != nil {
 		fmt.Fprintln(stderr, "edgepilot-mcp:", err)

@@ -165,7 +165,7 @@ func (p *peer) call(t testing.TB, tool string, arguments map[string]any) string 
 
 func openShop(t testing.TB) *shop.Shop {
 	t.Helper()
-	spa, err := shop.Open()
+	spa, err := shop.Open("0")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,26 +49,25 @@ var pageSource string
 // Shop is a running shop.
 type Shop struct {
 	URL string
-	// CountsOrders makes its checkout read the orders on load, which gives a scenario something to read back.
-	CountsOrders bool
 
 	server *http.Server
 	page   *template.Template
 	ledger *sql.DB
 	mu     sync.Mutex
 	mode   Mode
+	counts bool
 	lastID int
 	orders []string
 	stored []map[string]any
 }
 
-// Open serves a shop on a free port of the loopback address.
-func Open() (*Shop, error) {
+// Open serves a shop on a port of the loopback address, or with "0" on a free one.
+func Open(port string) (*Shop, error) {
 	page, err := template.New("shop").Parse(pageSource)
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +97,13 @@ func (s *Shop) Set(mode Mode) {
 	s.mode = mode
 }
 
+// CountOrders makes its checkout read the orders on load, which gives a scenario something to read back.
+func (s *Shop) CountOrders() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.counts = true
+}
+
 // Orders returns what has been booked, one line an order.
 func (s *Shop) Orders() []string {
 	s.mu.Lock()
@@ -116,7 +122,7 @@ func chosen(r *http.Request) treatment {
 
 func (s *Shop) show(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	redesigned, announces := s.mode == Redesigned, s.mode == Announcing
+	redesigned, announces, counts := s.mode == Redesigned, s.mode == Announcing, s.counts
 	s.mu.Unlock()
 	offered := slices.Clone(treatments)
 	if redesigned {
@@ -125,7 +131,7 @@ func (s *Shop) show(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_ = s.page.Execute(w, map[string]any{ // the browser may have left
-		"New": redesigned, "Announces": announces, "Counts": s.CountsOrders,
+		"New": redesigned, "Announces": announces, "Counts": counts,
 		"Checkout": r.URL.Path == "/checkout", "Treatments": offered, "Chosen": chosen(r),
 	})
 }

@@ -52,7 +52,7 @@ func main() {
 		if parts[name] == nil {
 			log.Fatalf("there is no benchmark %q", name)
 		}
-		r := &rig{dir: must(os.MkdirTemp("", "edgepilot-bench-")), spa: must(shop.Open()), site: openSite()}
+		r := &rig{dir: must(os.MkdirTemp("", "edgepilot-bench-")), spa: must(shop.Open("0")), site: openSite()}
 		c := r.connect()
 		c.drive(shop.Checkout(r.spa.URL))
 		c.call("save_scenario", map[string]any{"name": "checkout"})
