@@ -15,7 +15,6 @@ func TestAnOlderFileKeepsItsVerdictUntilItIsLearned(t *testing.T) {
 		t.Fatal(err)
 	}
 	delete(file, "page")
-	file["version"] = 2
 	older, _ := json.Marshal(file)
 	write(t, s.file("flow"), string(older))
 	s.step("later PASS")

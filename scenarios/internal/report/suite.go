@@ -146,14 +146,14 @@ func (g Group) Others() (lines []string) {
 	return lines
 }
 
-// Text is the group as a reply. What the others left untested or unproved is still said.
+// Text is the group as a reply. What green ones left untested or unproved is still said.
 func (g Group) Text() string {
 	lines := append([]string{g.Result.Text()}, g.Others()...)
 	for _, r := range g.Alike {
 		if untested := r.untested(); len(untested) > 0 {
 			lines = append(lines, fmt.Sprintf("Untested in %s: %s", r.Title(), strings.Join(untested, ", ")))
 		}
-		if len(r.Unproved) > 0 {
+		if len(r.Unproved) > 0 && r.Verdict.Green() {
 			lines = append(lines, NotProved(r.Unproved)+" (in "+r.Title()+")")
 		}
 	}

@@ -43,6 +43,9 @@ func Failure(ctx context.Context, c *verify.Checker, at *verify.Failure) *report
 	x.quoteAssets(failure)
 	failure.Quotes = append(failure.Quotes, x.Session.Caveats...)
 	x.gather(ctx, failure, at.Locator)
+	if !at.Step.IsCleanup() { // before which they were listed
+		x.Result.Unproved = append(x.Result.Unproved, report.Named(x.Setup, x.Match().Unproved(nil))...)
+	}
 	return failure
 }
 

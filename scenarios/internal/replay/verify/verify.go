@@ -92,7 +92,7 @@ func (c *Checker) Conclude(ctx context.Context) error {
 		proved = append(proved, stored...)
 	}
 	match := c.Match()
-	if lost == nil {
+	if lost == nil && ctx.Err() == nil {
 		c.Result.Unproved = append(c.Result.Unproved, report.Named(c.Setup, match.Unproved(proved))...)
 	}
 	if ids := match.Unmeasured(); len(ids) > 0 {
