@@ -36,7 +36,8 @@ type options struct {
 // The flags in the order of --help.
 var (
 	commonFlags = strings.Fields(`dir headless executable-path cdp-endpoint timeout viewport-size storage-state secrets
-		allowed-origins test-id-attribute ignore-https-errors proxy-server no-sandbox header start reset database pictures no-read-back version`)
+		allowed-origins test-id-attribute ignore-https-errors proxy-server no-sandbox header start reset database pictures
+		no-read-back version`)
 	replayFlags = strings.Fields("base-url tag uses last-failed repeat var heal learn workers shard junit")
 )
 

@@ -48,7 +48,8 @@ func CheckName(name string) error {
 	case utf8.RuneCountInString(name) > 100 || !nameForm.MatchString(name) || endsOddly || !filepath.IsLocal(name):
 		return fmt.Errorf("%.120q is not a scenario name: use up to 100 letters, digits, spaces, dots, dashes and underscores", name)
 	case len(name) > maxNameBytes:
-		return fmt.Errorf("the name %q is too long for a file: it takes %d bytes in UTF-8, and the limit is %d", name, len(name), maxNameBytes)
+		return fmt.Errorf("the name %q is too long for a file: it takes %d bytes in UTF-8, and the limit is %d",
+			name, len(name), maxNameBytes)
 	}
 	return nil
 }

@@ -22,7 +22,9 @@ func (a *Amendment) Transplant(from, to *format.Scenario, step string) *Amendmen
 	}
 	for _, id := range removes {
 		gone := from.StepIndex(id)
-		twin := slices.IndexFunc(to.Steps[at:], func(s format.Step) bool { return gone >= 0 && s.Description == from.Steps[gone].Description })
+		twin := slices.IndexFunc(to.Steps[at:], func(s format.Step) bool {
+			return gone >= 0 && s.Description == from.Steps[gone].Description
+		})
 		if twin < 0 {
 			return nil
 		}

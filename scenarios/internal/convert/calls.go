@@ -155,7 +155,8 @@ func (c *code) drawn(a *model.Assertion, document string, field model.Check) {
 	case source.Typed() && c.entered(steps) != "":
 		c.do(expect, document, at, c.entered(steps))
 	case source.Step != "":
-		c.cannot(a.ID, fmt.Sprintf("%s is not compared with the choice made in %s, whose value only the page knows", field.Path, source.Step))
+		c.cannot(a.ID, fmt.Sprintf("%s is not compared with the choice made in %s, whose value only the page knows",
+			field.Path, source.Step))
 	case source.Sent != "" && isPlainPath(source.Sent):
 		c.do("expectField", document, at, c.call("valueAt", "call.request", c.quote(source.Sent)))
 	case source.Of != "" && source.By == "" && !source.New && isPlain && c.part.canRead(source.Of) && source.At != "" &&

@@ -36,7 +36,8 @@ func (r *Recorder) keepSentSecrets(send *format.Send) {
 	}
 	for name, value := range send.Headers {
 		name, token := strings.ToLower(name), (*value)[strings.LastIndex(*value, " ")+1:]
-		if (oracle.IsCredentialName(name) || name == "authorization" || strings.HasSuffix(name, "-key")) && !strings.Contains(*value, "{{") {
+		isCredential := oracle.IsCredentialName(name) || name == "authorization" || strings.HasSuffix(name, "-key")
+		if isCredential && !strings.Contains(*value, "{{") {
 			*value = strings.TrimSuffix(*value, token) + r.secret("TOKEN", token)
 		}
 	}

@@ -17,6 +17,9 @@ func blankTab(t *testing.T) (*Context, *Target, *Tab) {
 	t.Helper()
 	wire := cdptest.Connect(t, func(string, json.RawMessage) any { return nil })
 	c := New(Config{Signal: &wait.Signal{Life: t.Context()}, Workers: &wait.Workers{Life: t.Context()}, Root: wire})
+	if _, err := c.AddUser(t.Context(), "main", ""); err != nil {
+		t.Fatal(err)
+	}
 	attached, _ := c.Attach(wire, nil, &target.Info{TargetID: "T", Type: "page"})
 	return c, attached, attached.OwnTab()
 }

@@ -46,7 +46,9 @@ func main() {
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"compare", "snapshot", "floor", "startup", "suite", "clicks", "reads", "upload", "read-back", "pictures", "database"}
+		names = []string{
+			"compare", "snapshot", "floor", "startup", "suite", "clicks", "reads", "upload", "read-back", "pictures", "database",
+		}
 	}
 	for _, name := range names {
 		if parts[name] == nil {
