@@ -238,7 +238,8 @@ func (in *inference) noteUnchecked(p *plan) bool {
 		return false
 	case c.Frame != nil && c.Reply == "":
 		in.uncheck("the reply to %s, as none came", op)
-		if replies, _ := call.Replies(in.ix.Calls, slices.Index(in.ix.Calls, c)); p.Write && !slices.ContainsFunc(replies, (*call.Call).Refuses) {
+		replies, _ := call.Replies(in.ix.Calls, slices.Index(in.ix.Calls, c))
+		if p.Write && !slices.ContainsFunc(replies, (*call.Call).Refuses) {
 			p.Response = []model.Check{{Rule: model.NoFailure}} // a backend may speak only to refuse
 		}
 	case c.Pending() || (c.Failure != "" && !c.Streamed):

@@ -19,8 +19,8 @@ func (s *story) sends(socket, message string) *model.Exchange {
 	return e
 }
 
-func (s *story) hears(socket, message string) {
-	s.call(model.Received+" "+socket, "", 0, message).Kind = model.Message
+func (s *story) hears(message string) {
+	s.call(model.Received+" /live", "", 0, message).Kind = model.Message
 }
 
 func TestUpkeepIsNoWrite(t *testing.T) {
@@ -72,7 +72,7 @@ func TestALiveViewTemplateMayChange(t *testing.T) {
 	run := func(diff string) *story {
 		s := newStory().step(model.Types, "Blue heron").step(model.Acts)
 		s.sends("/live", `["4","5","lv:phx-1","event",{"type":"form","event":"save","value":"title=Blue+heron"}]`)
-		s.hears("/live", `["4","5","lv:phx-1","phx_reply",{"status":"ok","response":{"diff":`+diff+`}}]`)
+		s.hears(`["4","5","lv:phx-1","phx_reply",{"status":"ok","response":{"diff":`+diff+`}}]`)
 		return s
 	}
 	if findings := run(`{"2":{"0":{"0":"Blue heron"},"s":["<div>","</div>"]}}`).check(run(`{"0":"Blue heron"}`).infer()); findings != nil {
@@ -84,12 +84,12 @@ func TestTheNextMessagesReplyDoesNotHideARefusal(t *testing.T) {
 	run := func(first string, waits bool) *story {
 		s := newStory().step(model.Acts)
 		if s.sends("/live", `{"type":"like"}`); waits {
-			s.hears("/live", first)
+			s.hears(first)
 		}
 		if s.step(model.Acts).sends("/live", `{"type":"share"}`); !waits {
-			s.hears("/live", first)
+			s.hears(first)
 		}
-		s.hears("/live", `{"type":"done"}`)
+		s.hears(`{"type":"done"}`)
 		return s
 	}
 	expected := run(`{"type":"done"}`, true).infer()

@@ -35,7 +35,8 @@ func messagesOf(base Call, query url.Values) (calls []*Call) {
 		}
 		c := base
 		c.Exchange = &model.Exchange{
-			ID: e.ID, Seq: e.Seq, EndSeq: e.Seq, At: e.At, Kind: model.Message, Timer: e.Timer, Method: Socket, URL: e.URL, Blocked: e.Blocked,
+			ID: e.ID, Seq: e.Seq, EndSeq: e.Seq, At: e.At, Kind: model.Message, Timer: e.Timer,
+			Method: Socket, URL: e.URL, Blocked: e.Blocked,
 		}
 		c.Key.Part, c.Name, c.Frame = i, frame.Kind, &frame
 		if sent {

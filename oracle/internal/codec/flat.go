@@ -38,7 +38,8 @@ func (t *table) at(index int64) any {
 	case entry.IsObject():
 		object := map[string]any{}
 		entry.ForEach(func(key, field gjson.Result) bool {
-			if named, err := strconv.Atoi(strings.TrimPrefix(key.Str, "_")); err == nil && key.Str[0] == '_' && uint(named) < uint(len(t.entries)) {
+			named, err := strconv.Atoi(strings.TrimPrefix(key.Str, "_"))
+			if err == nil && key.Str[0] == '_' && uint(named) < uint(len(t.entries)) {
 				key = t.entries[named]
 			}
 			object[key.String()] = t.at(field.Int())
