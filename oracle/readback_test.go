@@ -170,7 +170,7 @@ func TestAStateThatSpillsOverFailsALearnedRun(t *testing.T) {
 		s.Sole = sole
 		s.call("GET /notes", "", 200, fmt.Sprintf(list, "Pending", "Pending", "Pending"))
 		s.chooses(model.Choice{Says: says}).call("POST /notes/7001", `{}`, 200, `{"ok":true}`)
-		s.call("GET /notes", "", 200, fmt.Sprintf(list, states...))
+		s.call("GET /notes?again", "", 200, fmt.Sprintf(list, states...))
 		return s
 	}
 	const old, is = "Pending", "Approved"

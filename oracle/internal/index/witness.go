@@ -63,7 +63,7 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 			}
 			return Testimony{Expected: ix.wanted(fact, after) + " in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
 		}
-		if e.Alone && ix.Sole && len(was.spans) > 0 && asksTheSame(before, after) && spilled(fact, now, was) {
+		if e.Alone && ix.Sole && len(was.spans) > 0 && spilled(fact, now, was) {
 			seen := fmt.Sprintf("every other that was %q changed too", fact.Was)
 			return Testimony{Expected: string(fact.Value) + " only in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
 		}
