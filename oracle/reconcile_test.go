@@ -188,3 +188,17 @@ func TestARepairKeepsWhatWasMeasuredAndChecksWhatItTyped(t *testing.T) {
 		t.Error("the write does not confirm the step whose text it carries")
 	}
 }
+
+func TestAnIDThatComesBackUnderAnotherNameIsNotPinned(t *testing.T) {
+	run := func(id, answered int) *story {
+		s := newStory().step(model.Types, "Blue heron").step(model.Acts)
+		s.call("POST /notes", `{"title":"Blue heron"}`, 201, object{"id": id})
+		s.step(model.Acts).call("POST /approve", object{"noteId": id}, 200, object{"approved": answered, "ok": true})
+		s.shows("2 notes")
+		return s
+	}
+	learned, _ := run(2, 2).match(run(2, 2).infer()).Learn(nil, nil)
+	if findings := append(run(3, 3).check(learned), run(3, 2).check(learned)...); findings != nil || run(3, 7).check(learned) == nil {
+		t.Errorf("%v\n%s", findings, descriptions(learned))
+	}
+}

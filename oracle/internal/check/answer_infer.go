@@ -137,6 +137,11 @@ func (c Call) inferField(l value.Leaf, inRecord bool, page string) []model.Check
 		return present
 	case l.Value.IsBool() || value.IsWords(text) || (value.IsNumber(text) && !value.TellsTime(text) && showsAmount(page, text)):
 		check.Strength, check.Given = model.Watched, c.given()
+		for _, sent := range c.Request { // it may be the record's id under another name, which holds still only on a fresh database
+			if sent.NamesOwn() && value.Text(c.Call.Sent(sent.Path)) == text {
+				check.Sources = append(check.Sources, model.Source{Sent: sent.Path})
+			}
+		}
 	default:
 		return nil
 	}
