@@ -103,9 +103,13 @@ func (r *rig) agentBrowser() time.Duration {
 	return r.booking(c, agentBrowserCalls(r.spa.URL))
 }
 
+func preparePlaywright(config, address string) {
+	check(os.WriteFile(filepath.Join(*rivals, "checkout.spec.js"), fmt.Appendf(nil, playwrightSpec, address), 0o644))
+	check(os.WriteFile(filepath.Join(*rivals, "playwright.config.js"), fmt.Appendf(nil, config, *browser), 0o644))
+}
+
 func (r *rig) compare() {
-	check(os.WriteFile(filepath.Join(*rivals, "checkout.spec.js"), fmt.Appendf(nil, playwrightSpec, r.spa.URL), 0o644))
-	check(os.WriteFile(filepath.Join(*rivals, "playwright.config.js"), fmt.Appendf(nil, playwrightConfig, *browser), 0o644))
+	preparePlaywright(playwrightConfig, r.spa.URL)
 	inTurns("One replay from a cold command, to Playwright Test", r.replay("checkout"), r.playwrightTest(1))
 	inTurns("Ten scenarios, one worker, to Playwright Test", r.replay(r.copies(10)...), r.playwrightTest(10))
 	r.agents()

@@ -1,6 +1,6 @@
 // Bench measures edge-pilot beside Playwright Test, Playwright MCP, agent-browser and raw CDP, in the same browser, and
-// how its own cost grows with a job. The parts are compare (or only its agents), snapshot, floor, startup, suite, clicks,
-// reads, upload, read-back, pictures and database. Without a name it runs all.
+// how its own cost grows with a job. The parts are compare (or only its agents), once, snapshot, floor, startup, suite,
+// clicks, reads, upload, read-back, pictures and database. Without a name it runs all.
 //
 //	go run ./tools/measure/bench -server FILE -rivals DIR [PART]...
 package main
@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"edgepilot/tools/shop"
@@ -42,11 +43,11 @@ func main() {
 	parts := map[string]func(*rig){
 		"compare": (*rig).compare, "agents": (*rig).agents, "snapshot": (*rig).snapshot, "floor": (*rig).floor, "startup": (*rig).startup,
 		"suite": (*rig).suite, "read-back": (*rig).readBack, "clicks": (*rig).clicks, "reads": (*rig).reads, "upload": (*rig).upload,
-		"pictures": (*rig).pictures, "database": (*rig).database,
+		"pictures": (*rig).pictures, "once": (*rig).once, "database": (*rig).database,
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"compare", "snapshot", "floor", "startup", "suite", "clicks", "reads", "upload", "read-back", "pictures", "database"}
+		names = strings.Fields("compare once snapshot floor startup suite clicks reads upload read-back pictures database")
 	}
 	for _, name := range names {
 		if parts[name] == nil {
