@@ -90,7 +90,8 @@ func (c Candidate) String() string {
 	if c.profile.InList && len(c.profile.Row) > 0 {
 		text += fmt.Sprintf(" in %q", clip(c.profile.Row[0], 40))
 	}
-	if text += fmt.Sprintf(" score %.2f", c.Score); c.Veto != "" {
+	text += fmt.Sprintf(" score %.2f", c.Score)
+	if c.Veto != "" {
 		text += ", vetoed"
 	}
 	return text + fmt.Sprintf(" (for: %s; against: %s)", listOrNothing(pro), listOrNothing(contra))

@@ -191,7 +191,8 @@ func (s *search) decide(standing []Candidate) (*Candidate, *refusal) {
 	best := s.favourite(standing)
 	if s.print.Twins > 0 {
 		var refused *refusal
-		if best, refused = s.decideTwins(standing); refused != nil {
+		best, refused = s.decideTwins(standing)
+		if refused != nil {
 			return nil, refused
 		}
 	}

@@ -92,7 +92,8 @@ func (f *Fingerprint) own(page []Element, target int, alikes []*Element, record 
 	self, name := &page[target], Anchor{inRecord, record.Value}
 	named := slices.DeleteFunc(slices.Clone(alikes), func(e *Element) bool { return name.holdsFor(e) != intact })
 	if !record.Unique && record.Creates {
-		if f.Newest = newestOf(page, target, name); f.Newest == "" {
+		f.Newest = newestOf(page, target, name)
+		if f.Newest == "" {
 			return nil, false
 		}
 		named = slices.DeleteFunc(named, func(e *Element) bool { return !slices.Equal(e.Row, self.Row) || e.Says() == self.Says() })

@@ -286,7 +286,8 @@ func sharedShare(old, now []string, normal func(string) string) float64 {
 	}
 	shared, counted := 0.0, 0.0
 	for _, text := range old {
-		if text = normal(text); text != "" {
+		text = normal(text)
+		if text != "" {
 			counted++
 			if slices.Contains(present, text) {
 				shared++

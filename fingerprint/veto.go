@@ -53,7 +53,8 @@ func (s *search) veto(c *Candidate) string {
 		!strings.Contains(" "+now.says+" ", " "+old.says+" ") && !strings.Contains(" "+old.says+" ", " "+now.says+" ") {
 		return "it names something else" // an option's words are data: Maria is neither Mario nor Mariam
 	}
-	if c.garbled = garbled(old.Says(), now.Says()) && !s.namedForReading(c); c.garbled {
+	c.garbled = garbled(old.Says(), now.Says()) && !s.namedForReading(c)
+	if c.garbled {
 		return "its words are code"
 	}
 	if c.values[sigOtherWords]+c.values[sigWordReplaced] == 0 || c.values[sigSynonym]+c.values[sigTranslated] > 0 {

@@ -1,10 +1,11 @@
 package oracle
 
 import (
-	"edgepilot/oracle/model"
 	"fmt"
 	"strings"
 	"testing"
+
+	"edgepilot/oracle/model"
 )
 
 // variant is one run of a convention's story. Each has ids of its own.

@@ -1,10 +1,11 @@
 package oracle
 
 import (
-	"edgepilot/oracle/model"
 	"fmt"
 	"strings"
 	"testing"
+
+	"edgepilot/oracle/model"
 )
 
 // Each recording has typed "Pays late" and then clicked, and has one more click that places an order.

@@ -1,11 +1,12 @@
 package oracle
 
 import (
-	"edgepilot/oracle/model"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
+
+	"edgepilot/oracle/model"
 )
 
 // story builds a flow, step by step and call by call.

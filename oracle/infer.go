@@ -203,7 +203,8 @@ func (in *inference) witness(p *plan) {
 		witnesses := 0
 		for _, other := range in.plans {
 			if slices.ContainsFunc(other.Stored, func(e model.Effect) bool { return e.Of == w.ID }) {
-				if witnesses++; other.call.Address() == p.call.Address() {
+				witnesses++
+				if other.call.Address() == p.call.Address() {
 					witnesses = maxWitnesses
 				}
 			}

@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"edgepilot/oracle/model"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -10,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"edgepilot/oracle/model"
 )
 
 type object = map[string]any

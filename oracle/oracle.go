@@ -37,7 +37,8 @@ func Relax(a *model.Assertion, field string) bool {
 func Forget(all []model.Assertion, id string) []model.Assertion {
 	all = slices.Clone(all)
 	for i := range all {
-		if check.Forget(&all[i], id); all[i].After == id {
+		check.Forget(&all[i], id)
+		if all[i].After == id {
 			all[i].After = ""
 		}
 	}

@@ -1,10 +1,11 @@
 package oracle
 
 import (
-	"edgepilot/oracle/model"
 	"fmt"
 	"strings"
 	"testing"
+
+	"edgepilot/oracle/model"
 )
 
 func TestOperationsAreRecognised(t *testing.T) {

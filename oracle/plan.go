@@ -18,7 +18,8 @@ func (in *inference) planAll() {
 	var streams []*call.Call
 	hasMessages := false
 	for i, c := range in.ix.Calls {
-		if hasMessages = hasMessages || c.Frame != nil; c.Frame != nil && c.Method == call.Socket && !c.IsChatter() {
+		hasMessages = hasMessages || c.Frame != nil
+		if c.Frame != nil && c.Method == call.Socket && !c.IsChatter() {
 			if reply := likelyReply(in.ix.Calls, i); reply != nil {
 				c = c.AnsweredBy(reply)
 			}
@@ -108,7 +109,8 @@ func (in *inference) replace(at int, c *call.Call) *plan {
 func (in *inference) planWrite(sent, c *call.Call) {
 	role, _ := in.ix.Roles.Of(sent)
 	if role == call.Ambient || role == call.Background {
-		if in.ignore(c); role == call.Background || !in.planRead(c) {
+		in.ignore(c)
+		if role == call.Background || !in.planRead(c) {
 			in.uncheck("background traffic %s", in.ix.Operation(c))
 		}
 		return

@@ -147,7 +147,8 @@ func (r *revising) take(p *plan) {
 	isFound := false
 	for _, f := range r.findings {
 		if f.Exchange == p.call.ID && !f.Unanswered && !f.Lost && (f.Assertion == p.ID || !r.Met(p.ID)) {
-			if isFound = true; f.Page && !f.InRequest {
+			isFound = true
+			if f.Page && !f.InRequest {
 				shown = append(shown, f.Field)
 			}
 		}
@@ -179,7 +180,8 @@ func (r *revising) spread(old model.Assertion, merged check.Merge) {
 		case isAhead && from != "" && a.Operation.Origin == was.Origin && strings.HasPrefix(a.Operation.Path+"/", from):
 			a.Operation.Path = strings.TrimSuffix(to+strings.TrimPrefix(a.Operation.Path+"/", from), "/")
 		}
-		if check.FollowAnswer(&a, old.ID, merged.Renamed); !reflect.DeepEqual(a, r.now[i]) {
+		check.FollowAnswer(&a, old.ID, merged.Renamed)
+		if !reflect.DeepEqual(a, r.now[i]) {
 			check.Describe(&a)
 			r.now[i] = a
 		}

@@ -1,11 +1,12 @@
 package oracle
 
 import (
-	"edgepilot/oracle/model"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"edgepilot/oracle/model"
 )
 
 // Each story has typed "Blue heron" and then clicked. It must pass with other ids, and be caught when broken.

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"cmp"
-	"edgepilot/scenarios/internal/edit"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/edit"
 	"edgepilot/scenarios/internal/report"
 )
 
@@ -38,7 +38,8 @@ func (w *Workbench) acceptSuite(edits []Edit) (done []string, err error) {
 		if err := a.acceptAll(*suite); err != nil {
 			return fmt.Errorf("%w. Nothing was changed", err)
 		}
-		if done = a.changes(); len(done) == 0 {
+		done = a.changes()
+		if len(done) == 0 {
 			return errors.New(strings.Join(append([]string{"the last suite has no heal or API change to accept"}, a.left...), "\n"))
 		}
 		return a.store()
@@ -137,7 +138,8 @@ func (a *accepting) transplantTo(failed *report.Result, suite []*report.Result, 
 			}
 			from, err := a.w.store.Load(source)
 			e, unread := a.editor(name)
-			if err = cmp.Or(err, unread); err != nil {
+			err = cmp.Or(err, unread)
+			if err != nil {
 				return false, err
 			}
 			step := failed.Failure.Step[strings.LastIndex(failed.Failure.Step, " ")+1:]

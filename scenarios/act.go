@@ -76,7 +76,8 @@ func (w *Workbench) Act(ctx context.Context, actions ...Action) (Effects, error)
 	}
 	for i, action := range actions {
 		// Within one form, only the last field waits for the page to rest.
-		if err = w.record(ctx, &effects, action, i == len(actions)-1 || action.Step.Action != format.Fill); err != nil {
+		err = w.record(ctx, &effects, action, i == len(actions)-1 || action.Step.Action != format.Fill)
+		if err != nil {
 			break
 		}
 	}
@@ -106,7 +107,8 @@ func (w *Workbench) record(ctx context.Context, effects *Effects, action record.
 	if result.Step != "" {
 		effects.Steps = append(effects.Steps, result.Step)
 	}
-	if effects.Notes = append(effects.Notes, result.Notes...); w.setupSaid != "" {
+	effects.Notes = append(effects.Notes, result.Notes...)
+	if w.setupSaid != "" {
 		effects.Notes, w.setupSaid = append(effects.Notes, w.setupSaid), ""
 	}
 	if e := result.Answered; e != nil {
@@ -205,7 +207,8 @@ func (w *Workbench) callLine(e *model.Exchange, most int) string {
 	if origin, rest := model.SplitURL(w.recorder.Scope.Origins, address); origin == "app" {
 		address = rest
 	}
-	if address = w.vault.Redact(format.Legible(w.vault.Redact(address))); len(address) > most {
+	address = w.vault.Redact(format.Legible(w.vault.Redact(address)))
+	if len(address) > most {
 		address = strings.ToValidUTF8(address[:most], "") + "…"
 	}
 	return w.vault.Redact(report.Asked(e, cmp.Or(address, "/"))) + " " + report.Answer(e)

@@ -52,7 +52,8 @@ func (w *Workbench) draftApp() string {
 
 // resetForDraft resets the app for a new draft. That may need the app, so where it is not known yet, it waits for the first page.
 func (w *Workbench) resetForDraft(ctx context.Context, origin string) error {
-	if w.resetDue = origin == "" && w.config.App.Start != nil; w.resetDue {
+	w.resetDue = origin == "" && w.config.App.Start != nil
+	if w.resetDue {
 		return nil
 	}
 	if err := w.config.App.start(ctx, origin); err != nil {

@@ -39,7 +39,8 @@ func (w *Workbench) Export(name, tool, dir string, overwrite bool) ([]string, er
 	real := make([]string, len(exported.Files))
 	for i, file := range exported.Files {
 		shown := filepath.Join(dir, filepath.FromSlash(file.Path))
-		if real[i], err = w.projectPath(shown); err != nil {
+		real[i], err = w.projectPath(shown)
+		if err != nil {
 			return nil, err
 		}
 		// A file that would stay the same, such as a helper that exports share, is not overwritten.
@@ -114,7 +115,8 @@ func (w *Workbench) importStep(
 	var at int
 	var frame []int
 	err := w.recorder.Wait(ctx, w.recorder.TimeoutOf(&step.Step), func() (err error) {
-		if at, frame, err = w.placeOf(ctx, step.Page, main); step.Step.Action == format.Tabs {
+		at, frame, err = w.placeOf(ctx, step.Page, main)
+		if step.Step.Action == format.Tabs {
 			return nil // one that is not there has closed itself
 		}
 		return err
@@ -150,7 +152,8 @@ func (w *Workbench) placeOf(ctx context.Context, page string, main *session.Tab)
 	tabs, place := w.live.Tabs(), oracle.PlaceOf(&model.Flow{}, page)
 	isThere := func(address string) bool { return oracle.IsAt(place, &model.Flow{}, address) }
 	isWanted := func(t *session.Tab) bool { return (page == "") == (t == main) && (page == "" || isThere(t.URL())) }
-	if tab = slices.IndexFunc(tabs, isWanted); tab >= 0 {
+	tab = slices.IndexFunc(tabs, isWanted)
+	if tab >= 0 {
 		return tab, nil, nil
 	}
 	if frame, found := w.live.FrameAt(ctx, isThere); found && page != "" {

@@ -3,14 +3,15 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/edit"
 	"edgepilot/scenarios/internal/record"
 	"edgepilot/scenarios/internal/report"
-	"errors"
-	"fmt"
-	"slices"
 )
 
 // Edit is one change to a scenario.
@@ -41,7 +42,8 @@ func (w *Workbench) Edit(ctx context.Context, name string, edits []Edit) ([]stri
 		needsFile := func() bool {
 			return len(edits) > 1 || edits[0].Op != "delete" || format.CheckName(name) != nil || w.store.Vacant(name) == nil
 		}
-		if e.Scenario, err = w.load(name); err != nil && needsFile() {
+		e.Scenario, err = w.load(name)
+		if err != nil && needsFile() {
 			return err
 		}
 		for i, one := range edits {

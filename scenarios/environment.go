@@ -19,7 +19,8 @@ import (
 func (w *Workbench) pretend(ctx context.Context, s *session.Session, e format.Environment, app string, vault *secret.Vault) error {
 	setting := session.Setting{Permissions: e.Granted(), Geolocation: e.Geolocation}
 	var err error
-	if setting.Clock, err = e.ClockIn(new(format.Browser(s.Environment)).Zone()); err != nil {
+	setting.Clock, err = e.ClockIn(new(format.Browser(s.Environment)).Zone())
+	if err != nil {
 		return err
 	}
 	if e.Device != "" {
@@ -106,7 +107,8 @@ func (w *Workbench) keepHeaders(headers map[string]string) (map[string]string, e
 func inherit(own, setup format.Environment) format.Environment {
 	headers := map[string]string{}
 	maps.Copy(headers, setup.Headers)
-	if maps.Copy(headers, own.Headers); len(headers) > 0 {
+	maps.Copy(headers, own.Headers)
+	if len(headers) > 0 {
 		own.Headers = headers
 	}
 	own.Permissions = slices.Compact(slices.Sorted(slices.Values(slices.Concat(own.Permissions, setup.Permissions))))

@@ -70,7 +70,8 @@ func (f *following) takeRecovering(gestures []*session.Gesture) {
 			f.Lost = append(f.Lost, fmt.Sprint("because of an internal error: ", cause))
 		}
 	}()
-	if f.Take(gestures); len(gestures) == 0 {
+	f.Take(gestures)
+	if len(gestures) == 0 {
 		f.Pause()
 	}
 }
@@ -106,7 +107,8 @@ func (w *Workbench) StopHuman(ctx context.Context) (Effects, error) {
 	for _, lost := range f.Lost {
 		effects.Notes = append(effects.Notes, "NOT recorded, "+lost)
 	}
-	if w.reported = session.Mark(); w.live.Alive() && len(w.live.Tabs()) > 0 {
+	w.reported = session.Mark()
+	if w.live.Alive() && len(w.live.Tabs()) > 0 {
 		w.noteControls(ctx, w.seen)
 		effects.Page, _ = w.snapshot(ctx, session.Node{}) // a page that cannot be read can be asked for later
 	}

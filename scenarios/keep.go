@@ -38,7 +38,8 @@ func (w *Workbench) playAndKeep(ctx context.Context, name string, request Replay
 		j := runner.Prepare(ctx, name, row, row == 0)
 		j.TellSteps(request.Progress)
 		result := runner.Play(ctx, j)
-		if results, rows = append(results, result), j.Rows(); result.Verdict == report.Fail {
+		results, rows = append(results, result), j.Rows()
+		if result.Verdict == report.Fail {
 			w.adopt(j.Session)
 			w.keep(ctx, j.Run, result)
 			break
@@ -78,7 +79,8 @@ func (w *Workbench) resume(ctx context.Context, request Replay) ([]*report.Resul
 		if w.human != nil {
 			return nil, errPersonRecording
 		}
-		if how.Driven = w.recorder.Since(w.kept.since); len(how.Driven.Steps) > 0 {
+		how.Driven = w.recorder.Since(w.kept.since)
+		if len(how.Driven.Steps) > 0 {
 			if err := w.recorder.Finish(ctx); err != nil {
 				return nil, err
 			}
@@ -93,7 +95,8 @@ func (w *Workbench) resume(ctx context.Context, request Replay) ([]*report.Resul
 		w.emptyDraft()
 	}
 	w.runner(request).Keep(result)
-	if w.kept = nil; result.Verdict == report.Fail {
+	w.kept = nil
+	if result.Verdict == report.Fail {
 		w.keep(ctx, run, result)
 	} else {
 		run.Pause(ctx)

@@ -40,7 +40,8 @@ func (w *Workbench) withElement(ctx context.Context, target string, look func(se
 	return w.recorder.Wait(ctx, w.config.Timeout, func() (err error) {
 		var node session.Node
 		if target != "" {
-			if node, err = w.live.Find(ctx, target); err != nil {
+			node, err = w.live.Find(ctx, target)
+			if err != nil {
 				return err
 			}
 		}

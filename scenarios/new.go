@@ -52,7 +52,8 @@ func (w *Workbench) StartFresh(ctx context.Context, fresh Fresh) (Effects, error
 		return Effects{}, err
 	}
 	defer unlock()
-	if fresh.Environment.Headers, err = w.keepHeaders(fresh.Environment.Headers); err != nil {
+	fresh.Environment.Headers, err = w.keepHeaders(fresh.Environment.Headers)
+	if err != nil {
 		return Effects{}, err
 	}
 	effects, err := w.restart(ctx, fresh.Setup, browser, fresh.Environment)
@@ -71,7 +72,8 @@ func (w *Workbench) restart(ctx context.Context, setup string, browser format.Br
 	var run *replay.Run
 	if setup != "" {
 		var err error
-		if run, err = replay.New(setup, w.replayOptions(Replay{Heal: true}, w.vault.Reloaded())); err != nil {
+		run, err = replay.New(setup, w.replayOptions(Replay{Heal: true}, w.vault.Reloaded()))
+		if err != nil {
 			return Effects{}, fmt.Errorf("setup: %w. The draft is kept", err)
 		}
 		environment, app = inherit(environment, run.Main().Environment), appOf(run.Main().Scenario, Replay{})
@@ -80,7 +82,8 @@ func (w *Workbench) restart(ctx context.Context, setup string, browser format.Br
 	if err != nil {
 		return Effects{}, err
 	}
-	if err = w.pretend(ctx, s, environment, app, w.vault); err == nil {
+	err = w.pretend(ctx, s, environment, app, w.vault)
+	if err == nil {
 		err = w.resetForDraft(ctx, app)
 	}
 	if err != nil {
@@ -123,7 +126,8 @@ func (w *Workbench) playUsersSetup(ctx context.Context, name string) error {
 		return fmt.Errorf("setup: %w", err)
 	}
 	result := run.Play(ctx, w.live)
-	if run.Pause(ctx); !result.Verdict.Green() {
+	run.Pause(ctx)
+	if !result.Verdict.Green() {
 		w.runner(Replay{}).Keep(result)
 		return fmt.Errorf("the setup did not pass:\n%s", result.Text())
 	}

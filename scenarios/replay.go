@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"context"
-	"edgepilot/scenarios/internal/replay/plan"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay"
+	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/scenarios/internal/suite"
@@ -78,7 +78,8 @@ func (w *Workbench) Replay(ctx context.Context, request Replay) Replayed {
 	if err != nil {
 		results = []*report.Result{report.Unrunnable("replay", err)}
 	}
-	if w.noteShown(results...); err == nil && request.Name == "" && !request.Resume {
+	w.noteShown(results...)
+	if err == nil && request.Name == "" && !request.Resume {
 		w.suite.Store(&results)
 	}
 	replayed := Replayed{Green: report.SuiteVerdict(results).Green()}
@@ -101,7 +102,8 @@ func (w *Workbench) Replay(ctx context.Context, request Replay) Replayed {
 	}
 	if path := w.config.Suite.JUnit; path != "" {
 		data, err := report.JUnit(results, started)
-		if err = cmp.Or(err, format.WriteFile(path, data, 0o644)); err != nil && replayed.Green {
+		err = cmp.Or(err, format.WriteFile(path, data, 0o644))
+		if err != nil && replayed.Green {
 			return refusal(fmt.Errorf("%w\n%s", err, replayed.Text))
 		} else if err != nil {
 			replayed.Text += "\n" + err.Error()
@@ -116,8 +118,10 @@ func (w *Workbench) choose(request Replay) (names []string, err error) {
 	if request.Name != "" {
 		return []string{request.Name}, nil
 	}
-	if names = slices.Compact(slices.Sorted(slices.Values(wanted.Names))); len(names) == 0 {
-		if names, err = w.store.Names(); err != nil {
+	names = slices.Compact(slices.Sorted(slices.Values(wanted.Names)))
+	if len(names) == 0 {
+		names, err = w.store.Names()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +139,8 @@ func (w *Workbench) choose(request Replay) (names []string, err error) {
 		}
 	}
 	if request.Uses != "" {
-		if names = slices.DeleteFunc(names, func(name string) bool { return !w.uses(name, request.Uses) }); len(names) == 0 {
+		names = slices.DeleteFunc(names, func(name string) bool { return !w.uses(name, request.Uses) })
+		if len(names) == 0 {
 			return nil, unused(request.Uses)
 		}
 	}

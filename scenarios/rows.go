@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"edgepilot/scenarios/internal/replay/plan"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"edgepilot/oracle"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/replay/plan"
 )
 
 // maxRows bounds the runs of one scenario.

@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"context"
-	"edgepilot/scenarios/internal/replay/plan"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay"
+	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/scenarios/internal/report"
 )
 
@@ -47,7 +47,8 @@ func (w *Workbench) Save(ctx context.Context, save Save) (string, error) {
 	defer unlock()
 	var effects Effects
 	for i, action := range save.Steps {
-		if _, err = w.ensureLive(ctx); err == nil {
+		_, err = w.ensureLive(ctx)
+		if err == nil {
 			err = w.record(ctx, &effects, action, true)
 		}
 		if err != nil {
@@ -81,7 +82,8 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 	if save.Tags != nil {
 		scenario.Tags = save.Tags
 	}
-	if scenario.Once = scenario.Once || save.Once; save.Rows != nil {
+	scenario.Once = scenario.Once || save.Once
+	if save.Rows != nil {
 		scenario.Rows = save.Rows
 	}
 	if err := cmp.Or(w.checkSetup(save.Name, scenario), w.keepRows(scenario)); err != nil {

@@ -1,11 +1,12 @@
 package scenarios
 
 import (
-	"edgepilot/scenarios/internal/report"
 	"errors"
 	"fmt"
 	"os"
 	"time"
+
+	"edgepilot/scenarios/internal/report"
 )
 
 // noteShown takes the results that this client is told of. Of a scenario's rows, the worst stands for it.

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"edgepilot/scenarios/internal/replay/plan"
 	"fmt"
 	"os"
 	"path"
@@ -11,6 +10,7 @@ import (
 
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/replay/plan"
 )
 
 // use is a page or a call, such as "/api/orders", "POST /api/orders/*", "/graphql AddItem" or "AddItem". Any part may be missing.

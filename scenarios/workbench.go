@@ -184,10 +184,12 @@ func (w *Workbench) openLive(ctx context.Context, environment format.Browser) (*
 
 // lockLive takes the turn and makes sure of a live session. It says so if the last one was lost.
 func (w *Workbench) lockLive(ctx context.Context) (unlock func(), lost string, err error) {
-	if unlock, err = w.lock(ctx); err != nil {
+	unlock, err = w.lock(ctx)
+	if err != nil {
 		return nil, "", err
 	}
-	if lost, err = w.ensureLive(ctx); err != nil {
+	lost, err = w.ensureLive(ctx)
+	if err != nil {
 		unlock()
 	}
 	return unlock, lost, err

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"fmt"
 	"mime"
 	"net/http"
@@ -10,6 +9,7 @@ import (
 
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
+	"edgepilot/session/times"
 )
 
 // Requests of our own are sent by a page, so that they have its cookies, its origin and its way to the server. The guard lets them pass.
@@ -36,7 +36,8 @@ func (s *Session) Reask(ctx context.Context, id int, address string) (*model.Exc
 	}
 	if id != 0 {
 		var e *model.Exchange
-		if e, headers, user = s.traffic.Again(id); e == nil || e.RequestLost || e.Kind == model.Message {
+		e, headers, user = s.traffic.Again(id)
+		if e == nil || e.RequestLost || e.Kind == model.Message {
 			return nil, fmt.Errorf("call %d cannot be sent again: its request is not known", id)
 		}
 		again = model.Exchange{Kind: e.Kind, Method: e.Method, URL: e.URL, RequestType: e.RequestType, Accept: e.Accept, Request: e.Request}
@@ -51,7 +52,8 @@ func (s *Session) Reask(ctx context.Context, id int, address string) (*model.Exc
 // Send sends a request once, as the current user's page would. Where that page cannot, an empty one of the address's origin does.
 // With keep, a success is among the Exchanges.
 func (s *Session) Send(ctx context.Context, e model.Exchange, headers map[string]string, keep bool) (answered *model.Exchange, err error) {
-	if e.URL, err = s.admit(ctx, e.URL); err != nil {
+	e.URL, err = s.admit(ctx, e.URL)
+	if err != nil {
 		return nil, err
 	}
 	origin, _ := model.SplitURL(nil, e.URL)

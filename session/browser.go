@@ -4,7 +4,6 @@ package session
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"fmt"
 	"net/url"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/traffic"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // Options say which browser to use, and how.
@@ -97,7 +97,8 @@ func (b *Browser) connect(ctx context.Context) error {
 	b.gate.Open()
 	page.AutoAttach(b.root, "page", "service_worker", "shared_worker")
 	version, err := cdp.Call(ctx, b.root, browser.GetVersion, proto.Empty{})
-	if b.Version = version.Product; err != nil && b.process != nil {
+	b.Version = version.Product
+	if err != nil && b.process != nil {
 		return b.process.Explain(err)
 	}
 	return err
@@ -113,7 +114,8 @@ func (b *Browser) address(ctx context.Context) (string, error) {
 		return "", err
 	}
 	how := chrome.Options{Headless: b.options.Headless, NoSandbox: b.options.NoSandbox, AnyCertificate: b.options.IgnoreHTTPSErrors}
-	if b.process, err = chrome.Launch(ctx, executable, how); err != nil {
+	b.process, err = chrome.Launch(ctx, executable, how)
+	if err != nil {
 		return "", err
 	}
 	b.downloads = b.process.Profile + string(os.PathSeparator) + "downloads"

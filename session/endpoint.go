@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"edgepilot/session/times"
 )
 
 // discover turns a browser's http address into its WebSocket address.

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"maps"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/traffic"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 type (
@@ -106,7 +106,8 @@ func (s *Session) completeEnvironment(ctx context.Context, tab *Tab) (err error)
 	native := b.native
 	b.mu.Unlock()
 	if native.Locale == "" {
-		if native, err = tab.Environment(ctx); err != nil {
+		native, err = tab.Environment(ctx)
+		if err != nil {
 			return err
 		}
 	}

@@ -93,7 +93,8 @@ func (s *Session) Navigate(ctx context.Context, address string, timeout time.Dur
 		return err
 	}
 	s.pages.GrantClipboard(address)
-	if err = s.pages.Navigate(ctx, address, timeout); err == nil {
+	err = s.pages.Navigate(ctx, address, timeout)
+	if err == nil {
 		s.pages.GrantClipboard(s.Current().URL())
 	}
 	return err

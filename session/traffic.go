@@ -2,11 +2,11 @@ package session
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"net/url"
 
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/traffic"
+	"edgepilot/session/times"
 )
 
 // Exchanges returns the session's calls and page loads as they are now, without those that the guard is holding.

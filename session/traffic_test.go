@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"edgepilot/oracle/model"
-
 	"github.com/coder/websocket"
+
+	"edgepilot/oracle/model"
 )
 
 // calls describes the exchanges under a path, one a line.

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"slices"
 
 	"github.com/chromedp/cdproto/browser"
@@ -11,6 +10,7 @@ import (
 
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/page"
+	"edgepilot/session/times"
 )
 
 // A session's users share its traffic, events and guard, and nothing that a page can see.

@@ -23,7 +23,8 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	if value.Type == gjson.JSON {
 		return errors.New("a string, number or boolean is needed, not " + value.Raw[:min(len(value.Raw), 40)])
 	}
-	if *s = scalar(value.Raw); value.Type == gjson.String {
+	*s = scalar(value.Raw)
+	if value.Type == gjson.String {
 		return json.Unmarshal(data, (*string)(s))
 	}
 	return nil
@@ -52,7 +53,8 @@ func textsOrNull(values map[string]*scalar) map[string]*string {
 type anyJSON string
 
 func (j *anyJSON) UnmarshalJSON(data []byte) error {
-	if *j = anyJSON(pretty.Ugly(data)); gjson.ParseBytes(data).Type == gjson.String {
+	*j = anyJSON(pretty.Ugly(data))
+	if gjson.ParseBytes(data).Type == gjson.String {
 		return json.Unmarshal(data, (*string)(j))
 	}
 	return nil

@@ -47,7 +47,8 @@ func split(all []string, most int) [][]string {
 	parts, size := [][]string{nil}, 0
 	for _, line := range all {
 		cost := tokens(line)
-		if size += cost; size > most && len(parts[len(parts)-1]) > 0 {
+		size += cost
+		if size > most && len(parts[len(parts)-1]) > 0 {
 			parts, size = append(parts, nil), cost
 		}
 		parts[len(parts)-1] = append(parts[len(parts)-1], line)

@@ -183,7 +183,8 @@ func (tools stepTools) edit(ctx context.Context, c call, args editArgs) (reply, 
 		}
 		if given.Op == "insert" {
 			var err error
-			if edit.Actions, err = tools.actions(given.Tool, given.Arguments); err != nil {
+			edit.Actions, err = tools.actions(given.Tool, given.Arguments)
+			if err != nil {
 				return reply{}, fmt.Errorf("edits[%d], insert: %w. Nothing was changed", i, err)
 			}
 		}

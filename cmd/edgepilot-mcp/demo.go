@@ -38,7 +38,8 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 	config := o.config
 	config.Dir, config.SecretsFile = dir, ""
 	ledger := filepath.Join(dir, "spa.db")
-	if config.Databases, err = scenarios.ParseDatabases([]string{"sqlite:" + ledger}); err == nil {
+	config.Databases, err = scenarios.ParseDatabases([]string{"sqlite:" + ledger})
+	if err == nil {
 		err = spa.KeepLedger(ledger, 20)
 	}
 	if err != nil {
@@ -66,7 +67,8 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 		show(strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !isStepLine(line) }), "\n"))
 	}
 	text, failed := call("save_scenario", map[string]any{"name": "checkout"})
-	if show(text); failed {
+	show(text)
+	if failed {
 		return fmt.Errorf("saving: %s", text)
 	}
 
@@ -84,7 +86,8 @@ func demo(ctx context.Context, o *options, out io.Writer) error {
 		fmt.Fprintf(out, "\n%d. %s\n", i+1, act.title)
 		spa.Set(act.mode)
 		text, _ := call("replay", map[string]any{"name": "checkout", "timeout_ms": 2500, "learn": i == 0})
-		if show(text); !strings.HasPrefix(text, act.verdict) || !strings.Contains(text, act.says) {
+		show(text)
+		if !strings.HasPrefix(text, act.verdict) || !strings.Contains(text, act.says) {
 			return fmt.Errorf("expected %s", act.verdict)
 		}
 	}

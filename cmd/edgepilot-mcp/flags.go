@@ -174,7 +174,8 @@ func parseFlags(args []string) (*options, error) {
 		}
 	}
 	var err error
-	if o.config.Databases, err = scenarios.ParseDatabases(o.databases); err != nil {
+	o.config.Databases, err = scenarios.ParseDatabases(o.databases)
+	if err != nil {
 		return nil, fmt.Errorf("--database: %w", err)
 	}
 	return o, o.check()

@@ -73,7 +73,8 @@ func (o *order) take(messages [][]byte, isBatch bool) {
 		if method == "notifications/cancelled" {
 			o.cancel(idOf(line, "params.requestId"))
 		}
-		if o.waiting = append(o.waiting, r); r.id != "" {
+		o.waiting = append(o.waiting, r)
+		if r.id != "" {
 			gathered.ids = append(gathered.ids, r.id)
 		}
 	}
@@ -125,7 +126,8 @@ func (o *order) Read(data []byte) (int, error) {
 			r := o.waiting[at]
 			o.waiting, o.unread = slices.Delete(o.waiting, at, at+1), *bytes.NewBuffer(append(r.line, '\n'))
 			// The SDK never answers a second call with an id that is in use.
-			if r.line = nil; r.tool != "" && !slices.ContainsFunc(o.running, func(other request) bool { return other.id == r.id }) {
+			r.line = nil
+			if r.tool != "" && !slices.ContainsFunc(o.running, func(other request) bool { return other.id == r.id }) {
 				o.running = append(o.running, r)
 			}
 		case o.ended != nil:
@@ -158,13 +160,15 @@ func (o *order) Write(message []byte) (int, error) {
 func (o *order) answer(id string, message []byte) (err error) {
 	if at := slices.IndexFunc(o.batches, func(b *batch) bool { return slices.Contains(b.ids, id) }); at >= 0 {
 		b := o.batches[at]
-		if b.ids = slices.DeleteFunc(b.ids, func(other string) bool { return other == id }); message != nil {
+		b.ids = slices.DeleteFunc(b.ids, func(other string) bool { return other == id })
+		if message != nil {
 			b.answers = append(b.answers, message)
 		}
 		if len(b.ids) > 0 {
 			return nil
 		}
-		if o.batches = slices.Delete(o.batches, at, at+1); b.answers != nil {
+		o.batches = slices.Delete(o.batches, at, at+1)
+		if b.answers != nil {
 			message = fmt.Appendf(nil, "[%s]", bytes.Join(b.answers, []byte(",")))
 		}
 	}

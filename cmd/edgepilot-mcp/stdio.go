@@ -44,7 +44,8 @@ func stdio(in io.Reader, out io.Writer) *mcp.IOTransport {
 func readLine(reader *bufio.Reader) (line []byte, tooLong bool, err error) {
 	for {
 		piece, err := reader.ReadSlice('\n')
-		if tooLong = tooLong || len(line)+len(piece) > maxMessage; !tooLong {
+		tooLong = tooLong || len(line)+len(piece) > maxMessage
+		if !tooLong {
 			line = append(line, piece...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

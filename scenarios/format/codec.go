@@ -112,7 +112,8 @@ func Decode(data []byte) (*Scenario, error) {
 		return nil, tooNew(version)
 	case version > 0 && version < Version:
 		var err error
-		if data, err = migrate(data); err != nil {
+		data, err = migrate(data)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -32,7 +32,8 @@ func (s *Step) Describe() {
 	case Press:
 		words = []string{"press", s.Key, prefixed("in ", target)}
 	case Scroll:
-		if words[1] = cmp.Or(target, "the page"); s.DX != 0 || s.DY != 0 {
+		words[1] = cmp.Or(target, "the page")
+		if s.DX != 0 || s.DY != 0 {
 			words = append(words, fmt.Sprintf("by %d,%d", s.DX, s.DY))
 		}
 	case Drag:
@@ -42,7 +43,8 @@ func (s *Step) Describe() {
 	case Upload:
 		words = []string{"upload", strings.Join(s.Files, ", "), "to", target}
 	case Dialog:
-		if words = []string{"dismiss the dialog"}; s.Accept {
+		words = []string{"dismiss the dialog"}
+		if s.Accept {
 			words[0] = "accept the dialog"
 		}
 		if s.Value != nil {

@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"crypto/rand"
-	"edgepilot/oracle/model"
 	"encoding/hex"
 	"encoding/json"
 	"os"
@@ -12,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"edgepilot/oracle/model"
 )
 
 // maxLeftDrafts is how many unsaved drafts are kept for rescue. The oldest go first.

@@ -39,7 +39,8 @@ func (s *Scenario) Encode() ([]byte, error) {
 			var items []string
 			for _, item := range field.Array() {
 				read, rest := part(item, isDetail)
-				if items = append(items, read); isDetail != nil {
+				items = append(items, read)
+				if isDetail != nil {
 					details = append(details, item.Get("id").Raw+": "+rest)
 				}
 			}

@@ -130,7 +130,8 @@ func (s *Scenario) migrateField(f oldField) model.Check {
 		c.Strength, c.Why = model.Free, "for learning to decide on"
 	case "constant", "outcome":
 	case "shown":
-		if c.Rule = model.Shown; f.Step != "" || form != "" {
+		c.Rule = model.Shown
+		if f.Step != "" || form != "" {
 			c.Sources = []model.Source{{Step: f.Step, At: f.Path, Form: form}}
 		}
 		for _, path := range f.Or {
@@ -169,7 +170,8 @@ func (s *Scenario) migrateEffect(old oldEffect) model.Effect {
 		if key, now, isField := strings.Cut(state, "="); isField {
 			fact.Path, state = key, now
 		}
-		if fact.Value = jsonText(state); i < len(old.Was) {
+		fact.Value = jsonText(state)
+		if i < len(old.Was) {
 			fact.Was = strings.TrimPrefix(old.Was[i], fact.Path+"=")
 		}
 		e.Has = append(e.Has, fact)

@@ -96,7 +96,8 @@ func (s *Send) describe() []string {
 	if s.Status != 0 {
 		words = append(words, fmt.Sprint("answers ", s.Status))
 	}
-	if words = append(words, prefixed("gives ", s.Path), prefixed("as ", s.As)); s.Cleanup {
+	words = append(words, prefixed("gives ", s.Path), prefixed("as ", s.As))
+	if s.Cleanup {
 		words = append(words, "(also after a failure)")
 	}
 	return words

@@ -50,7 +50,8 @@ func Parse(text string) ([]Piece, error) {
 			text = after
 			continue
 		}
-		if literal.WriteString(before); !found {
+		literal.WriteString(before)
+		if !found {
 			flush()
 			return pieces, nil
 		}
@@ -119,7 +120,8 @@ func (s *Scope) expand(text string, valueOf func(Piece) (string, error)) (string
 	for _, piece := range pieces {
 		value := piece.Text
 		if piece.Name != "" {
-			if value, err = valueOf(piece); err != nil {
+			value, err = valueOf(piece)
+			if err != nil {
 				return "", err
 			}
 		}

@@ -19,7 +19,8 @@ func Start(cmd *exec.Cmd) (*Job, error) {
 		return nil, err
 	}
 	j := &Job{handle}
-	if err = j.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err == nil {
+	err = j.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {

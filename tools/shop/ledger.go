@@ -8,7 +8,8 @@ import (
 
 // KeepLedger has the shop also store its orders in a new SQLite file, after so many old ones.
 func (s *Shop) KeepLedger(path string, old int) (err error) {
-	if s.ledger, err = sql.Open("sqlite", path); err != nil {
+	s.ledger, err = sql.Open("sqlite", path)
+	if err != nil {
 		return err
 	}
 	_, err = s.ledger.Exec(`CREATE TABLE orders (id integer PRIMARY KEY, guest text, therapist text, day date, cents integer);

@@ -85,7 +85,8 @@ func Open(port string) (*Shop, error) {
 
 // Close stops serving.
 func (s *Shop) Close() {
-	if _ = s.server.Close(); s.ledger != nil {
+	_ = s.server.Close()
+	if s.ledger != nil {
 		_ = s.ledger.Close()
 	}
 }
@@ -177,7 +178,8 @@ func (s *Shop) order(w http.ResponseWriter, r *http.Request) {
 		s.orders = append(s.orders, fmt.Sprintf("%s for %s with %s at %s", item.Name, order.Guest, order.Therapist, order.Time))
 		s.stored, err = append(s.stored, confirmation), s.book(order.Guest, order.Therapist, order.Date, item.Price)
 	}
-	if s.mu.Unlock(); err != nil {
+	s.mu.Unlock()
+	if err != nil {
 		answer(w, http.StatusInternalServerError, map[string]any{"error": err.Error()})
 		return
 	}

@@ -159,7 +159,8 @@ func (c Call) echo(l value.Leaf) (best model.Check, found bool) {
 		check, isSure := model.Check{Path: l.Path}, isNamedAlike && (!value.Weak(text) || l.Value.IsBool())
 		if step := c.typist(sent); step != nil {
 			form, fits := value.FormOf(step.Typed[0], text)
-			if form.Step = step.ID; fits && form.Form != model.Part && (isNamedAlike || !value.Weak(text)) {
+			form.Step = step.ID
+			if fits && form.Form != model.Part && (isNamedAlike || !value.Weak(text)) {
 				check.Sources = []model.Source{form}
 				isSure = isNamedAlike || step.Unique || (value.Telling(text) && form.Form != model.Slug && !c.Index.Offered(c.Call, text))
 			}

@@ -178,7 +178,8 @@ func describeEffects(effects []model.Effect) string {
 			if len(fact.Sources) > 0 {
 				word = describeSource(fact.Sources[0])
 			}
-			if word = strings.TrimPrefix(word, "="); !slices.Contains(with, word) {
+			word = strings.TrimPrefix(word, "=")
+			if !slices.Contains(with, word) {
 				with = append(with, word)
 			}
 		}

@@ -40,7 +40,8 @@ func (s subject) learn(lessons *Lessons, name string) model.Check {
 	})
 	switch {
 	case heldStill || (len(right) > 0 && check.Value == nil):
-		if check.Sources = right; isCandidate && !mayDrift {
+		check.Sources = right
+		if isCandidate && !mayDrift {
 			check.Strength, check.Why, check.Basis = model.Required, "", model.Measured
 			if heldStill {
 				check.Given = s.given()

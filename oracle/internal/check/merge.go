@@ -103,7 +103,8 @@ func (m *Merge) merge(old, fresh []model.Check, side string, find func(model.Che
 			merged = append(merged, check)
 		case check.Rule == model.Same && check.Value != nil && (check.Basis != "" || at < 0) && isScalar(s.seen) &&
 			!m.old.Index.IsSecret(s.seen.Raw):
-			if check.Value = m.old.literal(s.use(s.seen).Leaf); check.Strength == model.Required {
+			check.Value = m.old.literal(s.use(s.seen).Leaf)
+			if check.Strength == model.Required {
 				m.weaken("%s%s is now %s", side, describeCheck(s.check), describeCheck(check))
 			}
 			check.Sources, check.Moves = nil, false

@@ -62,7 +62,8 @@ func (c Call) WatchRequest() {
 // explain makes the check of one value. A text that holds what several steps typed gets one for each.
 func (c Call) explain(u index.Use) (checks []model.Check) {
 	check := model.Check{Path: u.Path}
-	if check.Why = plumbing(u); check.Why != "" {
+	check.Why = plumbing(u)
+	if check.Why != "" {
 		check.Strength = model.Free
 		return []model.Check{check}
 	}

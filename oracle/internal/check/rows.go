@@ -136,7 +136,8 @@ func (v *RowVerdict) checkRow(a *model.Assertion) []model.Finding {
 		verb := map[model.Fate]string{model.Gains: "a new row", model.Changes: "a changed row", model.Loses: "the loss of the row"}[does]
 		return []model.Finding{{Expected: verb + " with " + v.wanted(a, t), Seen: "none"}}
 	case does != model.KeepsNo:
-		if v.found[a.ID] = *closest; !isThere || closest.row.Fate == model.Stays {
+		v.found[a.ID] = *closest
+		if !isThere || closest.row.Fate == model.Stays {
 			return least
 		}
 	}
@@ -200,7 +201,8 @@ func (v *RowVerdict) Learn(a *model.Assertion, lessons *Lessons) {
 				a.Response[i] = v.cell(a, check, o.table, o.row).learn(lessons, a.ID+" "+check.Path)
 			}
 		}
-		if a.Row.Watched = false; o.row.Fate == a.Row.Does {
+		a.Row.Watched = false
+		if o.row.Fate == a.Row.Does {
 			a.Basis = model.Measured
 		}
 	}
@@ -260,7 +262,8 @@ func describeRow(a *model.Assertion) string {
 	if a.Row.Does == model.KeepsNo {
 		text = a.Operation.Path + " keeps no row"
 	}
-	if text += ": " + describeChecks(a.Response); a.Row.Alone {
+	text += ": " + describeChecks(a.Response)
+	if a.Row.Alone {
 		text += "; no other row changes"
 	} else if a.Row.Watched {
 		text += "; checked once learned"

@@ -118,7 +118,8 @@ func (s subject) movedWithCalendar(u index.Use) bool {
 func (c Call) given() string {
 	var inputs []string
 	for _, step := range c.Index.Steps[:c.Index.StepAt(c.Call.Seq)+1] {
-		if inputs = append(inputs, step.Inputs...); step.Instead != nil {
+		inputs = append(inputs, step.Inputs...)
+		if step.Instead != nil {
 			inputs = append(inputs, step.Element.Words()...)
 		}
 	}

@@ -232,7 +232,8 @@ func withoutPath(shape json.RawMessage, path string) (json.RawMessage, bool) {
 	for key := range strings.SplitSeq(strings.ReplaceAll(path, `\.`, "\x00"), ".") {
 		keys = append(keys, strings.ReplaceAll(strings.ReplaceAll(key, `\`, ""), "\x00", "."))
 	}
-	if after.forget(keys); value.Of(&after).Raw == value.Of(&before).Raw {
+	after.forget(keys)
+	if value.Of(&after).Raw == value.Of(&before).Raw {
 		return shape, false
 	}
 	return json.RawMessage(value.Of(&after).Raw), true

@@ -63,7 +63,8 @@ func (c Call) ShownFields() (checks []model.Check) {
 		for _, check := range ways {
 			before := c.timesBefore(check, text)
 			isMore := func(page string) bool { return value.Times(page, text, scaleOf(check), false) > before }
-			if check.At = c.Index.ShownFirst(c.Call, true, isMore); check.At != "" {
+			check.At = c.Index.ShownFirst(c.Call, true, isMore)
+			if check.At != "" {
 				checks, texts, twins = append(checks, check), append(texts, text), append(twins, 0)
 				break
 			}
@@ -160,7 +161,8 @@ func (c Call) needs() []string {
 	needs, tried := []string{}, 0
 	value.Walk(c.Call.Answer, items, func(l value.Leaf) {
 		text := l.Text()
-		if tried++; tried > most || len(text) > maxLiteral || slices.Contains(needs, l.Each) || value.HasDataKey(l.Each) {
+		tried++
+		if tried > most || len(text) > maxLiteral || slices.Contains(needs, l.Each) || value.HasDataKey(l.Each) {
 			return
 		}
 		isShown := len(l.Value.Str) >= 2 && value.HasToken(lower, strings.ToLower(value.FoldSpace(text)))

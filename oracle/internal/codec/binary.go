@@ -61,7 +61,8 @@ func decodeBinary(body Body) gjson.Result {
 		status = cmp.Or(trailer(content, "grpc-status"), trailer(content, "Grpc-Status"), status)
 	}
 	if code, err := strconv.Atoi(status); err == nil {
-		if tree[GRPCStatus] = code; code != 0 {
+		tree[GRPCStatus] = code
+		if code != 0 {
 			tree["error"] = strings.TrimSpace("gRPC status " + status + " " + trailer(content, "grpc-message"))
 		}
 	}

@@ -92,7 +92,8 @@ func Read(body Body, tree gjson.Result, format Format, landing []string, query u
 }
 
 func (d *Document) add(leaf Leaf) {
-	if d.Cut = d.Cut || len(d.Leaves) == maxLeaves; leaf.Text != "" && len(d.Leaves) < maxLeaves {
+	d.Cut = d.Cut || len(d.Leaves) == maxLeaves
+	if leaf.Text != "" && len(d.Leaves) < maxLeaves {
 		leaf.group, leaf.Passing = d.open, d.passing
 		d.Leaves = append(d.Leaves, leaf)
 	}
@@ -112,7 +113,8 @@ func (d *Document) end() {
 func (d *Document) data(tree gjson.Result, at Leaf, depth int) {
 	const deepest = 32
 	if tree.Type != gjson.JSON {
-		if at.Text = value.Text(tree); at.Place == "" {
+		at.Text = value.Text(tree)
+		if at.Place == "" {
 			at.Place = value.Whole
 		}
 		d.text(at)
@@ -121,7 +123,8 @@ func (d *Document) data(tree gjson.Result, at Leaf, depth int) {
 	seen := 0
 	tree.ForEach(func(key, child gjson.Result) bool {
 		inner, isItem := at, tree.IsArray() || value.LooksLikeData(key.Str)
-		if inner.Place = value.Join(at.Place, "#"); !isItem {
+		inner.Place = value.Join(at.Place, "#")
+		if !isItem {
 			inner.Place, inner.Key, inner.Within = value.Join(at.Place, gjson.Escape(key.Str)), key.Str, at.Key
 		}
 		d.begin(isItem)
@@ -187,7 +190,8 @@ func (d *Document) link(prefix, text string) {
 		if segment != "" && !value.CommonWord.MatchString(segment) || strings.Contains(segment, "-") {
 			d.add(Leaf{Text: segment, Place: prefix + parent + "/", Within: parent, Kind: Attribute})
 		}
-		if parent = segment; value.LooksLikeID(segment) {
+		parent = segment
+		if value.LooksLikeID(segment) {
 			parent = "*"
 		}
 	}

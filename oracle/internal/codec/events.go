@@ -59,7 +59,8 @@ func EventsOf(body Body) []Event {
 	}
 	events := []Event{}
 	for line := range strings.Lines(body.Content) {
-		if line = strings.Trim(line, "\x1e \r\n"); line != "" { // one that is no JSON, such as a traceback, is of the kind text
+		line = strings.Trim(line, "\x1e \r\n")
+		if line != "" { // one that is no JSON, such as a traceback, is of the kind text
 			events = append(events, eventOf("", line))
 		}
 	}
@@ -77,7 +78,8 @@ func eventOf(name, text string) Event {
 	if !data.IsObject() {
 		return Event{cmp.Or(name, "text"), value.Of(text)}
 	}
-	if name = cmp.Or(name, kindOf(data)); name == "" && data.Get("done").Type == gjson.True {
+	name = cmp.Or(name, kindOf(data))
+	if name == "" && data.Get("done").Type == gjson.True {
 		name = "done"
 	}
 	return Event{cmp.Or(name, "data"), data}

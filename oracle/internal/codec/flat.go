@@ -26,7 +26,8 @@ type table struct {
 }
 
 func (t *table) at(index int64) any {
-	if t.expanded++; index < 0 || index >= int64(len(t.entries)) || t.open[index] || t.expanded > maxExpanded {
+	t.expanded++
+	if index < 0 || index >= int64(len(t.entries)) || t.open[index] || t.expanded > maxExpanded {
 		return nil // a negative index is undefined, null or NaN
 	}
 	if t.open == nil {
@@ -105,7 +106,8 @@ func decodeTurboStream(body Body) gjson.Result {
 		} else {
 			index = more.Int()
 		}
-		if t.settled[promise] = index; name[0] == 'E' {
+		t.settled[promise] = index
+		if name[0] == 'E' {
 			t.rejected[promise] = index
 		}
 	}

@@ -119,7 +119,8 @@ func socketIOFrame(text string) Frame {
 	if isEvent := start[1] == "2" || start[1] == "5"; isEvent && len(arguments) > 0 {
 		frame.Kind, arguments = arguments[0].String(), arguments[1:]
 	}
-	if frame.Data = argumentsOf(arguments); frame.Kind == Ack && len(arguments) > 0 && value.TellsFailure(arguments[0].Str) {
+	frame.Data = argumentsOf(arguments)
+	if frame.Kind == Ack && len(arguments) > 0 && value.TellsFailure(arguments[0].Str) {
 		frame.Data = value.Under("error", arguments[0]) // Node's callbacks take the error first
 	}
 	return frame
@@ -207,7 +208,8 @@ func objectFrame(_ string, tree gjson.Result) (Frame, bool) {
 	}
 	for _, key := range value.ReferenceKeys {
 		if ref := tree.Get(key); frame.Ref == "" && (ref.Type == gjson.String || ref.Type == gjson.Number) {
-			if frame.Ref = value.Text(ref); key != "id" || tree.Get("jsonrpc").Exists() { // a plain id may be a record's
+			frame.Ref = value.Text(ref)
+			if key != "id" || tree.Get("jsonrpc").Exists() { // a plain id may be a record's
 				frame.Data = without(tree, key)
 			}
 		}

@@ -70,7 +70,8 @@ func attributeIs(n *html.Node, name string, values ...string) bool {
 }
 
 func (p *page) say(text string) {
-	if text = value.FoldSpace(text); text != "" {
+	text = value.FoldSpace(text)
+	if text != "" {
 		p.texts = append(p.texts, text)
 	}
 }

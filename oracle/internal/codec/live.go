@@ -18,7 +18,8 @@ func liveViewFrame(frame Frame) Frame {
 	case strings.HasPrefix(frame.Kind, "cids_"):
 		frame.Upkeep = true
 	case frame.Kind == "event" && data.Get("event").Str != "":
-		if frame.Kind, frame.Data = data.Get("event").Str, data.Get("value"); data.Get("type").Str == "form" {
+		frame.Kind, frame.Data = data.Get("event").Str, data.Get("value")
+		if data.Get("type").Str == "form" {
 			frame.Data = decodeForm(Body{mediaType: "application/x-www-form-urlencoded", Content: frame.Data.Str})
 		}
 	case data.Get("status").Str == "ok" && value.IsEmpty(without(data.Get("response"), "diff")):

@@ -58,7 +58,8 @@ func (r *markupReader) node(n *html.Node) {
 		return
 	}
 	isItem := isRow(n)
-	if r.begin(isItem); isItem {
+	r.begin(isItem)
+	if isItem {
 		r.label = ""
 	}
 	passing, column, headers := r.passing, r.column, r.headers
@@ -81,7 +82,8 @@ func (r *markupReader) node(n *html.Node) {
 			if child.Data == "td" && child.Type == html.ElementNode && cell < len(r.headers) {
 				r.column = r.headers[cell]
 			}
-			if r.node(child); child.Type == html.ElementNode {
+			r.node(child)
+			if child.Type == html.ElementNode {
 				cell++
 			}
 		}
@@ -111,7 +113,8 @@ func (r *markupReader) attributes(n *html.Node) {
 			r.code(a.Val)
 		case name != "" && (a.Key == "value" || a.Key == "content"):
 			_, checked := attribute(n, "checked")
-			if leaf.Place, leaf.Key = "option:"+name, name; checked || !attributeIs(n, "type", "checkbox", "radio") {
+			leaf.Place, leaf.Key = "option:"+name, name
+			if checked || !attributeIs(n, "type", "checkbox", "radio") {
 				leaf.Place, leaf.Kind = "field:"+name, Field
 			}
 			r.text(leaf)

@@ -57,7 +57,8 @@ func (all chunks) fill(encoded gjson.Result) any {
 		chunk := all[hole.Get("2").Raw]
 		delete(all, hole.Get("2").Raw) // so that none can refer to itself
 		// The status of a failure is 1 for a promise, of kind 0, and 2 for an iterable, of kind 1.
-		if whole = all.fill(chunk.Get("2")); chunk.Get("1").Int() == hole.Get("1").Int()+1 {
+		whole = all.fill(chunk.Get("2"))
+		if chunk.Get("1").Int() == hole.Get("1").Int()+1 {
 			return map[string]any{"error": chunk.Get("2").Value()}
 		}
 		if key := hole.Get("0"); key.Type != gjson.Null {

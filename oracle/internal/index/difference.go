@@ -77,7 +77,8 @@ func (ix *Index) scopeOf(record *model.Check, c *call.Call, anywhere bool) scope
 	take := func(at int32) {
 		if leaf := doc.Leaves[at]; !leaf.Passing && ix.satisfies(*record, leaf.Text, c) {
 			span, isItem := doc.Record(at)
-			if found.inItems = found.inItems && isItem; !slices.Contains(found.spans, span) {
+			found.inItems = found.inItems && isItem
+			if !slices.Contains(found.spans, span) {
 				found.spans = append(found.spans, span)
 			}
 		}
@@ -130,7 +131,8 @@ func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (b
 	isStillThere := false // by its id or its own name, so that a word of its row which has gone is only a state
 	for _, record := range d.records(request) {
 		e, shows := d.effect(record)
-		if isStillThere = isStillThere || (record.Value == nil && !e.Gone); shows && (!found || len(e.Has) > len(best.Has)) &&
+		isStillThere = isStillThere || (record.Value == nil && !e.Gone)
+		if shows && (!found || len(e.Has) > len(best.Has)) &&
 			!(e.Gone && record.Value != nil && isStillThere) {
 			best, found = e, true
 		}

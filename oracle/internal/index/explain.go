@@ -153,7 +153,8 @@ func (ix *Index) answered(u Use) (all []Explanation) {
 				}
 			}
 		}
-		if read++; read == maxAnswers {
+		read++
+		if read == maxAnswers {
 			break
 		}
 	}
@@ -257,7 +258,8 @@ func idsIn(text string) (ids [][2]int) {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_'
 	}) {
 		start := end + strings.Index(text[end:], word)
-		if end = start + len(word); word != text && value.LooksLikeID(word) {
+		end = start + len(word)
+		if word != text && value.LooksLikeID(word) {
 			ids = append(ids, [2]int{start, end})
 		}
 	}

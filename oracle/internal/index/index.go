@@ -44,7 +44,8 @@ func New(t *call.Trace) *Index {
 
 // Bind notes the call of an assertion.
 func (ix *Index) Bind(id string, c *call.Call, isWrite bool) {
-	if ix.Matched[id] = c; isWrite {
+	ix.Matched[id] = c
+	if isWrite {
 		if last := len(ix.writes) - 1; last >= 0 && ix.writes[last].ID == id { // a repeat takes its place
 			ix.writes = ix.writes[:last]
 		}
@@ -71,7 +72,8 @@ func (ix *Index) WritesBefore(c *call.Call) iter.Seq[Write] {
 func (ix *Index) Makers(c *call.Call) (makers []Write) {
 	for w := range ix.WritesBefore(c) {
 		if !ix.SignsIn(w.Call) {
-			if makers = append(makers, w); len(makers) == maxMakers {
+			makers = append(makers, w)
+			if len(makers) == maxMakers {
 				break
 			}
 		}

@@ -122,7 +122,8 @@ func (ix *Index) answers(s model.Source, since int64, until *call.Call) func(fun
 			if !precedes(c, until) || len(c.Response)+len(c.Landing()) == 0 || (s.In != "" && c.Operation().String() != s.In) {
 				continue
 			}
-			if read++; read > 4*maxAnswers || !yield(c) {
+			read++
+			if read > 4*maxAnswers || !yield(c) {
 				return
 			}
 		}

@@ -150,7 +150,8 @@ func (ix *Index) bound(s model.Source, maker, until *call.Call) (values []string
 		since = maker.Seq
 	}
 	for c := range ix.answers(s, since, until) {
-		if values = union(values, ix.boundIn(c, s.At, step)); maker == nil && len(values) > 0 {
+		values = union(values, ix.boundIn(c, s.At, step))
+		if maker == nil && len(values) > 0 {
 			return values
 		}
 	}

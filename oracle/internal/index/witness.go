@@ -47,7 +47,8 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 	}
 	proves := (isOwn && len(was.spans) == 0) || (before != nil && len(was.spans) == 0)
 	if e.Adds && !proves && before != nil {
-		if now.spans = now.newer(was); len(now.spans) == 0 {
+		now.spans = now.newer(was)
+		if len(now.spans) == 0 {
 			return Testimony{Expected: record + ", as " + e.Of + " stored it", Seen: "only those of earlier runs"}
 		}
 		proves = true

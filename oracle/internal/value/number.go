@@ -103,7 +103,8 @@ func shown(page, text string, scale int, lenient bool, most int) (times int) {
 	}
 	for written := range numbersIn(page) {
 		if isIt(written) || slices.ContainsFunc(strings.Fields(written), isIt) { // or two numbers side by side
-			if times++; times == most {
+			times++
+			if times == most {
 				break
 			}
 		}

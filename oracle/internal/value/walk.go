@@ -131,7 +131,8 @@ func At(doc gjson.Result, path string) []gjson.Result {
 		}
 		v.ForEach(func(_, item gjson.Result) bool { collect(item); return true })
 	}
-	if doc = Get(doc, path); doc.Exists() {
+	doc = Get(doc, path)
+	if doc.Exists() {
 		collect(doc)
 	}
 	return found

@@ -37,7 +37,8 @@ func (s Seen) Note(ctx context.Context, from *session.Session, path string, reda
 	}
 	for _, c := range controls {
 		c.Words, c.Name, c.Markup = redact(c.Words), redact(c.Name), redact(c.Markup)
-		if known[identity(c)]--; known[identity(c)] < 0 && len(s[path]) < maxControls {
+		known[identity(c)]--
+		if known[identity(c)] < 0 && len(s[path]) < maxControls {
 			s[path] = append(s[path], c)
 		}
 	}

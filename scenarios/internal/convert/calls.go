@@ -220,7 +220,8 @@ func (c *code) writeCounts(p *plan) {
 				continue
 			}
 			request := part.request(a.Operation)
-			if counts[request]++; counts[request] == 1 {
+			counts[request]++
+			if counts[request] == 1 {
 				requests = append(requests, request)
 			}
 			open[request] = open[request] || !a.Write || a.Repeats

@@ -158,7 +158,8 @@ func (w *cypress) query(t *target) string {
 	}
 	properties := []string{string(t.by) + ": " + value}
 	if t.by == byRole {
-		if properties = []string{"role: " + w.quote(t.role)}; t.value != "" {
+		properties = []string{"role: " + w.quote(t.role)}
+		if t.value != "" {
 			properties = append(properties, "name: "+value)
 		}
 	}
@@ -256,7 +257,8 @@ func (w *cypress) fill(m *move, element string) {
 	case m.Target != nil && (m.Target.Type == "range" || m.Target.Type == "color"):
 		w.linef("%s.invoke('val', %s).trigger('input').trigger('change');", element, w.text(m.Text()))
 	default:
-		if w.linef("%s.clear();", element); m.Text() != "" {
+		w.linef("%s.clear();", element)
+		if m.Text() != "" {
 			unlogged := either(strings.Contains(m.Text(), "secret."), ", log: false", "")
 			w.linef("%s.type(%s, { parseSpecialCharSequences: false%s });", element, w.text(m.Text()), unlogged)
 		}

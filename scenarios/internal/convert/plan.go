@@ -176,7 +176,8 @@ func (p *plan) followTabsAndPages() {
 			}
 			m.opens, opener[name] = append(m.opens, name), current
 		}
-		if m.tab = m.part.key(m.Tab); m.Tab == format.MainTab && m.part.start != nil {
+		m.tab = m.part.key(m.Tab)
+		if m.Tab == format.MainTab && m.part.start != nil {
 			m.tab = m.part.start.key()
 		} else if m.Tab == format.MainTab {
 			m.tab = m.Tab

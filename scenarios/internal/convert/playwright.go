@@ -68,7 +68,8 @@ func (w *playwright) steps(p *plan, start *move) {
 		if m.part.start != start {
 			continue
 		}
-		if w.part = m.part; i == first {
+		w.part = m.part
+		if i == first {
 			w.cleanups(p)
 		}
 		w.linef("")
@@ -206,7 +207,8 @@ func readsAnswer(a *model.Assertion) bool { return a.Shape != nil || len(a.Respo
 func (c *code) dialogAnswers(m *move) string {
 	answers := make([]string, len(m.dialogs))
 	for i, dialog := range m.dialogs {
-		if answers[i] = fmt.Sprint(dialog.Accept); dialog.Accept && dialog.Value != nil {
+		answers[i] = fmt.Sprint(dialog.Accept)
+		if dialog.Accept && dialog.Value != nil {
 			answers[i] = c.text(dialog.Text())
 		}
 	}

@@ -97,7 +97,8 @@ func (w *playwright) check(m *move, t *target) {
 		assert(element, "toHaveText", want)
 		found = "await " + element + ".innerText()"
 	case kind == "value":
-		if found = "await " + element + ".inputValue()"; controlOf(m.Step) == selectControl {
+		found = "await " + element + ".inputValue()"
+		if controlOf(m.Step) == selectControl {
 			poll("chosen("+element+")", "toContainEqual", "expect.stringMatching("+want+")")
 		} else {
 			assert(element, "toHaveValue", want)

@@ -190,7 +190,8 @@ func cssPath(path []string) string {
 	steps := make([]string, len(path))
 	for i, step := range path {
 		tag, place := splitPathStep(step)
-		if steps[i] = tagSelector(tag); tag != "body" {
+		steps[i] = tagSelector(tag)
+		if tag != "body" {
 			steps[i] += ":nth-of-type(" + strconv.Itoa(place) + ")"
 		}
 	}
@@ -251,7 +252,8 @@ func (c *code) destination(m *move) *target {
 func (c *code) phrases(t *target) []string {
 	terms := make([]string, len(t.near))
 	for i, p := range t.near {
-		if terms[i] = c.text(p.text); p.loose {
+		terms[i] = c.text(p.text)
+		if p.loose {
 			terms[i] = c.call("words", terms[i])
 		}
 	}

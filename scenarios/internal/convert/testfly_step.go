@@ -118,7 +118,8 @@ func (w *testFly) act(m *move, t *target) {
 		}
 		w.use(m, t, "upload", "String... files", w.texts(m.Files))
 	case format.Tabs:
-		if w.do(m.TabAction+"Tab", w.quote(m.tab)); m.URL != "" {
+		w.do(m.TabAction+"Tab", w.quote(m.tab))
+		if m.URL != "" {
 			w.do("navigate", w.text(m.part.relative(m.URL)))
 		}
 	default:

@@ -97,7 +97,8 @@ func (s Set) Count(ctx context.Context, name string, where map[string]*string) (
 	for _, d := range s {
 		if err := d.read(ctx, func(r *reader) error {
 			for _, t := range r.tables {
-				if known = append(known, t.name); strings.EqualFold(t.name, name) && !found {
+				known = append(known, t.name)
+				if strings.EqualFold(t.name, name) && !found {
 					found = true
 					count, fault = r.count(t, where)
 				}

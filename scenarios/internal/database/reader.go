@@ -64,7 +64,8 @@ func (r *reader) quoted(name string) string {
 func (r *reader) selected(t *table) string {
 	names := make([]string, len(t.columns))
 	for i, column := range t.columns {
-		if names[i] = r.quoted(column.Name); r.dialect == sqlite {
+		names[i] = r.quoted(column.Name)
+		if r.dialect == sqlite {
 			names[i] = "+" + names[i]
 		}
 	}
@@ -92,7 +93,8 @@ func (r *reader) count(t *table, where map[string]*string) (count int, err error
 		condition := " IS NULL"
 		if text := where[name]; text != nil {
 			isFlag := (*text == "true" || *text == "false") && (strings.Contains(t.types[at], "int") || strings.Contains(t.types[at], "bool"))
-			if args = append(args, *text); isFlag {
+			args = append(args, *text)
+			if isFlag {
 				args[len(args)-1] = map[string]string{"true": "1", "false": "0"}[*text]
 			}
 			condition = " = " + r.parameter(len(args))

@@ -60,7 +60,8 @@ func (w *Watch) eachTable(ctx context.Context, visit func(r *reader, t *table, n
 				if owner, isTaken := owners[name]; isTaken && owner != d {
 					name += "@" + strconv.Itoa(d.number)
 				}
-				if owners[name] = d; w.only == nil || slices.Contains(w.only, name) {
+				owners[name] = d
+				if w.only == nil || slices.Contains(w.only, name) {
 					if err := visit(r, t, name); err != nil {
 						return err
 					}
@@ -104,7 +105,8 @@ func (w *Watch) eachRow(r *reader, t *table, s *snapshot, visit func(key string,
 	return r.each(r.selected(t)+s.window, len(t.columns), func(cells []sql.RawBytes) {
 		key = key[:0]
 		for i, cell := range cells {
-			if hashes[i] = 0; len(cell) > 0 {
+			hashes[i] = 0
+			if len(cell) > 0 {
 				hashes[i] = uint32(maphash.Bytes(w.seed, cell)) | 1
 			}
 			if t.columns[i].Key {
@@ -139,7 +141,8 @@ func (w *Watch) Changes(ctx context.Context, all bool) (map[string]*model.Table,
 		seen := make(map[string]bool, len(before.rows))
 		err := w.eachRow(r, t, before, func(key string, hashes []uint32, cells []sql.RawBytes) {
 			was, existed := before.rows[key]
-			if seen[key] = true; all || !slices.Equal(was, hashes) {
+			seen[key] = true
+			if all || !slices.Equal(was, hashes) {
 				now.Rows = append(now.Rows, rowOf(key, cells, hashes, was, existed))
 			}
 		})

@@ -28,7 +28,8 @@ func (e *Explorer) dismiss(ctx context.Context, by session.Node, panel session.P
 		}
 		e.tried("pressed the close control of %s", what)
 	}
-	if step = e.escape(ctx); e.leaves(ctx, by) {
+	step = e.escape(ctx)
+	if e.leaves(ctx, by) {
 		return step, fmt.Sprintf("closed %s, which covered it, with Escape", what), true
 	}
 	e.tried("pressed Escape on %s", what)

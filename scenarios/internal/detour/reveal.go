@@ -66,7 +66,8 @@ func (e *Explorer) revealAmong(ctx context.Context, sought Sought, since session
 	facts := bare(ways, e.Redact)
 	moment := session.Moment("reveal" + strconv.Itoa(depth))
 	for _, at := range e.inOwnRow(ctx, sought.Print, ways, sought.Print.Openers(facts)) {
-		if *left--; *left < 0 || e.spent(ctx) {
+		*left--
+		if *left < 0 || e.spent(ctx) {
 			e.tried("gave up, with more left to open")
 			break
 		}

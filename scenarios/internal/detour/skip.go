@@ -45,7 +45,8 @@ func (w *wayFinder) skipGone(ctx context.Context, e *Explorer, first *format.Ste
 	var row *fingerprint.Fingerprint // of a step that is gone and chose a record
 	for step := first; len(gone) < maxSkipped && w.onlyLedOn(step); {
 		next := w.nextTargeted(step)
-		if gone = append(gone, step); next == nil {
+		gone = append(gone, step)
+		if next == nil {
 			return nil
 		}
 		if len(step.Target.Anchors) > 0 {
@@ -54,7 +55,8 @@ func (w *wayFinder) skipGone(ctx context.Context, e *Explorer, first *format.Ste
 		if retargeted, there := w.isThere(ctx, next, row); there {
 			return append(retargeted, w.skipping(gone, next))
 		}
-		if step = next; !w.IsGone(ctx, step) {
+		step = next
+		if !w.IsGone(ctx, step) {
 			break
 		}
 	}

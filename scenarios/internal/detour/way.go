@@ -41,7 +41,8 @@ func Take(ctx context.Context, c *verify.Checker, failed *verify.Failure) bool {
 	if !w.Search.Hurries(failed.Step.ID) {
 		w.Search = stage.Search{Step: failed.Step.ID, Deadline: time.Now().Add(max(w.Timeout*2/3, minBudget))}
 	}
-	if w.Search.Rounds++; w.Search.Rounds > maxRounds || time.Now().After(w.Search.Deadline) || w.Guard.Raise(ctx, guard.Doubt) != nil {
+	w.Search.Rounds++
+	if w.Search.Rounds > maxRounds || time.Now().After(w.Search.Deadline) || w.Guard.Raise(ctx, guard.Doubt) != nil {
 		return false
 	}
 	var recorded fingerprint.Fingerprint

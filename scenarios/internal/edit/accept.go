@@ -3,15 +3,16 @@ package edit
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/scenarios/internal/sight"
-	"encoding/json"
-	"fmt"
-	"slices"
-	"strings"
 )
 
 // accept adopts what the last run found: all its heals and API changes, or those of one id.

@@ -4,16 +4,17 @@ package edit
 import (
 	"cmp"
 	"context"
-	"edgepilot/oracle"
-	"edgepilot/oracle/model"
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/record"
-	"edgepilot/scenarios/internal/report"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"edgepilot/oracle"
+	"edgepilot/oracle/model"
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/record"
+	"edgepilot/scenarios/internal/report"
 )
 
 // Edit is one change to a scenario. ID names a step or an assertion.
@@ -166,7 +167,8 @@ func (e *Editor) insert(ctx context.Context, edit Edit) error {
 	}
 	for _, action := range edit.Actions {
 		if action.Step.Action == format.Tabs && action.Step.TabAction != "new" {
-			if action.Step.Tab, err = e.tabName(action.TabIndex); err != nil {
+			action.Step.Tab, err = e.tabName(action.TabIndex)
+			if err != nil {
 				return err
 			}
 		}

@@ -37,7 +37,8 @@ func assign(into any, field string, value json.RawMessage) error {
 	var err error
 	for _, form := range []string{given.Raw, string(asString), given.String(), "[" + given.Raw + "]"} {
 		object := fmt.Appendf(nil, "{%q:%s}", field, form)
-		if err = json.NewDecoder(bytes.NewReader(object)).Decode(into); err == nil || given.IsObject() || given.IsArray() {
+		err = json.NewDecoder(bytes.NewReader(object)).Decode(into)
+		if err == nil || given.IsObject() || given.IsArray() {
 			break
 		}
 	}

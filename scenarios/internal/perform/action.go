@@ -36,7 +36,8 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 	}
 	var destination session.Node
 	if step.Action == format.Drag {
-		if destination, err = locator.Destination(ctx); err != nil {
+		destination, err = locator.Destination(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -48,7 +49,8 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 			}
 		}
 		notes, err := p.RestoreWiped(ctx)
-		if done.Notes = append(done.Notes, notes...); err != nil || len(notes) > 0 {
+		done.Notes = append(done.Notes, notes...)
+		if err != nil || len(notes) > 0 {
 			return cmp.Or(err, session.Waiting("a value had to be entered again"))
 		}
 	}
@@ -80,7 +82,8 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 	case format.Upload:
 		paths := slices.Clone(step.Files)
 		for i, file := range paths {
-			if paths[i], err = p.Upload(file); err != nil {
+			paths[i], err = p.Upload(file)
+			if err != nil {
 				return err
 			}
 		}
@@ -109,7 +112,8 @@ func (p *Performer) changeTabs(ctx context.Context, step *format.Step) (bool, er
 	if step.TabAction == "new" {
 		tab, err := s.NewTab(ctx)
 		if err == nil && step.URL != "" {
-			if err = s.Navigate(ctx, step.URL, p.Timeout); err != nil {
+			err = s.Navigate(ctx, step.URL, p.Timeout)
+			if err != nil {
 				return false, errors.Join(err, s.CloseTab(ctx, tab))
 			}
 		}
@@ -150,7 +154,8 @@ func (p *Performer) TabNames() map[*session.Tab]string {
 				opener = step.ID
 			}
 		}
-		if opened[opener]++; opened[opener] > 1 {
+		opened[opener]++
+		if opened[opener] > 1 {
 			opener += "." + strconv.Itoa(opened[opener])
 		}
 		names[event.Tab] = opener

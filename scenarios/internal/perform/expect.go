@@ -128,7 +128,8 @@ func (c *check) states(ctx context.Context) ([]session.State, int, error) {
 	count := 1
 	var err error
 	if c.step.Query != "" {
-		if nodes, count, err = c.Session.FindAll(ctx, c.step.Query); c.step.Check.Kind == "count" {
+		nodes, count, err = c.Session.FindAll(ctx, c.step.Query)
+		if c.step.Check.Kind == "count" {
 			return nil, count, err
 		}
 	} else {
@@ -150,7 +151,8 @@ func (c *check) states(ctx context.Context) ([]session.State, int, error) {
 	}
 	states := make([]session.State, len(nodes))
 	for i, node := range nodes {
-		if states[i], err = node.State(ctx, c.step.Check.Attribute); err != nil {
+		states[i], err = node.State(ctx, c.step.Check.Attribute)
+		if err != nil {
 			return nil, 0, err
 		}
 	}
@@ -187,7 +189,8 @@ func (c *check) judge(states []session.State, count int) (found verdict, err err
 	}
 	found.seen = "it is not there"
 	for _, state := range states {
-		if found, err = c.judgeOne(state); err != nil || found.holds {
+		found, err = c.judgeOne(state)
+		if err != nil || found.holds {
 			break
 		}
 	}
@@ -250,7 +253,8 @@ func (c *check) observeDownload() (verdict, error) {
 	for _, event := range c.Session.Events(c.LastAction()) {
 		if event.Kind == session.Downloaded && !found.holds {
 			var err error
-			if found, err = c.compare("the download is", "contains", event.Text); err != nil {
+			found, err = c.compare("the download is", "contains", event.Text)
+			if err != nil {
 				return found, err
 			}
 		}

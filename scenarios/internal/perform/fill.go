@@ -2,7 +2,6 @@ package perform
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // maxRefills bounds how often a value that the page wiped is entered again.
@@ -56,7 +56,8 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 		entry.Recorded, entry.Healing = step.Option, func(now fingerprint.Option) error { return healer.HealOption(ctx, now) }
 	}
 	filled, err := node.Fill(ctx, entry)
-	if done.Filled, done.Reached = filled, filled.Reached; err != nil {
+	done.Filled, done.Reached = filled, filled.Reached
+	if err != nil {
 		return err
 	}
 	before := filled.Was
@@ -141,7 +142,8 @@ func (p *Performer) RestoreWiped(ctx context.Context) (notes []string, err error
 			continue
 		}
 		id := f.step.ID
-		if f.refills++; f.refills > maxRefills {
+		f.refills++
+		if f.refills > maxRefills {
 			p.filled = nil
 			return notes, fmt.Errorf("the page keeps wiping the value of %s: the field may need keys: true", id)
 		}

@@ -4,7 +4,6 @@ package perform
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +19,7 @@ import (
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // Locator finds a step's elements, or none for a step without any. It is asked again at each attempt, as a page may draw them anew.
@@ -190,12 +190,14 @@ func (p *Performer) TimeoutOf(step *format.Step) time.Duration {
 // Expand returns a copy of a step with its own variables replaced. Its fingerprints are the locator's business.
 func (p *Performer) Expand(step format.Step) (format.Step, error) {
 	p.noteGiven(&step)
-	if step = step.Clone(); step.Send != nil {
+	step = step.Clone()
+	if step.Send != nil {
 		return step, p.expandSend(step.Send)
 	}
 	for _, text := range step.Templates() {
 		var err error
-		if *text, err = p.Scope.Expand(*text); err != nil {
+		*text, err = p.Scope.Expand(*text)
+		if err != nil {
 			return step, err
 		}
 	}

@@ -22,14 +22,15 @@ import (
 // error, since the recording's would be another record's.
 func (p *Performer) expandSend(send *format.Send) (err error) {
 	kind, isForm, isJSON := send.Encoding()
-	if send.Body, err = p.Scope.ExpandStrictly(send.Body, func(value string) string {
+	send.Body, err = p.Scope.ExpandStrictly(send.Body, func(value string) string {
 		if quoted, _ := json.Marshal(value); isJSON { // a string always encodes
 			return string(quoted[1 : len(quoted)-1])
 		} else if isForm {
 			return url.QueryEscape(value)
 		}
 		return value
-	}); isForm && isJSON {
+	})
+	if isForm && isJSON {
 		form := url.Values{}
 		for name, field := range gjson.Parse(send.Body).ForEach {
 			for _, item := range field.Array() {
@@ -42,7 +43,8 @@ func (p *Performer) expandSend(send *format.Send) (err error) {
 	for name, value := range send.Headers {
 		headers[strings.ToLower(name)] = value
 	}
-	if send.Headers = headers; send.Body != "" {
+	send.Headers = headers
+	if send.Body != "" {
 		headers["content-type"] = &kind
 	}
 	for _, text := range (&format.Step{Send: send}).Templates() {
@@ -84,7 +86,8 @@ func (p *Performer) send(ctx context.Context, step *format.Step) (Done, error) {
 	if err == nil {
 		err = p.judgeSent(step, answered)
 	}
-	if done.Reached = err == nil; !done.Reached {
+	done.Reached = err == nil
+	if !done.Reached {
 		p.Forget(step.ID)
 	}
 	return done, err

@@ -19,7 +19,8 @@ import (
 func (p *Performer) route(ctx context.Context, mock *format.Mock, done *Done) (err error) {
 	name := strings.Join(strings.Fields(mock.Request), " ")
 	if mock.Off {
-		if done.Reached, err = p.Session.Unroute(ctx, name); err == nil && !done.Reached {
+		done.Reached, err = p.Session.Unroute(ctx, name)
+		if err == nil && !done.Reached {
 			err = fmt.Errorf("no route is in force for %q: write the request as it was written for that route", name)
 		}
 		return err
@@ -30,7 +31,8 @@ func (p *Performer) route(ctx context.Context, mock *format.Mock, done *Done) (e
 		Status: cmp.Or(mock.Status, http.StatusOK), ContentType: format.ContentTypeOf(mock.Body), Body: []byte(mock.Body),
 		Abort: mock.Abort, Delay: time.Duration(mock.DelayMS) * time.Millisecond,
 	})
-	if done.Reached = err == nil; done.Reached {
+	done.Reached = err == nil
+	if done.Reached {
 		done.Notes = append(done.Notes, "mocked, so it does not reach the backend: "+p.Vault.Redact(mock.String()))
 	}
 	return err

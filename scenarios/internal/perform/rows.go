@@ -20,7 +20,8 @@ func (c *check) observeRows(ctx context.Context) (verdict, error) {
 	}
 	count, err := c.Databases.Count(ctx, c.step.Check.Table, c.step.Check.Where)
 	c.last = verdict{holds: count > 0, seen: fmt.Sprintf("%s has %d such rows", c.step.Check.Table, count), value: strconv.Itoa(count)}
-	if c.lastRead = time.Now(); err == nil && c.step.Value != nil {
+	c.lastRead = time.Now()
+	if err == nil && c.step.Value != nil {
 		c.last.holds, err = CountHolds(c.step.Text(), count)
 	}
 	return c.last, err

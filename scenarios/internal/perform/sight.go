@@ -17,7 +17,8 @@ func (p *Performer) Glance(id string) *sight.Look {
 	look := &sight.Look{Step: id, Assets: p.Session.FailedAssets(), Files: p.downloads(flow.Steps)}
 	look.Steps = flow.Steps
 	here, _ := model.SplitURL(nil, p.Session.Current().URL())
-	if look.Origins = []string{here}; len(flow.Origins) > 0 {
+	look.Origins = []string{here}
+	if len(flow.Origins) > 0 {
 		app, _ := model.SplitURL(nil, flow.Origins[0].URL)
 		look.Origins = append(look.Origins, app)
 	}
@@ -34,7 +35,8 @@ func (p *Performer) Look(ctx context.Context, step *format.Step, node session.No
 	case c == nil && step.Action != format.Scroll && step.Action != format.Upload:
 		gaze.Node = node
 	case c != nil && (c.Kind == "text" || c.Kind == "visible") && !negated(step):
-		if gaze.Node, gaze.Expects = node, true; c.Kind == "text" && c.Match != "regexp" {
+		gaze.Node, gaze.Expects = node, true
+		if c.Kind == "text" && c.Match != "regexp" {
 			gaze.Text = step.Text()
 		}
 	}

@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"net/url"
@@ -14,6 +13,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // Action is a step to be done, with its elements pointed at and not yet hardened.

@@ -80,7 +80,8 @@ func (r *Recorder) Adapt(ctx context.Context, action *Action, offset []float64, 
 			kind = state.Attribute
 		}
 		if beside := false; err == nil && offset != nil {
-			if beside, err = node.IsBesideControl(ctx, offset[0], offset[1]); beside {
+			beside, err = node.IsBesideControl(ctx, offset[0], offset[1])
+			if beside {
 				action.Step.At = offset // anywhere else, a point would only make the step brittle
 			}
 		}

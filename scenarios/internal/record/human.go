@@ -75,7 +75,8 @@ func (f *Follower) Pause() {
 // Flush records the fill that was held back.
 func (f *Follower) Flush() {
 	g := f.typing
-	if f.typing = nil; g == nil {
+	f.typing = nil
+	if g == nil {
 		return
 	}
 	// A click that only placed the caret, or an earlier value of the same field, is part of this fill.
@@ -132,7 +133,8 @@ func (f *Follower) retract() format.Step {
 	r.draft.Steps, f.done = r.draft.Steps[:r.Len()-1], f.done[:len(f.done)-1]
 	r.draft.LastIDs.Step--
 	r.Forget(step.ID)
-	if r.open.id = ""; f.last() != nil { // what has happened since is the doing of the step before
+	r.open.id = ""
+	if f.last() != nil { // what has happened since is the doing of the step before
 		r.open.id, r.open.seq, r.open.tab = r.draft.Steps[r.Len()-1].ID, f.last().Seq, f.last().Tab
 	}
 	return step

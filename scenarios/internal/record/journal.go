@@ -29,7 +29,8 @@ func (r *Recorder) WriteJournal() error {
 }
 
 func (r *Recorder) journalled(err error) error {
-	if r.unsaved = true; err != nil {
+	r.unsaved = true
+	if err != nil {
 		r.settled = nil
 		return fmt.Errorf("the draft is kept in memory only: %w", err)
 	}

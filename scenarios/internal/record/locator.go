@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // maxOptionValue keeps tokens and serialised records out of a scenario.
@@ -49,7 +49,8 @@ func (l *locator) find(ctx context.Context, targets []string) (node session.Node
 	for i, target := range targets {
 		target, failure := l.r.Scope.Expand(target)
 		if failure == nil {
-			if node, failure = l.r.Session.Find(ctx, target); failure == nil {
+			node, failure = l.r.Session.Find(ctx, target)
+			if failure == nil {
 				return node, nil
 			}
 		}
@@ -80,7 +81,8 @@ func (l *locator) Target(ctx context.Context) (session.Node, error) {
 	if err != nil {
 		return session.Node{}, err
 	}
-	if l.print, l.step.Target, err = l.r.harden(ctx, node); err != nil {
+	l.print, l.step.Target, err = l.r.harden(ctx, node)
+	if err != nil {
 		return session.Node{}, err
 	}
 	if l.step.Action == format.Fill {
@@ -212,7 +214,8 @@ func (l *locator) finish(done perform.Done) (notes []string) {
 	if filled.Keys && !step.Keys {
 		step.Keys, notes = true, append(notes, "it was typed key by key, which is all that the field takes")
 	}
-	if step.Outcome.Reworks = perform.Reworked(l.expanded.Text(), filled.Shown); step.Outcome.Reworks {
+	step.Outcome.Reworks = perform.Reworked(l.expanded.Text(), filled.Shown)
+	if step.Outcome.Reworks {
 		notes = append(notes, fmt.Sprintf("warning: the field shows %q, not what was entered", filled.Shown))
 	}
 	if o := filled.Option; o != nil && !l.r.Vault.Holds(o.Label+" "+o.Value) && len(o.Value) <= maxOptionValue {

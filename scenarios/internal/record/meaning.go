@@ -20,7 +20,8 @@ func (l *locator) noteBefore(ctx context.Context, node session.Node) {
 		came, sameDocument := node.CameSince(ctx, beforeClick)
 		l.isNew = came && (sameDocument || page != r.clickedAt)
 	}
-	if l.node, l.toggle = node, ""; mayLeadOn(&l.step) {
+	l.node, l.toggle = node, ""
+	if mayLeadOn(&l.step) {
 		r.Session.NoteWords(beforeClick)
 		r.clickedAt = page
 	}

@@ -4,7 +4,6 @@ package record
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"math"
@@ -19,6 +18,7 @@ import (
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // Recorder holds one draft.
@@ -198,7 +198,8 @@ func (r *Recorder) infer() {
 	expected, fresh := r.Ledger.Infer(r.Flow(), &r.names)
 	known := len(r.Scope.Origins)
 	for _, a := range expected.Assertions {
-		if r.nameOrigin(a.Operation.Origin, "api"); a.Redirect != nil {
+		r.nameOrigin(a.Operation.Origin, "api")
+		if a.Redirect != nil {
 			r.nameOrigin(a.Redirect.Origin, "site")
 		}
 	}
@@ -248,7 +249,8 @@ func (r *Recorder) Adopt(edited *format.Scenario, relaxed []Relaxed) error {
 	r.draft, r.described, r.beforeCleanup = *edited, map[string]string{}, nil
 	for _, step := range edited.Steps {
 		written := step.Description
-		if step.Describe(); step.Description != written {
+		step.Describe()
+		if step.Description != written {
 			r.described[step.ID] = written
 		}
 	}

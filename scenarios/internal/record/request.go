@@ -86,7 +86,8 @@ func (r *Recorder) proveBefore(ctx context.Context, step *format.Step) (err erro
 		r.beforeCleanup = nil
 	case step.IsCleanup() && r.beforeCleanup == nil && r.Len() > 0:
 		r.drain(ctx)
-		if r.beforeCleanup, err = r.Prove(ctx, r.Scenario()); err != nil {
+		r.beforeCleanup, err = r.Prove(ctx, r.Scenario())
+		if err != nil {
 			r.beforeCleanup = nil
 		}
 	}

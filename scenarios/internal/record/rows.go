@@ -24,7 +24,8 @@ type rows struct {
 // WatchRows reads the database before the draft's first action.
 func (r *Recorder) WatchRows(ctx context.Context) (err error) {
 	if r.rows.watch == nil && len(r.Databases) > 0 {
-		if r.rows.watch, err = r.Databases.Watch(ctx, nil); err != nil {
+		r.rows.watch, err = r.Databases.Watch(ctx, nil)
+		if err != nil {
 			r.rows.watch = nil
 		}
 	}
@@ -56,7 +57,8 @@ func (r *Recorder) readRows(ctx context.Context, scenario *format.Scenario, proo
 	changed := time.Now()
 	perform.Poll(ctx, settleRows, func() bool {
 		last := tables
-		if tables, err = r.rows.watch.Changes(ctx, false); !reflect.DeepEqual(last, tables) {
+		tables, err = r.rows.watch.Changes(ctx, false)
+		if !reflect.DeepEqual(last, tables) {
 			changed = time.Now()
 		}
 		return err != nil || time.Since(changed) > quietRows

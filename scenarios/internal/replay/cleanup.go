@@ -2,10 +2,11 @@ package replay
 
 import (
 	"context"
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/perform"
 	"slices"
 	"time"
+
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/perform"
 )
 
 // cleanupLimit bounds the cleaning up after a failure, which a cancelled run still does.
@@ -37,7 +38,8 @@ func (r *Run) cleanUp(ctx context.Context) {
 	setups := map[string]string{}
 	for _, step := range r.Main().Steps {
 		if step.Action == format.User {
-			if user = step; step.Setup != "" {
+			user = step
+			if step.Setup != "" {
 				setups[step.User] = step.Setup
 			}
 		} else if user.Setup = setups[user.User]; isDue(step) {

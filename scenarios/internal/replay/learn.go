@@ -2,16 +2,17 @@ package replay
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/scenarios/internal/sight"
-	"errors"
-	"fmt"
-	"reflect"
-	"slices"
 )
 
 // learn rewrites the checks of a scenario that has passed, and says how.

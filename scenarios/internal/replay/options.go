@@ -1,11 +1,12 @@
 package replay
 
 import (
+	"time"
+
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/database"
 	"edgepilot/scenarios/internal/secret"
 	"edgepilot/scenarios/internal/signin"
-	"time"
 )
 
 // Options say how to run.

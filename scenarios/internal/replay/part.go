@@ -3,6 +3,10 @@ package replay
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"time"
+
 	"edgepilot/oracle"
 	"edgepilot/scenarios/internal/detour"
 	"edgepilot/scenarios/internal/perform"
@@ -10,9 +14,6 @@ import (
 	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/replay/verify"
-	"errors"
-	"slices"
-	"time"
 )
 
 // playing is a part under way.
@@ -31,7 +32,8 @@ func (r *Run) newPerformer() *perform.Performer {
 
 func (r *Run) beginPart(ctx context.Context) (err error) {
 	s := stage.New(r.shared, r.newPerformer(), r.parts[r.at])
-	if s.Before = r.parts[:r.at]; r.at < len(r.parts)-1 {
+	s.Before = r.parts[:r.at]
+	if r.at < len(r.parts)-1 {
 		s.Setup = s.Part.Name
 	}
 	if recorded, err := time.Parse(time.DateOnly, s.Part.Recorded); err == nil {
@@ -53,7 +55,8 @@ func (r *Run) takeUp(s *stage.Stage) {
 // moveOrigins gives a part its origins, and keeps the run from those that it has left.
 func (r *Run) moveOrigins(ctx context.Context, part plan.Part) (plan.Moves, error) {
 	moves, err := r.target().Move(part, r.Main(), r.Vault.Hide)
-	if r.scope.Origins = moves.Origins; err != nil || !moves.Any() {
+	r.scope.Origins = moves.Origins
+	if err != nil || !moves.Any() {
 		return moves, err
 	}
 	return moves, r.shared.Guard.Fence(ctx, moves.Left())
@@ -85,7 +88,8 @@ func (r *Run) playPart(ctx context.Context) error {
 	r.now.Release()
 	expected, result := r.now.Expected.Assertions, r.shared.Result
 	calls := len(slices.DeleteFunc(slices.Clone(expected), stage.HasRows))
-	if result.Assertions += calls; r.now.Rows != nil {
+	result.Assertions += calls
+	if r.now.Rows != nil {
 		result.Rows += len(expected) - calls
 	}
 	return nil

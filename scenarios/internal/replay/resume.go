@@ -2,6 +2,10 @@ package replay
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"time"
+
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/internal/amend"
@@ -10,9 +14,6 @@ import (
 	"edgepilot/scenarios/internal/replay/repair"
 	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/report"
-	"errors"
-	"slices"
-	"time"
 )
 
 // Resumption says how a failed run goes on.

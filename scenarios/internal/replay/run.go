@@ -3,6 +3,12 @@ package replay
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/guard"
@@ -13,11 +19,6 @@ import (
 	"edgepilot/scenarios/internal/replay/verify"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"time"
 )
 
 // Run is one replay of a scenario, after its setups, in one session.

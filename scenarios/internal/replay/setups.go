@@ -2,11 +2,12 @@ package replay
 
 import (
 	"context"
+	"slices"
+
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/scenarios/internal/signin"
 	"edgepilot/session"
-	"slices"
 )
 
 // playThrough plays the parts up to and with one, or starts from what a `once` setup among them has left in an earlier run.

@@ -3,6 +3,9 @@ package replay
 import (
 	"cmp"
 	"context"
+	"errors"
+	"time"
+
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
@@ -11,8 +14,6 @@ import (
 	"edgepilot/scenarios/internal/replay/verify"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
-	"errors"
-	"time"
 )
 
 func (r *Run) playStep(ctx context.Context, step *format.Step) *verify.Failure {
@@ -29,7 +30,8 @@ func (r *Run) playStep(ctx context.Context, step *format.Step) *verify.Failure {
 	if inSetup, is := errors.AsType[*verify.Failure](err); is {
 		return inSetup
 	}
-	if l.Step = step; err == nil && l.Shown.Status != report.Skipped {
+	l.Step = step
+	if err == nil && l.Shown.Status != report.Skipped {
 		err = p.Step(ctx, l)
 	}
 	l.Shown.DurationMS = time.Since(started).Milliseconds()

@@ -36,7 +36,8 @@ func (r *Result) Redact(redact func(string) string) {
 		}
 		return json.RawMessage(value.Raw)
 	}
-	if data, err = json.Marshal(scrub(gjson.ParseBytes(data), "")); err == nil {
+	data, err = json.Marshal(scrub(gjson.ParseBytes(data), ""))
+	if err == nil {
 		_ = json.Unmarshal(data, r) // it has the shape that it had
 	}
 }

@@ -211,7 +211,8 @@ func (r *Result) Text() string {
 		for _, finding := range f.Findings[min(1, len(f.Findings)):min(3, len(f.Findings))] {
 			lines = append(lines, "also "+finding.String())
 		}
-		if lines = append(lines, f.Quotes...); len(f.Tried) > 0 {
+		lines = append(lines, f.Quotes...)
+		if len(f.Tried) > 0 {
 			lines = append(lines, "Detours tried: "+strings.Join(f.Tried, "; "))
 		}
 		for _, c := range f.Candidates[:min(len(f.Candidates), maxShownCandidates)] {
@@ -234,7 +235,8 @@ func (r *Result) Text() string {
 			lines = append(lines, step.Name()+": "+note)
 		}
 	}
-	if lines = append(lines, r.Notes...); len(r.Unproved) > 0 {
+	lines = append(lines, r.Notes...)
+	if len(r.Unproved) > 0 {
 		lines = append(lines, NotProved(r.Unproved))
 	}
 	if f != nil && f.Changed != "" {

@@ -31,7 +31,8 @@ func parse(text string) (map[string]string, error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	values := map[string]string{}
 	for rest := text; ; {
-		if rest = rest[len(blankOrComment.FindString(rest)):]; rest == "" {
+		rest = rest[len(blankOrComment.FindString(rest)):]
+		if rest == "" {
 			return values, nil
 		}
 		found := assignment.FindStringSubmatch(rest)

@@ -32,7 +32,8 @@ func (v *Vault) reload() (text string) {
 		err = fmt.Errorf("%s: %w", v.path(), parseErr)
 	}
 	before := v.named
-	if v.loadErr, v.named = err, maps.Clone(before); err == nil {
+	v.loadErr, v.named = err, maps.Clone(before)
+	if err == nil {
 		v.named = maps.Clone(v.unwritten)
 	}
 	for name, value := range fromFile {
@@ -144,7 +145,8 @@ func (v *Vault) write() error {
 	path := v.file
 	if path == "" {
 		var err error
-		if path, err = v.store.Path(defaultFile); err != nil {
+		path, err = v.store.Path(defaultFile)
+		if err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,8 @@ func (v *Vault) Hide(credential string) {
 	if slices.Contains(v.credentials, credential) {
 		return
 	}
-	if v.credentials = append(v.credentials, credential); len(v.credentials) > 2*maxCredentials {
+	v.credentials = append(v.credentials, credential)
+	if len(v.credentials) > 2*maxCredentials {
 		v.credentials, v.index = slices.Clone(v.credentials[maxCredentials:]), nil
 	} else if v.index != nil {
 		v.index.add(credential)

@@ -66,7 +66,8 @@ func (l *Look) given() string {
 		if step.Secret {
 			continue
 		}
-		if inputs = append(inputs, step.Inputs...); !step.Unique && len(step.Typed) > 0 {
+		inputs = append(inputs, step.Inputs...)
+		if !step.Unique && len(step.Typed) > 0 {
 			inputs = append(inputs, step.Typed[0])
 		}
 		if step.Instead != nil {

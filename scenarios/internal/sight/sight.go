@@ -96,7 +96,8 @@ func (l *Look) flaws() (found []Fault) {
 	}
 	failures := map[string]string{}
 	for _, a := range l.Assets {
-		if failures[a.URL] = a.Failure; a.Kind != "image" { // an image counts while it is shown: a page may have a fallback
+		failures[a.URL] = a.Failure
+		if a.Kind != "image" { // an image counts while it is shown: a page may have a fallback
 			asset(a.Kind, a.URL, a.Failure, false)
 		}
 	}

@@ -2,7 +2,6 @@ package signin
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"net/http"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // No cookie says whether the server still honours it. So a state is judged by the page that it leads to.
@@ -69,7 +69,8 @@ func Enter(
 		p.Scope.Set(name, value)
 	}
 	return sight, s.Retry(ctx, times.SignedIn, func() error {
-		if sight = Look(ctx, p, setup, began); !wanted(sight) {
+		sight = Look(ctx, p, setup, began)
+		if !wanted(sight) {
 			return session.Waiting("it does not look signed in")
 		}
 		return nil

@@ -34,7 +34,8 @@ func PicturesOf(s *session.Session, flow *model.Flow, vault *secret.Vault) repor
 		})
 		if isOwn || (isNext && (step.Deed == model.Loads || step.Deed == model.Watches)) {
 			picture := &report.Picture{JPEG: taken[at].JPEG, Size: taken[at].Size}
-			if pictures[step.ID] = picture; isOwn {
+			pictures[step.ID] = picture
+			if isOwn {
 				picture.Mark = taken[at].Mark
 			}
 		}

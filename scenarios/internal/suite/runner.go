@@ -62,7 +62,8 @@ func (r *Runner) Prepare(ctx context.Context, name string, row int, isFirst bool
 	if ctx.Err() != nil {
 		return j
 	}
-	if j.Run, j.err = replay.New(name, options); j.err == nil {
+	j.Run, j.err = replay.New(name, options)
+	if j.err == nil {
 		j.Session, j.err = r.Open(ctx, j.Run)
 	}
 	return j
@@ -117,14 +118,16 @@ func (r *Runner) Play(ctx context.Context, j *Job) *report.Result {
 	others, begun := r.running.Add(1)-1, r.begun.Add(1)
 	result := j.Run.Play(ctx, j.Session)
 	r.running.Add(-1)
-	if others += r.begun.Load() - begun; others > 0 && result.Verdict == report.Fail {
+	others += r.begun.Load() - begun
+	if others > 0 && result.Verdict == report.Fail {
 		result.Notes = append(result.Notes, fmt.Sprintf("%s ran beside it, on the same backend. It was not run again: "+
 			"to rule them out, replay it by itself.", report.Count(int(others), "other scenario")))
 	}
 	result.Siblings = j.Rows()*max(r.Repeat, 1) - 1
 	r.After(j, result)
 	r.illustrate(ctx, j, result)
-	if r.Keep(result); len(seen) > 0 && result.Verdict.Green() {
+	r.Keep(result)
+	if len(seen) > 0 && result.Verdict.Green() {
 		_ = seen.Save(r.Store, j.name) // the next run tries again
 	}
 	return result
@@ -150,7 +153,8 @@ func (j *Job) TellSteps(progress func(done, total int, what string)) {
 
 // PlayAll runs the scenarios, so many at once as there are Workers. The rows and repeats of one run in turn.
 func (r *Runner) PlayAll(ctx context.Context, names []string) []*report.Result {
-	if r.schedule = (&schedule{names: names}); len(names) > 1 {
+	r.schedule = (&schedule{names: names})
+	if len(names) > 1 {
 		r.schedule = newSchedule(r.Store, names)
 	}
 	var mu sync.Mutex
@@ -173,7 +177,8 @@ func (r *Runner) PlayAll(ctx context.Context, names []string) []*report.Result {
 				all := r.playScenario(ctx, j, next)
 				r.schedule.finish(j.name, all)
 				mu.Lock()
-				if results[j.name] = all; len(names) > 1 && r.Progress != nil {
+				results[j.name] = all
+				if len(names) > 1 && r.Progress != nil {
 					r.Progress(len(results), len(names), string(report.SuiteVerdict(all))+" "+j.name)
 				}
 				mu.Unlock()
@@ -216,7 +221,8 @@ func (r *Runner) playBefore(ctx context.Context, j *Job, next func() *Job) *repo
 	if j.Run != nil {
 		begun, tell := 0, j.Run.Progress
 		j.Run.Progress = func(step *format.Step) {
-			if begun++; begun == 2 {
+			begun++
+			if begun == 2 {
 				go next()
 			}
 			if tell != nil {

@@ -2,11 +2,11 @@ package suite
 
 import (
 	"context"
-	"edgepilot/scenarios/internal/replay/plan"
 	"slices"
 	"sync"
 
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/scenarios/internal/report"
 )
 
@@ -40,7 +40,8 @@ func newSchedule(store format.Store, names []string) *schedule {
 		parts, err := plan.Needs(store, name)
 		for i := 0; err == nil && i < len(parts)-1; i++ { // its run tells of an error
 			setup, by := parts[i].Name, name
-			if s.needs[name] = append(s.needs[name], setup); slices.Contains(names, setup) {
+			s.needs[name] = append(s.needs[name], setup)
+			if slices.Contains(names, setup) {
 				place(setup)
 				by = setup
 			}

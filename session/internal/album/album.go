@@ -108,7 +108,8 @@ func (a *Album) refresh(ctx context.Context, mode Mode) {
 		}
 	}
 	shot, err := a.pages.Shoot(ctx)
-	if a.latest, a.used = shot, false; err != nil {
+	a.latest, a.used = shot, false
+	if err != nil {
 		a.latest = nil
 	}
 }
@@ -129,7 +130,8 @@ func (a *Album) Take(ctx context.Context, step string, seq int64, node page.Node
 	if isRetry {
 		a.entries = a.entries[:last]
 	}
-	if entry.Shot, a.used = a.latest, true; entry.Shot != nil {
+	entry.Shot, a.used = a.latest, true
+	if entry.Shot != nil {
 		a.entries = append(a.entries, entry)
 	}
 }

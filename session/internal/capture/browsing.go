@@ -1,12 +1,12 @@
 package capture
 
 import (
-	"edgepilot/session/times"
 	"slices"
 	"strings"
 	"time"
 
 	"edgepilot/session/internal/page"
+	"edgepilot/session/times"
 )
 
 // What a person does in the browser's own controls reaches no page, so it is inferred from tabs and navigations.

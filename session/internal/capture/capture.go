@@ -3,7 +3,6 @@ package capture
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"edgepilot/session/internal/locate"
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // Gesture is something that a person did. Package session explains its fields.

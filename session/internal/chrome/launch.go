@@ -124,7 +124,8 @@ func (p *Process) start(ctx context.Context, executable string, options Options)
 	p.lastWords = make(chan string, 1)
 	go watchOutput(stderr, address, p.lastWords)
 	sweep(p.Profile) // while Chrome is starting
-	if p.Pipe = p.leash.pipe(); p.Pipe != nil {
+	p.Pipe = p.leash.pipe()
+	if p.Pipe != nil {
 		return nil
 	}
 	select {

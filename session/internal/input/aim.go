@@ -3,10 +3,10 @@ package input
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // hindrance is a page's word on why an element takes no input.

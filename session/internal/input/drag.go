@@ -2,7 +2,6 @@ package input
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"math"
@@ -14,6 +13,7 @@ import (
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 const (

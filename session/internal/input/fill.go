@@ -3,7 +3,6 @@ package input
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"edgepilot/fingerprint"
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // Entry is what to put into a field.
@@ -123,12 +123,14 @@ func (f *filling) unlock(ctx context.Context) error {
 	after, _ := f.readBack(ctx, f.Timeout, func(state fieldState) bool { return !state.ReadOnly })
 	didMore := !f.World.Answers() || f.driver.writes.WroteSince(began)
 	if !after.ReadOnly && (after.Description != "" || !didMore) {
-		if f.state = after; after.Description == "" {
+		f.state = after
+		if after.Description == "" {
 			return page.ErrGone // the page has drawn it anew for editing
 		}
 		return nil
 	}
-	if f.Reached = didMore || after.Changes > f.state.Changes; f.Reached {
+	f.Reached = didMore || after.Changes > f.state.Changes
+	if f.Reached {
 		f.OnlyClicked = true
 		return errors.New("it is read-only, so it was only clicked; if that opened a list or a calendar, click the choice")
 	}
@@ -139,7 +141,8 @@ func (f *filling) unlock(ctx context.Context) error {
 // whose page is blocked, took the value as far as anyone can tell.
 func (f *filling) readBack(ctx context.Context, limit time.Duration, holds func(fieldState) bool) (state fieldState, ok bool) {
 	err := f.retry(ctx, limit, func() (err error) {
-		if state, err = f.fieldState(ctx); err == nil && !holds(state) {
+		state, err = f.fieldState(ctx)
+		if err == nil && !holds(state) {
 			return wait.For("not yet")
 		}
 		return nil
@@ -179,7 +182,8 @@ func (f *filling) text(ctx context.Context, value string) error {
 	for {
 		err := f.enter(ctx, value, split)
 		if wait.Is(err, wait.Unfocusable) && !f.clicked && f.wake(ctx) == nil {
-			if err = f.retry(ctx, f.Timeout, func() error { return f.enter(ctx, value, split) }); wait.Is(err, wait.Unfocusable) {
+			err = f.retry(ctx, f.Timeout, func() error { return f.enter(ctx, value, split) })
+			if wait.Is(err, wait.Unfocusable) {
 				return errors.New(err.Error()) // or it would be clicked again
 			}
 		}
@@ -255,7 +259,8 @@ func (f *filling) toggle(ctx context.Context, value string) error {
 		return errors.New("a radio button cannot be turned off: fill another of its group with true")
 	}
 	var err error
-	if f.Reached, err = f.Click(ctx, Press{}); err != nil {
+	f.Reached, err = f.Click(ctx, Press{})
+	if err != nil {
 		return err
 	}
 	if _, ok := f.readBack(ctx, f.Timeout, func(state fieldState) bool { return state.Checked == want }); !ok {
@@ -316,7 +321,8 @@ func (f *filling) slide(ctx context.Context, value string) error {
 			return err
 		}
 		before, moved := state.Number, false
-		if state, moved = f.readBack(ctx, times.FieldEcho, func(s fieldState) bool { return s.Number != before }); !moved {
+		state, moved = f.readBack(ctx, times.FieldEcho, func(s fieldState) bool { return s.Number != before })
+		if !moved {
 			break
 		}
 	}

@@ -2,10 +2,10 @@ package input
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"fmt"
 
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // A text field may only filter a list, and keep nothing but what is chosen from that.
@@ -51,7 +51,8 @@ func (n Element) Commit(ctx context.Context, next Element, entry Entry, before s
 	}
 	entry.Timeout = min(entry.Timeout, 2*times.Suggestions) // it has had the time since it was typed to fetch them
 	f := &filling{Element: n, Entry: entry, state: state}
-	if err = f.text(ctx, value); err == nil {
+	err = f.text(ctx, value)
+	if err == nil {
 		err = f.chooseTyped(ctx)
 	}
 	return err == nil, err

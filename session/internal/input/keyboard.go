@@ -22,7 +22,8 @@ func keyEvents(k key, modifiers int64) (down, up input.DispatchKeyEventParams) {
 	}
 	up = input.DispatchKeyEventParams{Type: "keyUp", Key: k.name, Code: k.code, WindowsVirtualKeyCode: k.keyCode, Modifiers: modifiers}
 	down = up
-	if down.Type = "rawKeyDown"; k.text != "" && modifiers&^shiftBit == 0 {
+	down.Type = "rawKeyDown"
+	if k.text != "" && modifiers&^shiftBit == 0 {
 		down.Type, down.Text, down.UnmodifiedText = "keyDown", k.text, k.text
 	}
 	if command := editingCommands[k.name]; command != "" && (modifiers == controlBit || modifiers == metaBit) {

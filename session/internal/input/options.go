@@ -3,7 +3,6 @@ package input
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"edgepilot/fingerprint"
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 type option struct {
@@ -191,7 +191,8 @@ func (f *filling) open(ctx context.Context) (err error) {
 		if err := f.World.Call(ctx, nil, "noteShown", "opening", true); err != nil {
 			return err
 		}
-		if f.Reached, err = f.Click(ctx, Press{}); err != nil {
+		f.Reached, err = f.Click(ctx, Press{})
+		if err != nil {
 			return err
 		}
 	}

@@ -2,12 +2,12 @@ package input
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"time"
 
 	"github.com/chromedp/cdproto/input"
 
 	"edgepilot/session/internal/page"
+	"edgepilot/session/times"
 )
 
 // Press says how to click.
@@ -124,7 +124,8 @@ func (n Element) Scroll(ctx context.Context, dx, dy int) (reached bool, err erro
 	screen := n.driver.pages.Emulated
 	target := aimed{at: page.Point{X: float64(screen.Width) / 2, Y: float64(screen.Height) / 2}}
 	if n.ID != 0 {
-		if target, err = n.aim(ctx, needs{}); err != nil {
+		target, err = n.aim(ctx, needs{})
+		if err != nil {
 			return false, err
 		}
 	}

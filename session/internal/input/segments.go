@@ -3,7 +3,6 @@ package input
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"edgepilot/session/internal/page"
+	"edgepilot/session/times"
 )
 
 // segment is one part of a date or time that is entered piece by piece.
@@ -48,7 +48,8 @@ func (f *filling) segments(ctx context.Context, value string) error {
 			}
 			typePart := func() error { return typeKeys(ctx, f.tab(), texts[part.Unit], func() error { return nil }) }
 			reached, err := target.deliver(ctx, true, typePart)
-			if f.Reached = f.Reached || reached; err != nil {
+			f.Reached = f.Reached || reached
+			if err != nil {
 				return err
 			}
 			if after, holds := box.readBack(ctx, times.FieldEcho, holdsNumber(texts[part.Unit])); !holds && again {

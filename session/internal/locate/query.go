@@ -54,7 +54,8 @@ func (f *Finder) search(ctx context.Context, parsed selector, all bool) (matches
 	}
 	var scope page.Node
 	if parsed.ref != "" {
-		if scope, err = f.resolveRef(ctx, parsed.ref); err != nil {
+		scope, err = f.resolveRef(ctx, parsed.ref)
+		if err != nil {
 			return matches{}, err
 		}
 	}

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"edgepilot/session/internal/cdp"
+	"edgepilot/session/times"
 )
 
 // Dialog is an open alert, confirm, prompt or beforeunload dialog. It blocks its page, so it is also

@@ -40,7 +40,8 @@ type Device struct {
 // Pretend puts a setting in force.
 func (c *Context) Pretend(ctx context.Context, setting Setting) error {
 	unlock := c.lock()
-	if c.setting = setting; !setting.Clock.IsZero() {
+	c.setting = setting
+	if !setting.Clock.IsZero() {
 		c.clockOffset = time.Until(setting.Clock)
 	}
 	for t := range c.targets {

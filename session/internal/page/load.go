@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 	"strings"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // load is how far a tab's navigation has come.

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // Navigate opens an address in the current tab, or goes "back" or "forward", or does a "reload". It

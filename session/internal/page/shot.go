@@ -51,7 +51,8 @@ func (c *Context) Shoot(ctx context.Context) (*Shot, error) {
 		return nil, err
 	}
 	shot, top := &Shot{}, views[0].World
-	if shot.texts, err = placedTexts(ctx, views, true); err != nil {
+	shot.texts, err = placedTexts(ctx, views, true)
+	if err != nil {
 		return nil, err
 	}
 	params := page.CaptureScreenshotParams{Format: "jpeg", Quality: new(int64(shotQuality)), OptimizeForSpeed: new(true)}

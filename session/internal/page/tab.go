@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"slices"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"edgepilot/session/internal/cdp"
+	"edgepilot/session/times"
 )
 
 // Tab is a page of a session.

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"slices"
 
 	proto "github.com/chromedp/cdproto/cdp"
@@ -13,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"edgepilot/session/internal/cdp"
+	"edgepilot/session/times"
 )
 
 // Target is what Chrome attaches to: a tab, a cross-site frame or a worker. Its methods take its events.

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // Wiring says where the page listens for input on an element.

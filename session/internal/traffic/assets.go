@@ -32,7 +32,8 @@ func (l *Log) assetSent(e *Event) {
 func (l *Log) assetEnded(e *Event) {
 	defer l.lock()()
 	asset, known := l.assets[e.ID]
-	if delete(l.assets, e.ID); !known {
+	delete(l.assets, e.ID)
+	if !known {
 		return
 	}
 	switch {

@@ -3,7 +3,6 @@ package traffic
 import (
 	"bytes"
 	"context"
-	"edgepilot/session/times"
 	"encoding/base64"
 	"fmt"
 	"net/http"
@@ -17,6 +16,7 @@ import (
 
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp"
+	"edgepilot/session/times"
 )
 
 // unreadAfter is when a body is asked for without waiting for its end, which never comes if the page does not read it.
@@ -128,7 +128,8 @@ func (l *Log) collect(r *request) {
 		l.finish(r)
 		return
 	}
-	if r.Unread, r.Oversize = r.whyUnread(); r.Unread != "" {
+	r.Unread, r.Oversize = r.whyUnread()
+	if r.Unread != "" {
 		l.finish(r)
 		return
 	}

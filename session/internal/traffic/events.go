@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"edgepilot/oracle/model"
-
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
+
+	"edgepilot/oracle/model"
 )
 
 // Chrome's events are read into our own types: cdproto's bodies decode strictly, and we need few fields.

@@ -53,7 +53,8 @@ func (g *Gate) set(l *Log, own []string) *cdp.Pending {
 	if g.patterns == nil {
 		g.patterns = map[*Log][]string{}
 	}
-	if g.patterns[l] = own; own == nil {
+	g.patterns[l] = own
+	if own == nil {
 		delete(g.patterns, l)
 	}
 	all := append(slices.Concat(slices.Collect(maps.Values(g.patterns))...), "*:"+cmp.Or(g.DebugPort, "0")+"/*")

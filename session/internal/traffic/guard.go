@@ -2,13 +2,13 @@ package traffic
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"net/http"
 	"slices"
 
 	"github.com/chromedp/cdproto/network"
 
 	"edgepilot/oracle/model"
+	"edgepilot/session/times"
 )
 
 // guard is a Log's state while its writes are held.

@@ -3,7 +3,6 @@ package traffic
 
 import (
 	"cmp"
-	"edgepilot/session/times"
 	"iter"
 	"maps"
 	"net/url"
@@ -17,6 +16,7 @@ import (
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 const (

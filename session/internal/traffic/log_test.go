@@ -1,7 +1,6 @@
 package traffic
 
 import (
-	"edgepilot/session/times"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp/cdptest"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // bench is a Log that is fed events, before a stand-in for Chrome that has these bodies by request id.

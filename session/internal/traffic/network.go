@@ -3,7 +3,6 @@ package traffic
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 	"maps"
 	"net/http"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/cdp"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // Source is the target that an event came from.

@@ -98,7 +98,8 @@ func (l *Log) loginFor(e *Held) *url.Userinfo {
 // looked at anew.
 func (l *Log) SetHeaders(origin string, headers map[string]string) {
 	defer l.lock()()
-	if l.headerOrigin, l.headers = "", headers; origin != "" {
+	l.headerOrigin, l.headers = "", headers
+	if origin != "" {
 		l.headerOrigin = originOf(origin)
 	}
 }

@@ -3,7 +3,6 @@ package traffic
 import (
 	"bytes"
 	"context"
-	"edgepilot/session/times"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"edgepilot/oracle/model"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // Of a stream that goes on and on, the start and the latest part are kept.
@@ -108,7 +108,8 @@ func bounded(data []byte) []byte {
 	}
 	var separator []byte
 	for _, between := range []string{"\r\n\r\n", "\n\n", "\n"} {
-		if separator = []byte(between); bytes.Contains(data[:streamHead], separator) {
+		separator = []byte(between)
+		if bytes.Contains(data[:streamHead], separator) {
 			break
 		}
 	}

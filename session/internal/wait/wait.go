@@ -4,11 +4,12 @@ package wait
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"edgepilot/session/times"
 )
 
 var clock atomic.Int64

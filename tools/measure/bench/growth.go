@@ -59,7 +59,8 @@ func (r *rig) clicks() {
 				for range fewClicks {
 					c.call("click", args{"target": "css=#go"})
 				}
-				if last = (c.cpu() - before) / fewClicks; done == 0 {
+				last = (c.cpu() - before) / fewClicks
+				if done == 0 {
 					first = last
 				}
 			}

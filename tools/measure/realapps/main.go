@@ -47,7 +47,8 @@ func run(ctx context.Context, names []string) error {
 		}
 		*cache = filepath.Join(home, "edgepilot-real-apps")
 	}
-	if *cache, err = filepath.Abs(*cache); err != nil {
+	*cache, err = filepath.Abs(*cache)
+	if err != nil {
 		return err
 	}
 	if *serve >= 0 {
@@ -59,7 +60,8 @@ func run(ctx context.Context, names []string) error {
 			return fmt.Errorf("building the server: %w\n%s", err, out)
 		}
 	}
-	if *binary, err = filepath.Abs(*binary); err != nil {
+	*binary, err = filepath.Abs(*binary)
+	if err != nil {
 		return err
 	}
 

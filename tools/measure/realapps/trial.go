@@ -32,11 +32,13 @@ func try(ctx context.Context, a *app) row {
 }
 
 func (t *trial) run(ctx context.Context) (err error) {
-	if t.host, err = newHost(t.row.app); err != nil {
+	t.host, err = newHost(t.row.app)
+	if err != nil {
 		return err
 	}
 	defer t.close()
-	if t.transcript, err = os.Create(filepath.Join(t.work, "calls.log")); err != nil {
+	t.transcript, err = os.Create(filepath.Join(t.work, "calls.log"))
+	if err != nil {
 		return err
 	}
 	defer t.transcript.Close()
@@ -47,7 +49,8 @@ func (t *trial) run(ctx context.Context) (err error) {
 		return fmt.Errorf("not recorded: %w", err)
 	}
 	// A second process, so that only the saved file passes from recording to replay.
-	if t.replayer, err = connect(ctx, t.work, t.proxy.URL, t.transcript); err != nil {
+	t.replayer, err = connect(ctx, t.work, t.proxy.URL, t.transcript)
+	if err != nil {
 		return err
 	}
 	defer t.replayer.Close()

@@ -45,7 +45,8 @@ func main() {
 				}
 			case name == recorded:
 				outcome, detail := c.judge(expected, strings.Contains(file, ".FAIL."))
-				if counts[outcome]++; outcome != "right" || *verbose {
+				counts[outcome]++
+				if outcome != "right" || *verbose {
 					fmt.Printf("%s %s: %s %.300s\n", name, filepath.Base(file), outcome, detail)
 				}
 			}

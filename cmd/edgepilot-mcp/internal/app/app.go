@@ -49,7 +49,8 @@ func (s *Server) Ensure(ctx context.Context, origin string) (err error) {
 			return nil
 		}
 		s.stop()
-		if s.process, err = run(s.Command); err != nil {
+		s.process, err = run(s.Command)
+		if err != nil {
 			return fmt.Errorf("--start: %w", err)
 		}
 		s.answered = map[string]bool{}

@@ -32,7 +32,8 @@ func startFamily(cmd *exec.Cmd) (f *family, err error) {
 	}
 	f = &family{watchdog: exec.Command("/bin/sh", "-c", watchdog, "edgepilot-watchdog", strconv.Itoa(cmd.Process.Pid))}
 	f.watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that a signal to our own group spares it
-	if f.leash, err = f.watchdog.StdinPipe(); err == nil {
+	f.leash, err = f.watchdog.StdinPipe()
+	if err == nil {
 		err = f.watchdog.Start()
 	}
 	if err != nil {

@@ -38,7 +38,8 @@ func run(command string) (*process, error) {
 	p := &process{ended: make(chan struct{}), drained: make(chan struct{})}
 	cmd := shell(command)
 	cmd.Stdout, cmd.Stderr = outputEnd, outputEnd
-	if p.family, err = startFamily(cmd); err != nil {
+	p.family, err = startFamily(cmd)
+	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
 	go func() {
@@ -58,7 +59,8 @@ func run(command string) (*process, error) {
 func (p *process) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.output = append(p.output, data...); len(p.output) > 2*keptOutput {
+	p.output = append(p.output, data...)
+	if len(p.output) > 2*keptOutput {
 		p.output = append([]byte{}, p.output[len(p.output)-keptOutput:]...)
 	}
 	return len(data), nil

@@ -64,7 +64,8 @@ func (x *explainer) rootCause(at *verify.Failure) error {
 	}
 	if _, timedOut := errors.AsType[*perform.TimedOut](at.Cause); timedOut {
 		all := x.Match().Findings(oracle.Progress{})
-		if all = slices.DeleteFunc(all, func(f model.Finding) bool { return f.Exchange == 0 || f.Page }); len(all) > 0 {
+		all = slices.DeleteFunc(all, func(f model.Finding) bool { return f.Exchange == 0 || f.Page })
+		if len(all) > 0 {
 			return verify.Findings(all)
 		}
 	}

@@ -1,15 +1,16 @@
 package explain
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/replay/verify"
 	"edgepilot/scenarios/internal/report"
-	"fmt"
-	"slices"
-	"strings"
 )
 
 func (x *explainer) explainAbort(failure *report.Failure, aborted *guard.Aborted) {

@@ -3,7 +3,6 @@ package find
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // Locator finds a step's elements by their fingerprints, going down the ladder of misses: not there
@@ -57,13 +57,15 @@ func New(s *stage.Stage, step *format.Step) *Locator {
 
 // Target finds the step's element, and readies the run for its input.
 func (l *Locator) Target(ctx context.Context) (node session.Node, err error) {
-	if l.Node = node; l.Step.Target != nil {
+	l.Node = node
+	if l.Step.Target != nil {
 		node, err = l.target(ctx)
 	}
 	if err != nil {
 		return node, err
 	}
-	if l.Node = node; l.stateHolds(ctx, node) {
+	l.Node = node
+	if l.stateHolds(ctx, node) {
 		return node, ErrStateHolds
 	}
 	if l.Step.Check == nil && !l.prepared {

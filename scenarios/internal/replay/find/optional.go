@@ -2,7 +2,6 @@ package find
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // An optional step that dismisses something stands for the whole run.

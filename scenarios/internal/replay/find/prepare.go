@@ -2,8 +2,6 @@ package find
 
 import (
 	"context"
-	"edgepilot/session"
-	"edgepilot/session/times"
 	"slices"
 
 	"edgepilot/fingerprint"
@@ -11,6 +9,8 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/replay/stage"
+	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // What has to be done once a step's element is found, and before its input is sent.

@@ -31,7 +31,8 @@ func (l *Locator) Proof() string {
 			return "the dialog"
 		}
 		// What happens during the checks that follow an action is still its doing.
-		if next += at + 1; next == len(part.Steps) || part.Steps[next].Action != format.Expect {
+		next += at + 1
+		if next == len(part.Steps) || part.Steps[next].Action != format.Expect {
 			break
 		}
 	}

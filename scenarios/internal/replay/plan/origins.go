@@ -71,7 +71,8 @@ func (t Target) Move(part, main Part, hide func(string)) (Moves, error) {
 		if _, password, has := strings.Cut(user, ":"); has {
 			hide(password)
 		}
-		if origins[i].URL = plain; to != recorded.URL {
+		origins[i].URL = plain
+		if to != recorded.URL {
 			m.moved = append(m.moved, move{recorded.URL, to, plain})
 		}
 	}

@@ -22,7 +22,8 @@ func Chain(store format.Store, name string) ([]Part, error) {
 	var parts []Part
 	var names []string
 	for name != "" {
-		if names = append(names, name); slices.Contains(names[:len(names)-1], name) {
+		names = append(names, name)
+		if slices.Contains(names[:len(names)-1], name) {
 			return nil, fmt.Errorf("its setups form a cycle: %s", strings.Join(names, " needs "))
 		}
 		scenario, err := store.Load(name)
@@ -100,7 +101,8 @@ func (p Plan) Preflight(scope format.Scope, target Target, upload func(string) (
 	check = func(chain []Part) {
 		for _, part := range chain {
 			origins, err := target.originsOf(part, p.Main())
-			if note(err); err != nil {
+			note(err)
+			if err != nil {
 				return
 			}
 			for _, step := range part.Steps {

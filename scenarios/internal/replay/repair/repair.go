@@ -2,6 +2,12 @@
 package repair
 
 import (
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
@@ -10,11 +16,6 @@ import (
 	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/report"
-	"fmt"
-	"math"
-	"net/http"
-	"slices"
-	"strings"
 )
 
 // mender repairs one stage.
@@ -69,7 +70,8 @@ func Apply(s *stage.Stage, from string, driven perform.Driven) error {
 		m.Done[step.ID] = true
 	}
 	for _, id := range passed {
-		if m.Done[id] = true; sent != nil && id == sent.Step.ID {
+		m.Done[id] = true
+		if sent != nil && id == sent.Step.ID {
 			m.Sent = nil
 		}
 	}
@@ -127,7 +129,8 @@ func (m *mender) graft(a *amend.Amendment, flow *model.Flow, passed []string, dr
 	for _, fresh := range grafted.Assertions {
 		isKept := slices.ContainsFunc(kept.Assertions, func(old model.Assertion) bool { return old.ID == fresh.ID })
 		shownThen := func(f model.Check) bool { return slices.Contains(passed, f.At) }
-		if writes = writes || (fresh.Write && !isKept); !isKept || slices.ContainsFunc(fresh.Response, shownThen) {
+		writes = writes || (fresh.Write && !isKept)
+		if !isKept || slices.ContainsFunc(fresh.Response, shownThen) {
 			fresh.Response = slices.DeleteFunc(slices.Clone(fresh.Response), shownThen)
 			a.Assertions = append(a.Assertions, fresh)
 		}

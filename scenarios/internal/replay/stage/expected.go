@@ -1,12 +1,13 @@
 package stage
 
 import (
+	"slices"
+
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/guard"
 	"edgepilot/scenarios/internal/perform"
-	"slices"
 )
 
 // Expect takes on the part's expectations as they now are, without the calls that an excused step would have caused.

@@ -3,7 +3,6 @@
 package stage
 
 import (
-	"edgepilot/session/times"
 	"slices"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"edgepilot/scenarios/internal/replay/plan"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // End is the step to go on from when none is left.
@@ -111,7 +111,8 @@ func (s *Stage) NoteUsed(step *format.Step, node session.Node) {
 		return
 	}
 	revealed := slices.ContainsFunc(s.Amendments, func(a *amend.Amendment) bool { return a.Step == step.ID && a.Target != nil })
-	if s.LastUsed = node; node != (session.Node{}) && !revealed {
+	s.LastUsed = node
+	if node != (session.Node{}) && !revealed {
 		s.Used = append(s.Used[max(len(s.Used)-kept, 0):], node)
 	}
 }

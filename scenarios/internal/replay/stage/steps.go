@@ -2,12 +2,13 @@ package stage
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
+
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session/times"
-	"fmt"
-	"slices"
 )
 
 // StepNow returns a step as this run is to do it.
@@ -18,7 +19,8 @@ func (s *Stage) StepNow(step *format.Step) (format.Step, error) {
 			*text = s.FollowChoices(*text)
 		}
 	}
-	if expanded.URL = s.Moves.Address(step.URL, expanded.URL); step.Send != nil && err == nil {
+	expanded.URL = s.Moves.Address(step.URL, expanded.URL)
+	if step.Send != nil && err == nil {
 		_, written := step.Send.Parts()
 		method, address := expanded.Send.Parts()
 		expanded.Send.Request = method + " " + s.Moves.Address(written, address)
@@ -36,7 +38,8 @@ func (s *Stage) StepNow(step *format.Step) (format.Step, error) {
 
 // Show puts a step into the result, in place of an earlier attempt at it.
 func (s *Stage) Show(step report.Step, status report.Status) {
-	if step.Status = status; status == report.Done && step.Heal != nil {
+	step.Status = status
+	if status == report.Done && step.Heal != nil {
 		step.Status = report.HealedStep
 	}
 	if at := s.ShownAt(step.Setup, step.ID); at >= 0 && s.Result.Steps[at].Status == report.Failed {

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"slices"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // Findings is the failure of a run's traffic.
@@ -68,7 +68,8 @@ type callWait struct {
 
 func (w *callWait) wait(ctx context.Context, timeout time.Duration) error {
 	err := w.Performer.Wait(ctx, timeout, func() error { return w.look(ctx) })
-	if _, w.timedOut = errors.AsType[*perform.TimedOut](err); w.timedOut && len(w.open) > 0 {
+	_, w.timedOut = errors.AsType[*perform.TimedOut](err)
+	if w.timedOut && len(w.open) > 0 {
 		return w.open
 	}
 	return err

@@ -1,10 +1,11 @@
 package verify
 
 import (
-	"edgepilot/scenarios/format"
-	"edgepilot/scenarios/internal/perform"
 	"fmt"
 	"slices"
+
+	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/perform"
 )
 
 // Threw is the failure of a step at which the app threw what it did not in the recording.

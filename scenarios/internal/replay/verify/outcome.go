@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"math"
@@ -19,6 +18,7 @@ import (
 	"edgepilot/scenarios/internal/replay/find"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // Mismatch is an outcome that is not as recorded.
@@ -42,7 +42,8 @@ func (c *Checker) CheckDialog(ctx context.Context, step *format.Step, l *find.Lo
 	}
 	recorded, err := c.Scope.Expand(steps[at-1].Outcome.Message)
 	now := c.Vault.Redact(dialog.Message)
-	if recorded = c.FollowChoices(recorded); err != nil || recorded == now {
+	recorded = c.FollowChoices(recorded)
+	if err != nil || recorded == now {
 		return err
 	}
 	if digits.ReplaceAllString(recorded, "0") == digits.ReplaceAllString(now, "0") {
@@ -61,7 +62,8 @@ func (c *Checker) CheckDialog(ctx context.Context, step *format.Step, l *find.Lo
 func (c *Checker) awaitOutcome(ctx context.Context, step *format.Step, l *find.Locator) error {
 	var unmet *Mismatch
 	err := c.awaitCalls(ctx, step, func() error {
-		if unmet = c.unmet(ctx, step, l); unmet != nil {
+		unmet = c.unmet(ctx, step, l)
+		if unmet != nil {
 			return session.Waiting("%s", unmet)
 		}
 		return nil

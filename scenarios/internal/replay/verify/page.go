@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"edgepilot/session/times"
 	"slices"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // Spoiled is the failure of a page that is newly broken.
@@ -48,7 +48,8 @@ func (c *Checker) LookAtPage(ctx context.Context, step *format.Step, node sessio
 	err := c.awaitSound(ctx, func() ([]sight.Fault, bool) {
 		look = c.Look(ctx, step, node, own)
 		faults := sight.Judge(c.KnownPage(), look)
-		if looks++; step.Check == nil && looks == 1 && len(sight.Mend(faults).Unseen) > 0 {
+		looks++
+		if step.Check == nil && looks == 1 && len(sight.Mend(faults).Unseen) > 0 {
 			_, _ = node.Hover(ctx) // it may show only under the pointer, or once it is scrolled to
 		}
 		lacks, _ := sight.Unchecked(*page, look, learns)
@@ -86,7 +87,8 @@ func (c *Checker) awaitSound(ctx context.Context, look func() (faults []sight.Fa
 	busy := time.Now()
 	_ = c.Session.Retry(ctx, c.Timeout, func() error { // the last look decides
 		var early bool
-		if faults, early = look(); len(faults) == 0 && !early {
+		faults, early = look()
+		if len(faults) == 0 && !early {
 			return nil
 		}
 		if c.Session.Loading() || slices.ContainsFunc(c.Session.Exchanges(), func(e *model.Exchange) bool {

@@ -38,7 +38,8 @@ func (c *Checker) checkRows(ctx context.Context) (proved []string, err error) {
 	}
 	all := false // the rows that have not changed are read only if the others do not do
 	perform.Poll(ctx, c.Timeout, func() bool {
-		if c.Tables, err = c.watch.Changes(ctx, all); err != nil {
+		c.Tables, err = c.watch.Changes(ctx, all)
+		if err != nil {
 			return true
 		}
 		c.Rows, all = c.Match().CheckRows(c.Tables, c.InCompany), true

@@ -4,8 +4,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"edgepilot/scenarios/internal/database"
-	"edgepilot/session/times"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,12 +12,14 @@ import (
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
+	"edgepilot/scenarios/internal/database"
 	"edgepilot/scenarios/internal/perform"
 	"edgepilot/scenarios/internal/replay/find"
 	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/scenarios/internal/sight"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // Checker verifies one stage.
