@@ -124,7 +124,8 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 	standing := slices.DeleteFunc(slices.Clone(result.Candidates), func(c Candidate) bool { return c.Veto != "" })
 	winner, refused := s.decide(standing)
 	for _, c := range result.Candidates {
-		if c.garbled && (c.values[sigSamePath] == 1 || c.odds >= minOdds || c.hasSameName()) && (winner == nil || s.changes(winner) != nil) {
+		if c.garbled && (c.values[sigSamePath] == 1 || c.odds >= minOdds || c.hasSameName()) &&
+			(winner == nil || s.changes(winner) != nil) {
 			refused = &refusal{why: fmt.Sprintf("it now says %q, a missing value or translation", c.profile.Says()), doubt: true}
 		}
 	}

@@ -72,7 +72,7 @@ func TestALiveViewTemplateMayChange(t *testing.T) {
 	run := func(diff string) *story {
 		s := newStory().step(model.Types, "Blue heron").step(model.Acts)
 		s.sends("/live", `["4","5","lv:phx-1","event",{"type":"form","event":"save","value":"title=Blue+heron"}]`)
-		s.hears(`["4","5","lv:phx-1","phx_reply",{"status":"ok","response":{"diff":`+diff+`}}]`)
+		s.hears(`["4","5","lv:phx-1","phx_reply",{"status":"ok","response":{"diff":` + diff + `}}]`)
 		return s
 	}
 	if findings := run(`{"2":{"0":{"0":"Blue heron"},"s":["<div>","</div>"]}}`).check(run(`{"0":"Blue heron"}`).infer()); findings != nil {

@@ -53,7 +53,8 @@ func (m *Match) rereads() (distinct []Reread) {
 			return other.ID == c.ID && other.Write && (m.role(other) != call.Ambient || !other.IsCollection())
 		}
 		isData := (c.Format == codec.Data && !c.SaysNothing()) || c.IsCollection() || c.Format == codec.HTML
-		if onLoad && isData && c.Kind == model.Fetch && c.Status == http.StatusOK && !c.Mocked && (!ix.Foreign(c) || m.dependsOn(c.Origin)) &&
+		if onLoad && isData && c.Kind == model.Fetch && c.Status == http.StatusOK && !c.Mocked &&
+			(!ix.Foreign(c) || m.dependsOn(c.Origin)) &&
 			!slices.ContainsFunc(ix.During(c), mayWrite) {
 			data = append(data, Reread{Exchange: c.ID, call: c})
 		}

@@ -101,7 +101,8 @@ func (l *Ledger) Revise(
 	}
 	for _, a := range r.now {
 		if old := m.assertion(a.ID); old == nil || !reflect.DeepEqual(*old, a) {
-			revisions = append(revisions, model.Revision{ID: a.ID, Now: &a, Added: old == nil, Fails: old != nil && expectsSuccess(old) && !expectsSuccess(&a), Weakened: r.weakened[a.ID]})
+			fails := old != nil && expectsSuccess(old) && !expectsSuccess(&a)
+			revisions = append(revisions, model.Revision{ID: a.ID, Now: &a, Added: old == nil, Fails: fails, Weakened: r.weakened[a.ID]})
 		}
 	}
 	for _, a := range expected.Assertions {

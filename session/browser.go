@@ -79,7 +79,10 @@ func (b *Browser) connect(ctx context.Context) error {
 	var wire cdp.Transport
 	if address == "" {
 		wire = cdp.Pipe(b.process.Pipe)
-	} else if wire, err = cdp.Dial(ctx, address); err != nil {
+	} else {
+		wire, err = cdp.Dial(ctx, address)
+	}
+	if err != nil {
 		return fmt.Errorf("connecting to Chrome: %w", withoutAddress(err))
 	}
 	life, end := context.WithCancelCause(context.Background())

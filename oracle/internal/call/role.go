@@ -261,7 +261,8 @@ func (c *Call) SaysNothing() bool {
 		return len(c.Response) <= brief && len(c.Redirects) == 0 && c.Location == "" && !c.Oversize && !c.Streamed
 	}
 	return len(c.Response) <= MaxBrief && !value.Any(c.Answer, func(l value.Leaf) bool {
-		isFlag := l.Value.IsBool() || (l.Value.Type == gjson.Number && l.Value.Num <= 1 && !value.IsIDKey(l.Key) && !value.IsAmountKey(l.Key))
+		isFlag := l.Value.IsBool() ||
+			(l.Value.Type == gjson.Number && l.Value.Num <= 1 && !value.IsIDKey(l.Key) && !value.IsAmountKey(l.Key))
 		return !isFlag && l.Value.Type != gjson.Null && !value.StatesOutcome(l) && !value.TellsTime(l.Text())
 	})
 }

@@ -192,7 +192,8 @@ func (c Call) KeepMeasured(old *model.Assertion) {
 	keep := func(fresh, old []model.Check, find func(model.Check) subject) {
 		for i := range fresh {
 			for _, check := range old {
-				if check.Basis == model.Measured && check.Path == fresh[i].Path && check.Rule == fresh[i].Rule && find(check).violated() == "" {
+				if check.Basis == model.Measured && check.Path == fresh[i].Path && check.Rule == fresh[i].Rule &&
+					find(check).violated() == "" {
 					fresh[i] = check
 				}
 			}

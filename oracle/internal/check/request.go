@@ -83,7 +83,9 @@ func (c Call) Additions() (findings []model.Finding) {
 		isKnown := func(check model.Check) bool { return value.Masked(check.Path) == value.Masked(l.Path) }
 		if isOn(l.Text()) && !slices.ContainsFunc(c.Request, isKnown) {
 			name := inRequest + nameOf(model.Check{Path: l.Path})
-			findings = append(findings, model.Finding{Path: name, Field: l.Path, InRequest: true, Expected: "no such field", Seen: l.Value.Raw})
+			findings = append(findings, model.Finding{
+				Path: name, Field: l.Path, InRequest: true, Expected: "no such field", Seen: l.Value.Raw,
+			})
 		}
 	})
 	return findings

@@ -130,7 +130,8 @@ func (r Rows) explainRow(t *model.Table, row model.Row, own []ownRow, earlier []
 		was, turned := model.Cell{}, row.Fate == model.Changes && cell.Changed
 		for _, tables := range earlier {
 			for j := 0; tables[t.Name] != nil && j < len(tables[t.Name].Rows) && !turned; j++ {
-				if other := tables[t.Name].Rows[j]; other.Key == row.Key && len(other.Cells) == len(row.Cells) && other.Cells[i].Text != cell.Text {
+				if other := tables[t.Name].Rows[j]; other.Key == row.Key && len(other.Cells) == len(row.Cells) &&
+					other.Cells[i].Text != cell.Text {
 					was, turned = other.Cells[i], true
 					cell.WasEmpty = was.Text == ""
 				}
@@ -144,7 +145,9 @@ func (r Rows) explainRow(t *model.Table, row model.Row, own []ownRow, earlier []
 	}
 	// A column that holds among other text what another holds whole is made from it, as a search index is, by rules unknown.
 	whole := slices.DeleteFunc(slices.Clone(o.Response), isContained)
-	o.Response = slices.DeleteFunc(o.Response, func(c model.Check) bool { return isContained(c) && slices.ContainsFunc(whole, sharesStep(c)) })
+	o.Response = slices.DeleteFunc(o.Response, func(c model.Check) bool {
+		return isContained(c) && slices.ContainsFunc(whole, sharesStep(c))
+	})
 	if transient {
 		o.Row.Does = model.KeepsNo
 	}
@@ -222,7 +225,8 @@ func (r Rows) sentAs(t *model.Table, column model.Column, text string) (model.So
 		c := r.Index.Matched[w.ID]
 		for _, sent := range w.Request {
 			u := index.Use{Leaf: value.Leaf{Path: sent.Path, Key: value.LastKey(sent.Path)}, Call: c}
-			isBareID := column.Key && value.Noun(column.Name) == "" && u.IsID() && value.Noun(u.Key) == "" && call.SegmentIndex(sent.Path) < 0 &&
+			isBareID := column.Key && value.Noun(column.Name) == "" && u.IsID() && value.Noun(u.Key) == "" &&
+				call.SegmentIndex(sent.Path) < 0 &&
 				len(t.Rows) == 1
 			isIt := sent.Strength == model.Required && value.Text(c.Sent(sent.Path)) == text &&
 				u.IsID() == (column.Key || value.IsIDKey(column.Name))

@@ -211,7 +211,9 @@ func movedInShape(old, fresh json.RawMessage, path string) string {
 	}
 	parent := func(path string) string { return path[:strings.LastIndex(path, ".")+1] }
 	changed := func(from, to map[string]string, test func(string) bool) []string {
-		return slices.DeleteFunc(slices.Collect(maps.Keys(to)), func(p string) bool { return from[p] != "" || to[p] != was[path] || !test(p) })
+		return slices.DeleteFunc(slices.Collect(maps.Keys(to)), func(p string) bool {
+			return from[p] != "" || to[p] != was[path] || !test(p)
+		})
 	}
 	isNamesake := func(other string) bool { return value.LastKey(other) == value.LastKey(path) }
 	for _, test := range []func(string) bool{isNamesake, func(other string) bool { return parent(other) == parent(path) }} {

@@ -135,7 +135,8 @@ func (c Call) CheckShown(step string, page func() string) (findings []model.Find
 		if !slices.ContainsFunc(texts, func(text string) bool { return times(text) > 0 }) {
 			findings = append(findings, finding)
 		} else if isCounted && times(texts[0]) < check.Times {
-			finding.Expected, finding.Seen = fmt.Sprintf("%s in %d places", finding.Expected, check.Times), fmt.Sprint("it in ", times(texts[0]))
+			finding.Expected, finding.Seen = fmt.Sprintf("%s in %d places", finding.Expected, check.Times),
+				fmt.Sprint("it in ", times(texts[0]))
 			findings = append(findings, finding)
 		}
 	}

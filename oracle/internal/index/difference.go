@@ -173,7 +173,8 @@ func (ix *Index) delivered(w Write, request []model.Check) (all []delivery) {
 				return earlier.ID != w.ID && slices.Contains(ix.Carried(earlier.Call), step)
 			})
 			if s.Typed() && len(step.Typed) > 0 && !step.Secret && !isKnown && isFresh {
-				all = append(all, delivery{model.Source{Step: s.Step}, Use{value.Leaf{Path: check.Path, Key: value.LastKey(check.Path)}, w.Call}})
+				leaf := value.Leaf{Path: check.Path, Key: value.LastKey(check.Path)}
+				all = append(all, delivery{model.Source{Step: s.Step}, Use{leaf, w.Call}})
 			}
 		}
 	}
@@ -200,7 +201,8 @@ func (d difference) records(request []model.Check) (records []*model.Check) {
 		doc := c.Document()
 		for source, id := range d.ids(request) {
 			for _, at := range doc.Having(id.Text()) {
-				if leaf := doc.Leaves[at]; leaf.Kind != codec.Said && (id.agrees(leaf, c) || (!value.Weak(leaf.Text) && namesRecord(leaf))) {
+				if leaf := doc.Leaves[at]; leaf.Kind != codec.Said &&
+					(id.agrees(leaf, c) || (!value.Weak(leaf.Text) && namesRecord(leaf))) {
 					add(c, at, model.Check{Sources: []model.Source{source}})
 				}
 			}
@@ -241,7 +243,8 @@ func (d difference) ids(request []model.Check) func(func(model.Source, Use) bool
 			isSegment := call.SegmentIndex(check.Path) >= 0
 			isOwnID := use.IsID() && value.Noun(use.Key) == "" || slices.Contains(nounsOf("", "", c), value.Noun(use.Key)) && use.IsID()
 			if check.Strength == model.Free || (isSegment && inPath) ||
-				!(isSegment || isOwnID || (check.NamesOwn() && (use.IsID() || !value.Weak(use.Text()))) || len(d.delivered) == 0 && use.IsID()) {
+				!(isSegment || isOwnID || (check.NamesOwn() && (use.IsID() || !value.Weak(use.Text()))) ||
+					len(d.delivered) == 0 && use.IsID()) {
 				continue
 			}
 			inPath = inPath || isSegment
@@ -327,7 +330,8 @@ func (d difference) facts(delivered delivery, now scope) (facts []model.Check) {
 		for _, typed := range step.Typed {
 			form, fits := value.FormOf(typed, leaf.Text)
 			isSmall := value.Weak(typed) || value.Weak(leaf.Text)
-			isPlaced := delivered.use.agrees(leaf, nil) || (value.Noun(leaf.Key) != "" && value.Noun(leaf.Key) == value.Noun(step.Element.Says))
+			isPlaced := delivered.use.agrees(leaf, nil) ||
+				(value.Noun(leaf.Key) != "" && value.Noun(leaf.Key) == value.Noun(step.Element.Says))
 			if !fits || (isSmall && !isPlaced) || (form.Form == model.Part && !isJSON(typed)) || d.IsSecret(leaf.Place) {
 				continue
 			}

@@ -71,7 +71,8 @@ func (ix *Index) Entered(u Use) (all []Explanation) {
 		for _, typed := range step.Typed {
 			source, fits := value.FormOf(typed, text)
 			if u.Key == codec.BinaryText { // a length or a tag may stand right beside a word
-				source, fits = model.Source{Form: model.Contained, Layout: value.Hole}, value.Telling(typed) && strings.Contains(text, typed)
+				source = model.Source{Form: model.Contained, Layout: value.Hole}
+				fits = value.Telling(typed) && strings.Contains(text, typed)
 			}
 			isPiece := source.Form == model.Contained || source.Form == model.Part
 			if !fits || (source.Form == model.Part && value.Weak(text) && !isJSON(typed)) || (isPiece && ix.predates(text, step)) {
@@ -79,7 +80,8 @@ func (ix *Index) Entered(u Use) (all []Explanation) {
 			}
 			source.Step = step.ID
 			agrees := u.isFieldOf(step)
-			all = append(all, Explanation{Source: source, Agrees: agrees, Sure: !isPiece && (agrees || (!value.Weak(text) && !value.Weak(typed)))})
+			isSure := !isPiece && (agrees || (!value.Weak(text) && !value.Weak(typed)))
+			all = append(all, Explanation{Source: source, Agrees: agrees, Sure: isSure})
 			break
 		}
 	}
@@ -124,7 +126,8 @@ func (ix *Index) shown(u Use) []Explanation {
 	const leastDigits = 3
 	for _, form := range []model.Form{model.Whole, model.Cents} {
 		source := model.Source{Via: model.OnPage, Form: form}
-		if text := u.Text(); !u.IsID() && value.IsNumber(text) && len(value.Digits(text)) >= leastDigits && ix.Predict(source, u, "").Holds {
+		if text := u.Text(); !u.IsID() && value.IsNumber(text) && len(value.Digits(text)) >= leastDigits &&
+			ix.Predict(source, u, "").Holds {
 			return []Explanation{{Source: source}}
 		}
 	}

@@ -67,7 +67,9 @@ func (ix *Index) existed(write *call.Call, at model.Source, u Use) bool {
 		}
 	}
 	return write.Sends(func(l value.Leaf) bool {
-		return l.Text() == text && slices.ContainsFunc(Use{l, write}.nouns(), func(noun string) bool { return slices.Contains(u.nouns(), noun) })
+		return l.Text() == text && slices.ContainsFunc(Use{l, write}.nouns(), func(noun string) bool {
+			return slices.Contains(u.nouns(), noun)
+		})
 	})
 }
 

@@ -62,11 +62,13 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 			if len(instead) > 0 {
 				seen = value.Brief(value.Of(instead[0]))
 			}
-			return Testimony{Expected: ix.wanted(fact, after) + " in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
+			expected := ix.wanted(fact, after) + " in " + record + ", as " + e.Of + " stored it"
+			return Testimony{Expected: expected, Seen: seen, Place: fact.Path}
 		}
 		if e.Alone && ix.Sole && len(was.spans) > 0 && spilled(fact, now, was) {
 			seen := fmt.Sprintf("every other that was %q changed too", fact.Was)
-			return Testimony{Expected: string(fact.Value) + " only in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
+			expected := string(fact.Value) + " only in " + record + ", as " + e.Of + " stored it"
+			return Testimony{Expected: expected, Seen: seen, Place: fact.Path}
 		}
 		held, _ := ix.has(was, fact, before)
 		proves = proves || ix.isOwn(fact) || (before != nil && !held)

@@ -3,7 +3,6 @@ package value
 
 import (
 	"encoding/json"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +18,6 @@ import (
 // How much of a document is read for its shape and fields, far above any real API's.
 const (
 	MaxItems = 200
-	AllItems = math.MaxInt
 	maxKeys  = 1000
 	maxDepth = 64
 )

@@ -90,7 +90,7 @@ func untilUnchanged(ctx context.Context, a *url.URL, read func() error) error {
 		if _, noLog := os.Stat(fileOf(a) + "-wal"); noLog == nil || err != nil {
 			return "", err
 		}
-		return fmt.Sprint(header, info.ModTime(), info.Size()), nil
+		return fmt.Sprintf("%x %v %d", header, info.ModTime(), info.Size()), nil
 	}
 	for {
 		before, err := stamp()

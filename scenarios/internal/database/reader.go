@@ -37,8 +37,8 @@ func (r *reader) catalogue() error {
 }
 
 // each visits the rows of a query. Their cells last only until the next.
-func (r *reader) each(query string, width int, visit func([]sql.RawBytes), args ...any) error {
-	rows, err := r.tx.QueryContext(r.ctx, query, args...)
+func (r *reader) each(query string, width int, visit func([]sql.RawBytes)) error {
+	rows, err := r.tx.QueryContext(r.ctx, query)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,8 @@ func (r *reader) count(t *table, where map[string]*string) (count int, err error
 		}
 		condition := " IS NULL"
 		if text := where[name]; text != nil {
-			isFlag := (*text == "true" || *text == "false") && (strings.Contains(t.types[at], "int") || strings.Contains(t.types[at], "bool"))
+			isFlag := (*text == "true" || *text == "false") &&
+				(strings.Contains(t.types[at], "int") || strings.Contains(t.types[at], "bool"))
 			args = append(args, *text)
 			if isFlag {
 				args[len(args)-1] = map[string]string{"true": "1", "false": "0"}[*text]

@@ -86,10 +86,11 @@ func (s *snapshot) bound(r *reader, t *table) error {
 		return err
 	case at >= 0:
 		key := r.quoted(t.columns[at].Name)
-		return r.each(fmt.Sprint("SELECT ", key, from, " ORDER BY ", key, " DESC LIMIT 1 OFFSET ", windowRows), 1, func(cells []sql.RawBytes) {
-			floor, _ := strconv.ParseInt(string(cells[0]), 10, 64) // SQLite allows a text there, which counts as 0
-			s.window, s.floor = fmt.Sprint(" WHERE ", key, " > ", floor, " ORDER BY ", key, " LIMIT ", MaxRows), true
-		})
+		return r.each(fmt.Sprint("SELECT ", key, from, " ORDER BY ", key, " DESC LIMIT 1 OFFSET ", windowRows), 1,
+			func(cells []sql.RawBytes) {
+				floor, _ := strconv.ParseInt(string(cells[0]), 10, 64) // SQLite allows a text there, which counts as 0
+				s.window, s.floor = fmt.Sprint(" WHERE ", key, " > ", floor, " ORDER BY ", key, " LIMIT ", MaxRows), true
+			})
 	case r.age != "" && (r.dialect != sqlite || r.each("SELECT rowid"+from+unwatched, 1, nil) == nil):
 		s.window = fmt.Sprint(" ORDER BY ", r.age, " LIMIT ", windowRows)
 	default:

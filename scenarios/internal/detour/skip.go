@@ -74,7 +74,9 @@ func (w *wayFinder) skipGone(ctx context.Context, e *Explorer, first *format.Ste
 }
 
 // isThere reports whether a step's element can be used now. With a row, it must stand in that, which the step then has to know.
-func (w *wayFinder) isThere(ctx context.Context, step *format.Step, row *fingerprint.Fingerprint) (retargeted []*amend.Amendment, there bool) {
+func (w *wayFinder) isThere(
+	ctx context.Context, step *format.Step, row *fingerprint.Fingerprint,
+) (retargeted []*amend.Amendment, there bool) {
 	print := w.TargetOf(step)
 	if row != nil {
 		print = print.WithinRowOf(*row)

@@ -58,14 +58,15 @@ func (p *Performer) CheckStanding(ctx context.Context, afterAction bool) error {
 		return nil // the action is not over until its dialog is answered
 	}
 	for _, s := range slices.Clone(p.standing) {
-		var err error
-		if s.step.Check.When == "next" {
-			if !afterAction {
-				continue
-			}
+		isNext := s.step.Check.When == "next"
+		if isNext && !afterAction {
+			continue
+		}
+		if isNext {
 			p.Drop(s.step.ID)
-			err = s.await(ctx)
-		} else if err = s.await(ctx); s.broken.Load() != nil { // the look also brings in the page's last reports
+		}
+		err := s.await(ctx)
+		if !isNext && s.broken.Load() != nil { // the look also brings in the page's last reports
 			err = errors.New("for a moment, " + *s.broken.Load())
 		}
 		if err != nil && ctx.Err() != nil {

@@ -42,7 +42,8 @@ func (r *Run) cleanUp(ctx context.Context) {
 			if step.Setup != "" {
 				setups[step.User] = step.Setup
 			}
-		} else if user.Setup = setups[user.User]; isDue(step) {
+		} else if isDue(step) {
+			user.Setup = setups[user.User]
 			failed.Notes = append(failed.Notes, r.sendCleanup(ctx, user, step))
 		}
 	}

@@ -10,7 +10,9 @@ import (
 
 func TestARunIsRefusedBeforeItsSetupIfItLacksAValue(t *testing.T) {
 	store, size := format.Store{Dir: t.TempDir()}, format.Browser{Width: 800, Height: 600}
-	open := func(address string) []format.Step { return []format.Step{{ID: "s1", Action: format.Navigate, URL: address}} }
+	open := func(address string) []format.Step {
+		return []format.Step{{ID: "s1", Action: format.Navigate, URL: address}}
+	}
 	for name, scenario := range map[string]*format.Scenario{
 		"sign-in": {Browser: size, Steps: open("http://shop.test/")},
 		"book":    {Browser: size, Steps: open("http://shop.test/{{room}}"), Setup: "sign-in"},

@@ -104,7 +104,10 @@ func (r *Run) proveCarried(ctx context.Context, at int, shared *signin.SignIn, s
 	sight, ok, err := r.enter(ctx, at, state, func(sight signin.Sight) bool { return sight.Carries(ended) })
 	if ok {
 		shared.State, shared.Sight = state, &sight
-	} else if shared.Apart = true; err == nil {
+	} else {
+		shared.Apart = true
+	}
+	if !ok && err == nil {
 		r.shared.Note("The setup %s runs for each scenario, as its sign-in is not in cookies or storage.", setup.Name)
 	}
 	if at == len(r.parts)-1 {

@@ -12,7 +12,8 @@ import (
 	"edgepilot/tools/shop"
 )
 
-const signInPage = `<!doctype html><html lang="en"><title>Sign in</title><link rel="icon" href="data:,"><form method="post" action="/sign-in">
+const signInPage = `<!doctype html><html lang="en"><title>Sign in</title><link rel="icon" href="data:,">
+<form method="post" action="/sign-in">
 <label>Email <input name="email"></label><label>Password <input name="password" type="password"></label><button>Sign in</button></form>`
 
 const playwrightSignIn = `const { test, expect } = require('@playwright/test');

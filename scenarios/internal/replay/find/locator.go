@@ -171,7 +171,8 @@ func (l *Locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 	case !l.exact() && !l.stage.Heal:
 		l.Refused = true
 		return session.Node{}, session.Waiting("it has changed, and healing is off: %s", strings.Join(match.Changes, ", "))
-	case (!l.exact() || match.Elsewhere) && !l.waited(times.Grace), match.Displaced && !match.Own && l.Step.Check == nil && !l.waited(times.ShortGrace):
+	case (!l.exact() || match.Elsewhere) && !l.waited(times.Grace),
+		match.Displaced && !match.Own && l.Step.Check == nil && !l.waited(times.ShortGrace):
 		return session.Node{}, session.Waiting("it is not there yet as it was recorded")
 	}
 	return l.take(ctx, print, isTarget)
