@@ -95,14 +95,21 @@ func (l *Ledger) Revise(
 		r.take(p)
 	}
 	for _, finding := range findings {
-		if a := m.assertion(finding.Assertion); a != nil && finding.Exchange == 0 && !a.ReadBack && r.fresh.plan(a.ID) == nil {
+		a := m.assertion(finding.Assertion)
+		if a == nil || finding.Exchange != 0 || a.ReadBack || r.fresh.plan(a.ID) != nil {
+			continue
+		}
+		// A read that is not owed may only have been late, unless the write that it followed has changed.
+		if _, isChanged := r.weakened[a.After]; a.Required || isChanged {
 			r.drop(a)
 		}
 	}
 	for _, a := range r.now {
 		if old := m.assertion(a.ID); old == nil || !reflect.DeepEqual(*old, a) {
 			fails := old != nil && expectsSuccess(old) && !expectsSuccess(&a)
-			revisions = append(revisions, model.Revision{ID: a.ID, Now: &a, Added: old == nil, Fails: fails, Weakened: r.weakened[a.ID]})
+			revisions = append(revisions, model.Revision{
+				ID: a.ID, Now: &a, Added: old == nil, Tolerated: slices.Contains(r.tolerated, a.ID), Fails: fails, Weakened: r.weakened[a.ID],
+			})
 		}
 	}
 	for _, a := range expected.Assertions {
@@ -137,10 +144,11 @@ func (m *Match) renamed(findings []model.Finding) map[call.Key]string {
 
 type revising struct {
 	*Match
-	findings []model.Finding
-	fresh    *inference
-	now      []model.Assertion
-	weakened map[string][]string
+	findings  []model.Finding
+	fresh     *inference
+	now       []model.Assertion
+	weakened  map[string][]string
+	tolerated []string
 }
 
 func (r *revising) take(p *plan) {
@@ -158,6 +166,11 @@ func (r *revising) take(p *plan) {
 	at := slices.IndexFunc(r.now, func(a model.Assertion) bool { return a.ID == p.ID })
 	switch {
 	case !isFound || brokeDown:
+	case at < 0 && p.Write && r.fresh.ix.Roles.IsTelemetry(p.call) && expectsSuccess(&p.Assertion):
+		// The flow has done without it, and a run that stops at the first cannot tell how many follow.
+		reports := model.Assertion{ID: p.ID, Operation: p.Operation, Earliest: p.Earliest, Deadline: p.Deadline, Status: p.Status}
+		check.Describe(&reports)
+		r.now, r.tolerated = insertInOrder(r.now, reports, r.Match), append(r.tolerated, p.ID)
 	case at < 0:
 		r.now = insertInOrder(r.now, p.Assertion, r.Match)
 	default:

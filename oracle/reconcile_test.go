@@ -202,3 +202,25 @@ func TestAnIDThatComesBackUnderAnotherNameIsNotPinned(t *testing.T) {
 		t.Errorf("%v\n%s", findings, descriptions(learned))
 	}
 }
+
+func TestAcceptingANewReportLetsItComeAtAnyStepAndKeepsTheReads(t *testing.T) {
+	run := func(extra any) *story {
+		s := newStory().step(model.Acts)
+		s.call("POST /cart", `{"productId":4101}`, 200, `{"count":1}`)
+		if extra == nil {
+			s.call("GET /cart", "", 200, `{"items":[{"id":4101}]}`)
+			return s
+		}
+		s.step(model.Acts).call("POST /more", extra, 200, `{"ok":true}`)
+		return s
+	}
+	expected := run(nil).infer()
+	for body, tolerated := range map[string]bool{`{"label":"Cart","ts":1798700000000}`: true, `{"productId":4101}`: false} {
+		s := run(body)
+		findings := s.match(expected).Findings(Progress{Eager: expected.Assertions[0].Deadline})
+		revisions := (&Ledger{}).Revise(expected, &s.Flow, nil, findings, &Names{Next: 9})
+		if len(findings) != 2 || len(revisions) != 1 || revisions[0].Tolerated != tolerated || revisions[0].Now.Required == tolerated {
+			t.Errorf("%s: %v give %+v", body, findings, revisions)
+		}
+	}
+}

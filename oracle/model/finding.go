@@ -51,6 +51,8 @@ type Revision struct {
 	Now *Assertion `json:"now,omitempty"`
 	// Added is set where the scenario did not have it.
 	Added bool `json:"added,omitempty"`
+	// Tolerated is set where it is of a new write that only reports, which may come at any step.
+	Tolerated bool `json:"tolerated,omitempty"`
 	// Fails is set where it would expect a failure in place of a success.
 	Fails bool `json:"fails,omitempty"`
 	// Weakened says what it checked, and no longer would.

@@ -16,10 +16,17 @@ func (s *Scenario) RemoveAssertion(id string, stillSent bool) {
 		return
 	}
 	removed := s.Assertions[at]
-	if removed.Write && stillSent && !slices.Contains(s.Ignored, removed.Operation) {
-		s.Ignored = append(slices.Clip(s.Ignored), removed.Operation)
+	if removed.Write && stillSent {
+		s.Tolerate(removed.Operation)
 	}
 	s.Assertions = oracle.Forget(s.Assertions, id)
+}
+
+// Tolerate makes a write neither required nor refused.
+func (s *Scenario) Tolerate(write model.Operation) {
+	if !slices.Contains(s.Ignored, write) {
+		s.Ignored = append(slices.Clip(s.Ignored), write)
+	}
 }
 
 // PutAssertion replaces the assertion of its id, or else takes its place in the order of the steps.

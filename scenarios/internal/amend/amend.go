@@ -94,8 +94,6 @@ func (a *Amendment) applyAssertions(s *format.Scenario) {
 		s.RemoveAssertion(id, false)
 	}
 	for _, operation := range a.Ignored {
-		if !slices.Contains(s.Ignored, operation) {
-			s.Ignored = append(slices.Clip(s.Ignored), operation)
-		}
+		s.Tolerate(operation)
 	}
 }

@@ -161,6 +161,9 @@ func (e *Editor) acceptRevision(revision model.Revision) {
 		e.PutAssertion(*now)
 		e.Did("added %s %s", now.ID, now.Description)
 	}
+	if revision.Tolerated {
+		e.Tolerate(now.Operation)
+	}
 	if len(revision.Weakened) > 0 {
 		e.Did("Weakened in %s: %s", revision.ID, strings.Join(revision.Weakened, "; "))
 	}

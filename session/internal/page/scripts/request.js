@@ -34,7 +34,7 @@ function forgeryTokens() {
     'x-xsrf-token': cookie('XSRF-TOKEN') && decodeURIComponent(cookie('XSRF-TOKEN') ?? ''),
     'x-csrftoken': cookie('csrftoken'),
   };
-  return Object.fromEntries(Object.entries(tokens).filter(([, token]) => token));
+  return Object.fromEntries(Object.entries(tokens).flatMap(([name, token]) => (token ? [[name, token]] : [])));
 }
 
 /**
