@@ -65,8 +65,9 @@ func (e *Editor) AcceptRun(last *report.Result, setup, id string) error {
 	for _, shown := range last.Steps {
 		at := e.StepIndex(shown.ID)
 		isAsked := id == "" || id == shown.ID
-		if shown.Heal == nil && shown.Moved != nil {
-			shown.Heal = &report.Heal{Target: shown.Moved}
+		if shown.Moved != nil {
+			heal := *cmp.Or(shown.Heal, &report.Heal{})
+			heal.Target, shown.Heal = cmp.Or(heal.Target, shown.Moved), &heal
 		}
 		if shown.Heal != nil && shown.Setup == setup && at >= 0 && isAsked && e.Steps[at].Digest() == shown.Digest {
 			e.acceptHeal(at, shown.Heal)

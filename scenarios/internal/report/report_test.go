@@ -83,3 +83,13 @@ func TestOnlyTheLatestRunsAreKept(t *testing.T) {
 		t.Errorf("%d are kept, and the last is %+v, %v", len(kept), last, err)
 	}
 }
+
+func TestASuiteTellsOfASetupsNoteOnce(t *testing.T) {
+	run := func(name string) *Result {
+		steps := []Step{{Setup: "sign-in", ID: "s1", Notes: []string{"it has moved"}}, {ID: "s1", Notes: []string{"chose another"}}}
+		return &Result{Scenario: name, Verdict: Pass, Steps: steps}
+	}
+	if text := SuiteText([]*Result{run("book"), run("pay")}, ""); strings.Count(text, "moved") != 1 || strings.Count(text, "chose") != 2 {
+		t.Error(text)
+	}
+}

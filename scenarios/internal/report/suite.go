@@ -181,6 +181,21 @@ func tally(results []*Result) string {
 	return text
 }
 
+// withoutTold leaves out the notes on a setup's steps that an earlier result of the suite had too.
+func (r *Result) withoutTold(told map[string]bool) *Result {
+	rest := *r
+	rest.Steps = slices.Clone(r.Steps)
+	for i, step := range r.Steps {
+		rest.Steps[i].Notes = slices.DeleteFunc(slices.Clone(step.Notes), func(note string) bool {
+			key := step.Name() + note
+			isTold := told[key] && step.Setup != ""
+			told[key] = true
+			return isTold
+		})
+	}
+	return &rest
+}
+
 // SuiteText is a suite as a reply. Past a screenful, passes that have nothing to say are only counted.
 func SuiteText(results []*Result, reportFile string) string {
 	const screenful = 20
@@ -188,7 +203,9 @@ func SuiteText(results []*Result, reportFile string) string {
 	if reportFile != "" {
 		lines[0] += ". Report: " + reportFile
 	}
+	told := map[string]bool{}
 	for _, g := range Groups(results) {
+		g.Result = g.withoutTold(told)
 		if text := g.Text(); g.Verdict != Pass || len(results) <= screenful || strings.Contains(text, "\n") {
 			lines = append(lines, text)
 		}
