@@ -230,3 +230,38 @@ func TestAnotherMemberOfAGroupMayTravelAsAnyID(t *testing.T) {
 		}
 	}
 }
+
+func TestThePageMayMakeUpTheIdOfANewRecordAndOfNoOther(t *testing.T) {
+	for _, c := range []struct {
+		key, offered string
+		isFree       bool
+	}{{"id", "", true}, {"id", "moqmh-facpd", false}, {"deviceId", "", false}} {
+		run := func(id string) *story {
+			s := newStory()
+			s.call("GET /folders", "", 200, object{"all": []string{c.offered}})
+			s.step(model.Types, "Blue heron").step(model.Acts).call("PUT /folders", object{c.key: id, "label": "Blue heron"}, 200, `{}`)
+			return s
+		}
+		if findings := run("qcs3c-47tfw").check(run("moqmh-facpd").infer()); (len(findings) == 0) != c.isFree {
+			t.Errorf("%+v: %v", c, findings)
+		}
+	}
+}
+
+func TestWhatIsOnItsWayIsNotCountedOrPinned(t *testing.T) {
+	run := func(state string, saves int) *story {
+		s := newStory().step(model.Acts)
+		s.call("POST /sessions", `{"kind":"console"}`, 201, object{"id": 7001, "state": state})
+		for range saves {
+			s.call("PUT /layouts/7", `{"open":"console"}`, 204, "").Timer = model.Timeout
+		}
+		return s
+	}
+	expected := run("starting", 2).infer()
+	if good, failed := run("idle", 1).check(expected), run("failed", 2).check(expected); len(good) > 0 || len(failed) == 0 {
+		t.Errorf("a good run gives %v, and a failed one %v", good, failed)
+	}
+	if len(run("idle", 0).check(expected)) == 0 {
+		t.Error("it need not be saved at all")
+	}
+}

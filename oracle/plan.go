@@ -119,7 +119,9 @@ func (in *inference) planWrite(sent, c *call.Call) {
 	savesItself := role == call.Attempt || c.Timer == model.Interval || (cause.Deed == model.Types && c.Timer != "")
 	for at, p := range slices.Backward(in.plans) {
 		isRepeat := p.Write && p.Operation == op && p.Earliest == cause.ID && slices.Equal(p.call.Segments, c.Segments)
-		if isRepeat && cause.Deed == model.Types && c.Kind != model.Document { // one for each key
+		// One for each key, or a PUT, of which by its meaning only the last counts.
+		isPut := c.Method == http.MethodPut && p.call.URL == c.URL && c.Timer != ""
+		if isRepeat && (cause.Deed == model.Types || isPut) && c.Kind != model.Document {
 			in.replace(at, c)
 			return
 		}

@@ -94,7 +94,7 @@ func (c Call) explain(u index.Use) (checks []model.Check) {
 		check.Strength, check.Why = model.Free, "too long, or secret"
 	case c.isClock(text):
 		check.Strength, check.Why = model.Free, "a clock"
-	case len(all) == 0 && value.LooksRandom(c.Index.Portable(text)) && !value.IsDate(text) && !c.Index.Offered(u.Call, text):
+	case len(all) == 0 && c.isMadeUp(u):
 		check.Strength, check.Why = model.Free, "random"
 	default:
 		check.Value, check.Moves = c.literal(u.Leaf), isSure
@@ -103,6 +103,17 @@ func (c Call) explain(u index.Use) (checks []model.Check) {
 		}
 	}
 	return []model.Check{check}
+}
+
+// isMadeUp reports whether the page drew a value that nothing gave it: it looks so, or is the id of the record that was typed.
+func (c Call) isMadeUp(u index.Use) bool {
+	text := u.Text()
+	isTypedBeside := func(l value.Leaf) bool {
+		return strings.TrimSuffix(l.Path, l.Key) == strings.TrimSuffix(u.Path, u.Key) && value.Telling(l.Text()) &&
+			len(c.Index.Entered(index.Use{Leaf: l, Call: u.Call})) > 0
+	}
+	namesNew := value.IsIDKey(u.Key) && value.Noun(u.Key) == "" && !value.Weak(text) && u.Call.Sends(isTypedBeside)
+	return (namesNew || value.LooksRandom(c.Index.Portable(text))) && !value.IsDate(text) && !c.Index.Offered(u.Call, text)
 }
 
 func (c Call) literal(l value.Leaf) json.RawMessage {

@@ -49,9 +49,8 @@ var (
 		"issued booked captured authorized authorised settled submitted updated deleted")
 	failureWords = wordSet("error fail failed failure declined rejected denied refused invalid unauthorized " +
 		"forbidden aborted expired timeout")
-	passingWords = wordSet("queued pending running processing progressing working started waiting scheduled in_progress in-progress " +
-		"building preparing")
-	trouble = regexp.MustCompile(`(?i)\b(?:exception|went wrong|could ?n[o'’]t|can ?not|can['’]t` +
+	passingWord = regexp.MustCompile(`(?i)^(?:[a-z]{3,}ing|queued|started|scheduled|in.progress)$`)
+	trouble     = regexp.MustCompile(`(?i)\b(?:exception|went wrong|could ?n[o'’]t|can ?not|can['’]t` +
 		`|unable to|not (?:allowed|possible|saved))\b`)
 	// ErrorClass and GoodClass are how style sheets mark a message.
 	ErrorClass = regexp.MustCompile(`(?i)(?:^|[\s_-])(?:errors?|errorlist|danger|invalid|negative)(?:$|[\s_-])`)
@@ -150,7 +149,7 @@ func IsGood(word string) bool { return goodWords[strings.ToLower(Head(word))] }
 func IsFailure(word string) bool { return failureWords[strings.ToLower(Head(word))] }
 
 // IsPassing reports whether a word is a state on the way to another.
-func IsPassing(word string) bool { return passingWords[strings.ToLower(Head(word))] }
+func IsPassing(word string) bool { return passingWord.MatchString(Head(word)) }
 
 // TellsFailure reports whether a sentence, or a name of several words, says that something failed.
 func TellsFailure(text string) bool {
