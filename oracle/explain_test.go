@@ -235,14 +235,14 @@ func TestThePageMayMakeUpTheIdOfANewRecordAndOfNoOther(t *testing.T) {
 	for _, c := range []struct {
 		key, offered string
 		isFree       bool
-	}{{"id", "", true}, {"id", "moqmh-facpd", false}, {"deviceId", "", false}} {
+	}{{"id", "", true}, {"id", "qcs3c-47tfw", false}, {"deviceId", "", false}} {
 		run := func(id string) *story {
 			s := newStory()
 			s.call("GET /folders", "", 200, object{"all": []string{c.offered}})
 			s.step(model.Types, "Blue heron").step(model.Acts).call("PUT /folders", object{c.key: id, "label": "Blue heron"}, 200, `{}`)
 			return s
 		}
-		if findings := run("qcs3c-47tfw").check(run("moqmh-facpd").infer()); (len(findings) == 0) != c.isFree {
+		if findings := run("moqmh-facpd").check(run("qcs3c-47tfw").infer()); (len(findings) == 0) != c.isFree {
 			t.Errorf("%+v: %v", c, findings)
 		}
 	}
