@@ -123,12 +123,22 @@ func (w *Workbench) lock(ctx context.Context) (func(), error) {
 	select {
 	case w.turn <- struct{}{}:
 		if ctx.Err() == nil {
-			return func() { <-w.turn }, nil
+			if w.live != nil {
+				w.live.Wake()
+			}
+			return w.unlock, nil
 		}
 		<-w.turn
 	case <-ctx.Done():
 	}
 	return nil, errors.New("the call was cancelled before it began")
+}
+
+func (w *Workbench) unlock() {
+	if w.live != nil && w.human == nil && w.live.Dialog() == nil {
+		w.live.Rest()
+	}
+	<-w.turn
 }
 
 func (w *Workbench) agentHeadless() bool {
@@ -165,7 +175,7 @@ func (w *Workbench) leaveDraft() string {
 // adopt makes a session the live one, in place of the last.
 func (w *Workbench) adopt(s *session.Session) {
 	old := w.live
-	s.KeepPictures(false)
+	s.KeepPictures(w.config.Suite.Pictures)
 	w.recorder.Use(s)
 	w.live, w.kept, w.page, w.reported = s, nil, nil, session.Mark()
 	if old != nil {

@@ -100,7 +100,6 @@ func (s *Session) awaitRest(ctx context.Context, since int64, limit time.Duratio
 		case err != nil && !isNotReady:
 			return err
 		case err == nil && !s.awaitCode(ctx, codeSince) && stillSince(codeSince):
-			s.album.Rest() // the next step's picture can be taken at no cost
 			return nil
 		}
 	}

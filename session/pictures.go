@@ -19,10 +19,16 @@ type Picture struct {
 	Mark image.Rectangle
 }
 
-// KeepPictures has Photograph take pictures from now on. Unless exact, one may serve several steps on the same scene.
+// KeepPictures has Photograph take pictures from now on. Unless exact, it has only those taken at Rest.
 func (s *Session) KeepPictures(exact bool) {
 	s.album.SetMode(map[bool]album.Mode{true: album.Exact, false: album.Thrifty}[exact])
 }
+
+// Rest says that nobody waits for the session, so that the next step's picture can be taken at no cost, until Wake.
+func (s *Session) Rest() { s.album.Rest() }
+
+// Wake waits for a picture that is being taken, and lets no other begin.
+func (s *Session) Wake() { s.album.Hold()() }
 
 // Photograph keeps a picture of the page on which a step is about to act, on an element or none, if pictures are kept.
 func (s *Session) Photograph(ctx context.Context, step string, node Node) {

@@ -1,7 +1,7 @@
 // Package album keeps a picture of each step's page, with the place of its element.
 //
-// A picture takes Chrome some 40 ms. So a recording takes it while the agent is thinking, and a script that leaves
-// no time for that gets one picture for all the steps in the same scene.
+// A picture takes Chrome some 40 ms. So a recording takes it while the agent is thinking, and a step that follows
+// at once has one only if the scene is still that of the last.
 package album
 
 import (
@@ -30,7 +30,7 @@ type Mode int
 // The modes.
 const (
 	Off     Mode = iota
-	Thrifty      // a picture may serve for as long as the scene stays the same
+	Thrifty      // only at Rest; a picture serves for as long as the scene stays the same
 	Exact        // each step has its own
 )
 
@@ -76,11 +76,10 @@ func (a *Album) Hold() (release func()) {
 	return a.mu.Unlock
 }
 
-// Rest has a new scene photographed meanwhile, and any other change if nothing follows at once.
+// Rest has the page photographed, unless something Holds the album soon.
 func (a *Album) Rest() {
-	release := a.Hold()
+	defer a.Hold()()
 	if a.mode == Off || len(a.entries) >= maxEntries {
-		release()
 		return
 	}
 	var timer *time.Timer
@@ -92,25 +91,24 @@ func (a *Album) Rest() {
 		}
 	})
 	a.idle = timer
-	go func() {
-		defer release()
-		a.refresh(a.pages.Life, Thrifty)
-	}()
 }
 
-// refresh makes latest a picture of the page as it is, or nil if the page gives none.
+// refresh makes latest a picture of the page as it is, or nil if the page or the mode gives none.
 func (a *Album) refresh(ctx context.Context, mode Mode) {
 	ctx, cancel := context.WithTimeout(ctx, shotLimit)
 	defer cancel()
-	if stamp, err := a.pages.Stamp(ctx); err == nil && a.latest != nil {
-		if (mode == Thrifty && stamp.SameScene(a.latest.Stamp)) || (stamp == a.latest.Stamp && !a.used) {
+	if a.latest != nil {
+		stamp, err := a.pages.Stamp(ctx)
+		if err == nil && ((mode == Thrifty && stamp.SameScene(a.latest.Stamp)) || (stamp == a.latest.Stamp && !a.used)) {
 			return
 		}
 	}
-	shot, err := a.pages.Shoot(ctx)
-	a.latest, a.used = shot, false
-	if err != nil {
-		a.latest = nil
+	a.latest, a.used = nil, false
+	if mode == Thrifty {
+		return
+	}
+	if shot, err := a.pages.Shoot(ctx); err == nil {
+		a.latest = shot
 	}
 }
 
@@ -120,6 +118,9 @@ func (a *Album) Take(ctx context.Context, step string, seq int64, node page.Node
 	last := len(a.entries) - 1
 	isRetry := last >= 0 && step != "" && a.entries[last].Step == step
 	if a.mode == Off || last >= maxEntries || (isRetry && time.Since(a.entries[last].taken) < retakeAfter) {
+		return
+	}
+	if a.mode == Thrifty && a.latest == nil {
 		return
 	}
 	entry := Entry{Step: step, Seq: seq, taken: time.Now()}
