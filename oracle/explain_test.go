@@ -258,10 +258,39 @@ func TestWhatIsOnItsWayIsNotCountedOrPinned(t *testing.T) {
 		return s
 	}
 	expected := run("starting", 2).infer()
-	if good, failed := run("idle", 1).check(expected), run("failed", 2).check(expected); len(good) > 0 || len(failed) == 0 {
+	if good, failed := append(run("idle", 1).check(expected), run("idle", 2).check(run("idle", 1).infer())...), run("failed", 2).check(expected); len(good) > 0 || len(failed) == 0 {
 		t.Errorf("a good run gives %v, and a failed one %v", good, failed)
 	}
 	if len(run("idle", 0).check(expected)) == 0 {
 		t.Error("it need not be saved at all")
+	}
+}
+
+func TestOneAddressThatBothReadsAndWrites(t *testing.T) {
+	run := func(reply string) *story {
+		s := newStory().step(model.Types, "Blue heron").step(model.Acts)
+		s.call("POST /run", `{"data":["Blue heron"],"fn":0}`, 200, `{"data":[null]}`)
+		s.call("POST /run", `{"data":[null],"fn":1}`, 200, `{"data":[{"text":"Blue heron"}]}`)
+		s.call("POST /join", `{"fn":2}`, 200, `{"event_id":"d2f7f8fe97c54209bab5"}`)
+		s.call("POST /run", `{"data":[],"fn":3}`, 200, `{"data":[{"busy":false}]}`)
+		s.call("POST /run", object{"data": []string{"Blue heron", reply}, "fn": 4}, 200, `{"data":[null]}`)
+		s.call("POST /run", `{"data":[],"fn":5}`, 200, `{"data":[{"busy":true}]}`)
+		return s
+	}
+	expected := run("Pack light").infer()
+	if findings := run("Pack boots").check(expected); len(findings) > 0 || strings.Contains(descriptions(expected), "deleted") {
+		t.Errorf("%v, of\n%s", findings, descriptions(expected))
+	}
+}
+
+func TestAnotherQuestionDoesNotShowARecordGone(t *testing.T) {
+	for query, shows := range map[string]bool{"state=open&t=2": true, "state=done&t=2": false} {
+		s := newStory()
+		s.call("GET /tasks?state=open&t=1", "", 200, `[{"id":7001,"title":"Feed the heron"},{"id":7002,"title":"Water the ferns"}]`)
+		s.step(model.Acts).call("DELETE /tasks/7001", "", 204, "")
+		s.call("GET /tasks?"+query, "", 200, `[{"id":7002,"title":"Water the ferns"}]`)
+		if all := descriptions(s.infer()); strings.Contains(all, "deleted") != shows {
+			t.Errorf("%s:\n%s", query, all)
+		}
 	}
 }

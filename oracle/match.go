@@ -127,7 +127,8 @@ func (m *Match) fitsSibling(index int, c *call.Call) bool {
 	const nearby = 50
 	a, later := &m.expected.Assertions[index], m.expected.Assertions[index+1:]
 	for i := range later[:min(len(later), nearby)] {
-		if other := &later[i]; other.Earliest == a.Earliest && other.Operation == a.Operation && m.fits(other, c) && !m.fits(a, c) {
+		other := &later[i]
+		if other.Write && other.Earliest == a.Earliest && other.Operation == a.Operation && m.fits(other, c) && !m.fits(a, c) {
 			return true
 		}
 	}

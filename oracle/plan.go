@@ -116,12 +116,11 @@ func (in *inference) planWrite(sent, c *call.Call) {
 		return
 	}
 	cause, op := in.ix.Cause(c), in.ix.Operation(c)
-	savesItself := role == call.Attempt || c.Timer == model.Interval || (cause.Deed == model.Types && c.Timer != "")
+	isDebounced := c.Timer != "" && (cause.Deed == model.Types || c.Method == http.MethodPut) // of PUTs, only the last counts
+	savesItself := role == call.Attempt || c.Timer == model.Interval || isDebounced
 	for at, p := range slices.Backward(in.plans) {
 		isRepeat := p.Write && p.Operation == op && p.Earliest == cause.ID && slices.Equal(p.call.Segments, c.Segments)
-		// One for each key, or a PUT, of which by its meaning only the last counts.
-		isPut := c.Method == http.MethodPut && p.call.URL == c.URL && c.Timer != ""
-		if isRepeat && (cause.Deed == model.Types || isPut) && c.Kind != model.Document {
+		if isRepeat && (cause.Deed == model.Types || (isDebounced && p.call.URL == c.URL)) && c.Kind != model.Document {
 			in.replace(at, c)
 			return
 		}

@@ -42,6 +42,11 @@ func asksTheSame(a, b *call.Call) bool {
 	return a.URL == b.URL && a.Body.Raw == b.Body.Raw
 }
 
+// asksAlike allows for a clock or a counter in the request. What another question does not find may well be there.
+func asksAlike(a, b *call.Call) bool {
+	return asksTheSame(a, b) || value.Unnumbered(a.URL+a.Body.Raw) == value.Unnumbered(b.URL+b.Body.Raw)
+}
+
 // scope is the part of an answer that is about one record.
 type scope struct {
 	*codec.Document
@@ -292,7 +297,7 @@ func (d difference) effect(record *model.Check) (model.Effect, bool) {
 	e := model.Effect{Of: d.w.ID, Record: record}
 	now, was := d.scopeOf(record, d.after, false), d.scopeOf(record, d.before, false)
 	if len(now.spans) == 0 {
-		e.Gone = len(d.delivered) == 0 && len(was.spans) > 0 && was.inItems
+		e.Gone = len(d.delivered) == 0 && len(was.spans) > 0 && was.inItems && asksAlike(d.before, d.after)
 		return e, e.Gone
 	}
 	byID := record != nil && len(record.Sources) > 0 && record.Sources[0].Of != ""
