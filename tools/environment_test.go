@@ -248,10 +248,12 @@ func TestATokenInTheEndpointStaysOutOfErrors(t *testing.T) {
 func TestAnImportedClickBesideAWrappersButtonStaysBesideIt(t *testing.T) {
 	t.Parallel()
 	s, app := shared(t), serve(t, map[string]string{
-		"/": `<footer style="width:300px;padding:20px;text-align:center"><button onclick="did('sent')">Send</button></footer>`,
+		"/": `<footer style="width:300px;padding:20px;text-align:center"><button onclick="did('sent')">Send</button></footer>
+			<aside style="width:300px;padding:20px"><div onclick="did('paid')">Pay</div></aside>`,
 	})
 	write(t, "corner.json", `{"steps":[{"type":"navigate","url":"`+app.URL+`/"},
 		{"type":"click","selectors":["footer"],"offsetX":4.5,"offsetY":6},
+		{"type":"click","selectors":["aside"],"offsetX":4,"offsetY":6},
 		{"type":"click","selectors":["footer"],"offsetX":170,"offsetY":30}]}`)
 	s.must(t, "import_scenario", args{"path": "corner.json", "name": "corner"})
 	app.did(t, "sent")

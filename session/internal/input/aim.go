@@ -82,6 +82,9 @@ func (n Element) aim(ctx context.Context, need needs) (found aimed, err error) {
 			break
 		}
 	}
+	if wait.Is(err, wait.Covered) && (need.Enabled || need.Steady) {
+		n.outwait(ctx, 0)
+	}
 	return found, err
 }
 

@@ -65,8 +65,8 @@ func (n Element) DragTo(ctx context.Context, to Element, timeout time.Duration) 
 			now, err := to.aim(ctx, needs{Through: !wait.Is(hindered, wait.Covered)})
 			if err == nil {
 				goal = now
-			} else if goal.World != nil {
-				return nil // the dragged copy lies over it, or it has made way
+			} else if goal.World != nil && !wait.Is(err, wait.Covered) {
+				return nil // it has made way
 			}
 			return err
 		})

@@ -62,7 +62,8 @@ function controlsWithin(el) {
 /** Whether a point in a wrapper is beside such controls. @param {number} id @param {number} x @param {number} y */
 function isBesideControl(id, x, y) {
   const box = elementOf(id).getBoundingClientRect();
-  const rects = controlsWithin(subjectOf(elementOf(id), 'pointer')).flatMap(rectsOf);
+  const wrapper = subjectOf(elementOf(id), 'pointer');
+  const rects = [...controlsWithin(wrapper), ...isControl(wrapper) ? [] : elementsIn(wrapper).filter(isClickable)].flatMap(rectsOf);
   return rects.length > 0 && !rects.some((r) => box.x + x >= r.left && box.x + x < r.right && box.y + y >= r.top && box.y + y < r.bottom);
 }
 
@@ -152,6 +153,17 @@ async function isMoving(el) {
   return place() !== before;
 }
 
+/** @type {Element | null} What input was last sent to. */
+let lastArmed = null;
+
+/** Whether a drag's overlay is more than a shield, the dragged copy or a target's own. @param {Element} hit @param {Element} target */
+function isPlaceOfItsOwn(hit, target) {
+  const overlay = climb(hit, (e) => holds(parentOf(e) ?? e, target)) ?? hit;
+  const area = (/** @type {Element} */ e) => e.getBoundingClientRect().width * e.getBoundingClientRect().height;
+  const words = holds(overlay, target) ? '' : contentOf(overlay);
+  return words !== '' && !(lastArmed && words.includes(contentOf(lastArmed))) && Math.max(area(overlay), area(hit)) > 2 * area(target);
+}
+
 /**
  * Checks that an element can take input, and finds where.
  * @param {number} id
@@ -175,7 +187,9 @@ async function aim(id, { attempt, enabled, steady, at, through }) {
     };
     const scrolled = !document.elementsFromPoint(spot().x, spot().y).some((hit) => holds(el, hit));
     if (scrolled) reveal(el, 'nearest', 'nearest');
-    if (elementAtPoint(spot().x, spot().y)) return { point: spot(), scrolled, width: innerWidth, height: innerHeight };
+    const over = elementAtPoint(spot().x, spot().y);
+    if (over && !holds(el, over) && isPlaceOfItsOwn(over, el)) return { hindrance: coveredBy(over) };
+    if (over) return { point: spot(), scrolled, width: innerWidth, height: innerHeight };
   }
   let { point, cover, clear } = at ? givenPoint(el, at) : freePoint(el);
   for (const [block, inline] of clear || at ? [] : ALIGNMENTS.flatMap((across) => ALIGNMENTS.map((down) => [down, across]))) {
@@ -227,6 +241,7 @@ let armed = null;
  */
 function arm(id, token, keys) {
   armed = { target: id ? elementOf(id) : null, token, types: keys ? KEY_EVENTS : POINTER_EVENTS };
+  lastArmed = armed.target;
   listenForInput(); // document.open() removes listeners
 }
 

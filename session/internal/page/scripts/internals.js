@@ -10,6 +10,9 @@ const IMPLIED_STATE = /^aria-(checked|pressed|expanded|selected|disabled|readonl
 const implications = new WeakMap();
 /** @type {Map<string, boolean>} Whether a kind of component implies anything. One of each is asked about, as most do not. */
 const kindImplies = new Map();
+/** @type {Map<string, {at: number, lasts: number}>} A component may get its role late, so a no lasts twice as long as the last. */
+const denials = new Map();
+const FIRST_DENIAL_MS = 500;
 /** @type {Map<Element | string, Element>} What this call has had to guess at. */
 const unsure = new Map();
 /** @type {Record<number, Implied | null>} Chrome's answers for this call: null where it cannot tell now. */
@@ -22,13 +25,18 @@ const kindOf = (el) => `${el.localName} ${el.getAttribute('role')} ${el.hasAttri
 function takeAnswers(told) {
   answers = told;
   unsure.clear();
+  for (const [kind, { at, lasts }] of denials) {
+    if (kindImplies.get(kind) === false && performance.now() > at + lasts) kindImplies.delete(kind);
+  }
   for (const [id, facts] of Object.entries(told)) {
     const el = elements.get(Number(id))?.deref();
     if (!el || !facts) continue;
     const wraps = /^(text|search|combo)box$|^spinbutton$/.test(facts.role) && shadowOf(el)?.querySelector('input, textarea');
     const adds = el.hasAttribute('role') ? facts['aria-checked'] && !el.hasAttribute('aria-checked') : facts.role && !wraps;
-    implications.set(el, adds ? facts : {});
-    kindImplies.set(kindOf(el), Boolean(adds || kindImplies.get(kindOf(el))));
+    const kind = kindOf(el);
+    kindImplies.set(kind, Boolean(adds || kindImplies.get(kind)));
+    if (kindImplies.get(kind)) implications.set(el, adds ? facts : {});
+    else denials.set(kind, { at: performance.now(), lasts: 2 * (denials.get(kind)?.lasts ?? FIRST_DENIAL_MS / 2) });
   }
 }
 
