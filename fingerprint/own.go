@@ -140,7 +140,12 @@ func (f *Fingerprint) recordName() (Anchor, bool) {
 // isOwn reports whether an element belongs to a record of the name that the flow typed.
 func (s *search) isOwn(e *Element) bool {
 	name, owned := s.print.recordName()
-	return owned && shows(s.old.Element, e, name.Text)
+	if !owned || !shows(s.old.Element, e, name.Text) {
+		return false
+	}
+	// A run's records may share a unique value. A name with a word in place of another is one of the others.
+	was, is := shape(naming(&Element{Cells: s.old.Cells}, name.Text)), shape(naming(&Element{Cells: e.Cells}, name.Text))
+	return !hasOwnWord(was, is) || !hasOwnWord(is, was) || (s.reworded && !slices.Contains(s.others, is))
 }
 
 // renumbered is the recorded element with the numbers that this run's record has in their place.

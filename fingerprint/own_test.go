@@ -114,3 +114,20 @@ func TestAHealShowsWhereLongTextsDiffer(t *testing.T) {
 		t.Errorf("%q and %q", before, after)
 	}
 }
+
+func TestARunsOtherRecordIsNotTakenForTheOneThatIsMissing(t *testing.T) {
+	tree := func(names ...string) []Element {
+		page := rows(names...)
+		for i, name := range names {
+			page[i].Role, page[i].Tag, page[i].Name, page[i].Text, page[i].Row, page[i].Cells = "treeitem", "a", name, name, nil, []string{name}
+		}
+		return page
+	}
+	made := Made{Wrote: true, Records: []Stored{{Value: "u1a", Step: UnknownStep, Unique: true}}}
+	print := Record(tree("drop-u1a", "keep-u1a"), 0, made).MapText(strings.NewReplacer("u1a", "u2b").Replace)
+	for page, want := range map[string]int{"drop-u1a,keep-u2b,drop-u2b": 2, "keep-u1a,keep-u2b": -1} {
+		if got := print.Match(tree(strings.Split(page, ",")...), Provable); got.Index != want {
+			t.Errorf("%s: matched %d: %s", page, got.Index, got.Refusal)
+		}
+	}
+}

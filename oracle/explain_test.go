@@ -294,3 +294,14 @@ func TestAnotherQuestionDoesNotShowARecordGone(t *testing.T) {
 		}
 	}
 }
+
+func TestANameMayBeSentInTheAddress(t *testing.T) {
+	s := newStory()
+	s.call("GET /admin", "", 200, `{}`).Kind = model.Document
+	s.step(model.Types, "admin").step(model.Types, "heron.txt").step(model.Acts)
+	s.call("PUT /files/heron.txt", "", 201, "")
+	s.call("POST /ping/admin", "", 200, "")
+	if made := new(Ledger).Made(&s.Flow); len(made) != 1 || made[0].Typed != s.Steps[2].ID {
+		t.Error(made)
+	}
+}

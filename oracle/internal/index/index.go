@@ -95,11 +95,16 @@ func (ix *Index) Carried(c *call.Call) []*model.Step {
 		return carried
 	}
 	c.WalkSent(func(l value.Leaf) {
-		if call.SegmentIndex(l.Path) >= 0 || value.Weak(l.Text()) {
+		// Of an address, only a write's last part may be a name that was typed, as in a store of files or keys.
+		segment := call.SegmentIndex(l.Path)
+		if value.Weak(l.Text()) || (segment >= 0 && (!c.Write || segment < len(c.Segments)-1)) {
 			return
 		}
 		for _, e := range ix.Entered(Use{l, c}) {
 			isCarried := e.Sure || e.Form == model.Contained || (e.Form == model.Part && isJSON(ix.Step(e.Step).Typed[0]))
+			if segment >= 0 {
+				isCarried = e.Sure && !ix.predates(l.Text(), ix.Step(e.Step))
+			}
 			if step := ix.Step(e.Step); isCarried && !slices.Contains(carried, step) {
 				carried = append(carried, step)
 			}
