@@ -21,6 +21,7 @@ const maxRequests = 4000
 type budget struct {
 	size                        int     // of all bodies
 	actions                     []int64 // when input came, or a page was opened
+	lastWrite                   int64
 	thinning                    bool
 	droppedCalls, droppedWrites int
 }

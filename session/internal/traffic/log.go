@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"iter"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -136,6 +137,9 @@ func (l *Log) touch(r *request) { r.published, l.stale = nil, true }
 func (l *Log) add(r *request) {
 	l.lastID++
 	r.ID, r.Seq, r.length = l.lastID, wait.Mark(), -1
+	if r.Kind == model.Fetch && r.Method != http.MethodGet {
+		l.lastWrite = r.Seq
+	}
 	if mark := l.early[r.chromeID]; mark != nil {
 		mark(r)
 	}

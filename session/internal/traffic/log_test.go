@@ -166,14 +166,21 @@ func TestAnEndlessStreamKeepsItsStartAndItsLatestEvents(t *testing.T) {
 }
 
 func TestALongPollIsAnsweredByItsBodyAndNotItsHeaders(t *testing.T) {
-	b := newBench(t, map[string]string{"poll": "[]"})
-	poll := b.send("poll", "GET", "/events")
-	b.answer("poll", 200, "application/json")
-	b.Acted()
-	acted := wait.Mark()
-	b.Received(b.from, &Event{ID: "poll", Length: 2})
-	b.Finished(b.from, poll)
-	if ended := b.ended()[0].EndSeq; ended < acted {
-		t.Errorf("it ended at %d, before the action at %d", ended, acted)
+	write := func(b *bench) {
+		sent := b.send("write", "PUT", "/config")
+		b.answer("write", 204, "")
+		b.Finished(b.from, sent)
+	}
+	for _, meanwhile := range []func(*bench){(*bench).Acted, write} {
+		b := newBench(t, map[string]string{"poll": "[]"})
+		poll := b.send("poll", "GET", "/events")
+		b.answer("poll", 200, "application/json")
+		meanwhile(b)
+		acted := wait.Mark()
+		b.Received(b.from, &Event{ID: "poll", Length: 2})
+		b.Finished(b.from, poll)
+		if ended := b.ended()[0].EndSeq; ended < acted {
+			t.Errorf("it ended at %d, before the action at %d", ended, acted)
+		}
 	}
 }

@@ -140,7 +140,7 @@ func (l *Log) Answered(from Source, e *Event) {
 func (l *Log) Received(from Source, e *Event) {
 	l.update(from, e, func(r *request) {
 		// A long poll may send its headers at once, and is answered only by its body.
-		actedSince := len(l.actions) > 0 && l.actions[len(l.actions)-1] > r.answerSeq
+		actedSince := l.lastWrite > r.answerSeq || (len(l.actions) > 0 && l.actions[len(l.actions)-1] > r.answerSeq)
 		if r.received == 0 && actedSince && r.Kind == model.Fetch && r.Method == http.MethodGet {
 			r.answerSeq = wait.Mark()
 		}
