@@ -64,11 +64,10 @@ func (m Made) recordOf(target *Element, alikes []*Element) (Stored, bool) {
 	if len(names) == 0 {
 		return Stored{}, false
 	}
+	// A unique name is best, and of those one that it bears itself: what stands around an item may be the run's other items.
 	rank := func(s Stored) int {
-		if s.Unique {
-			return 1<<20 + len(s.Value)
-		}
-		return len(s.Value)
+		isItsOwn := naming(&Element{Cells: append(slices.Clip(target.Cells), target.Says())}, s.Value) != ""
+		return len(s.Value) - slices.Index([]bool{s.Unique && isItsOwn, s.Unique, true}, true)<<20
 	}
 	return slices.MaxFunc(names, func(a, b Stored) int { return cmp.Compare(rank(a), rank(b)) }), true
 }

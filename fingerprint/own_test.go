@@ -1,6 +1,7 @@
 package fingerprint
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -119,15 +120,21 @@ func TestARunsOtherRecordIsNotTakenForTheOneThatIsMissing(t *testing.T) {
 	tree := func(names ...string) []Element {
 		page := rows(names...)
 		for i, name := range names {
-			page[i].Role, page[i].Tag, page[i].Name, page[i].Text, page[i].Row, page[i].Cells = "treeitem", "a", name, name, nil, []string{name}
+			page[i].Role, page[i].Tag, page[i].Name, page[i].Text, page[i].Cells = "treeitem", "a", name, name, []string{name}
+			page[i].Row = slices.Delete(slices.Clone(names), i, i+1)
 		}
 		return page
 	}
-	made := Made{Wrote: true, Records: []Stored{{Value: "u1a", Step: UnknownStep, Unique: true}}}
-	print := Record(tree("drop-u1a", "keep-u1a"), 0, made).MapText(strings.NewReplacer("u1a", "u2b").Replace)
-	for page, want := range map[string]int{"drop-u1a,keep-u2b,drop-u2b": 2, "keep-u1a,keep-u2b": -1} {
-		if got := print.Match(tree(strings.Split(page, ",")...), Provable); got.Index != want {
-			t.Errorf("%s: matched %d: %s", page, got.Index, got.Refusal)
+	for _, names := range [][]string{{"u1a"}, {"keep-u1a", "drop-u1a", "u1a"}} {
+		made := Made{Wrote: true}
+		for _, name := range names {
+			made.Records = append(made.Records, Stored{Value: name, Step: "s3", Unique: true})
+		}
+		print := Record(tree("drop-u1a", "keep-u1a"), 0, made).MapText(strings.NewReplacer("u1a", "u2b").Replace)
+		for page, want := range map[string]int{"drop-u1a,keep-u2b,drop-u2b": 2, "keep-u1a,keep-u2b": -1} {
+			if got := print.Match(tree(strings.Split(page, ",")...), Provable); got.Index != want {
+				t.Errorf("by %v, %s: matched %d: %s", names, page, got.Index, got.Refusal)
+			}
 		}
 	}
 }
