@@ -26,8 +26,10 @@ type app struct {
 	Ready    string
 	Flow     []step
 	Write    *regexp.Regexp
+	Nth      int
 	Ask      string
 	Effect   *regexp.Regexp
+	Gone     *regexp.Regexp
 	Drift    string
 	Alarm    string
 	Changes  []change

@@ -42,6 +42,7 @@ func newHost(a *app) (*host, error) {
 	}
 	_, h.port, _ = net.SplitHostPort(free.Addr().String())
 	h.proxy = newProxy(free.Addr().String(), a.Write)
+	h.proxy.nth = a.Nth
 	return h, free.Close()
 }
 
@@ -140,7 +141,11 @@ func (h *host) effects(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("asking the app: %w\n%s", err, out)
 	}
-	return len(h.app.Effect.FindAll(out, -1)), nil
+	count := len(h.app.Effect.FindAll(out, -1))
+	if h.app.Gone != nil {
+		count -= len(h.app.Gone.FindAll(out, -1))
+	}
+	return count, nil
 }
 
 // poll tries until there is no error. When the time is up, it returns the last one.

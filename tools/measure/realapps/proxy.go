@@ -32,10 +32,12 @@ type proxy struct {
 	*httptest.Server
 	backend string
 	write   *regexp.Regexp
+	nth     int // if not 0, only this one of a run's matches is the write
 	forward *httputil.ReverseProxy
 
 	mu       sync.Mutex
 	fault    fault
+	matched  int
 	broken   int
 	lastGood *httptest.ResponseRecorder
 	lastMark []byte
@@ -56,7 +58,7 @@ func (p *proxy) set(f fault) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	broken := p.broken
-	p.fault, p.broken = f, 0
+	p.fault, p.matched, p.broken = f, 0, 0
 	return broken
 }
 
@@ -67,6 +69,10 @@ func (p *proxy) meet(head string, body []byte) (bool, fault) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.matched++
+	if p.nth != 0 && p.matched != p.nth {
+		return false, healthy
+	}
 	if p.fault != healthy {
 		p.broken++
 	}

@@ -1,0 +1,7 @@
+module.exports = {
+  uiHost: '127.0.0.1',
+  flowFile: 'flows.json',
+  telemetry: { enabled: false, updateNotification: false },
+  externalModules: { palette: { allowInstall: false } },
+  editorTheme: { tours: false, palette: { catalogues: [] } },
+};
