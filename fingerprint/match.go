@@ -124,7 +124,8 @@ func (f Fingerprint) Match(page []Element, use Use) Result {
 	standing := slices.DeleteFunc(slices.Clone(result.Candidates), func(c Candidate) bool { return c.Veto != "" })
 	winner, refused := s.decide(standing)
 	for _, c := range result.Candidates {
-		if c.garbled && (c.values[sigSamePath] == 1 || c.odds >= minOdds || c.hasSameName()) && (winner == nil || s.changes(winner) != nil) {
+		if c.garbled && (c.values[sigSamePath] == 1 || c.odds >= minOdds || c.hasSameName()) &&
+			(winner == nil || s.changes(winner) != nil) {
 			refused = &refusal{why: fmt.Sprintf("it now says %q, a missing value or translation", c.profile.Says()), doubt: true}
 		}
 	}
@@ -191,7 +192,8 @@ func (s *search) decide(standing []Candidate) (*Candidate, *refusal) {
 	best := s.favourite(standing)
 	if s.print.Twins > 0 {
 		var refused *refusal
-		if best, refused = s.decideTwins(standing); refused != nil {
+		best, refused = s.decideTwins(standing)
+		if refused != nil {
 			return nil, refused
 		}
 	}

@@ -230,3 +230,67 @@ func TestAnotherMemberOfAGroupMayTravelAsAnyID(t *testing.T) {
 		}
 	}
 }
+
+func TestThePageMayMakeUpTheIdOfANewRecordAndOfNoOther(t *testing.T) {
+	for _, c := range []struct {
+		key, offered string
+		isFree       bool
+	}{{"id", "", true}, {"id", "qcs3c-47tfw", false}, {"deviceId", "", false}} {
+		run := func(id string) *story {
+			s := newStory()
+			s.call("GET /folders", "", 200, object{"all": []string{c.offered}})
+			s.step(model.Types, "Blue heron").step(model.Acts).call("PUT /folders", object{c.key: id, "label": "Blue heron"}, 200, `{}`)
+			return s
+		}
+		if findings := run("moqmh-facpd").check(run("qcs3c-47tfw").infer()); (len(findings) == 0) != c.isFree {
+			t.Errorf("%+v: %v", c, findings)
+		}
+	}
+}
+
+func TestWhatIsOnItsWayIsNotCountedOrPinned(t *testing.T) {
+	run := func(state string, saves int) *story {
+		s := newStory().step(model.Acts)
+		s.call("POST /sessions", `{"kind":"console"}`, 201, object{"id": 7001, "state": state})
+		for range saves {
+			s.call("PUT /layouts/7", `{"open":"console"}`, 204, "").Timer = model.Timeout
+		}
+		return s
+	}
+	expected := run("starting", 2).infer()
+	if good, failed := append(run("idle", 1).check(expected), run("idle", 2).check(run("idle", 1).infer())...), run("failed", 2).check(expected); len(good) > 0 || len(failed) == 0 {
+		t.Errorf("a good run gives %v, and a failed one %v", good, failed)
+	}
+	if len(run("idle", 0).check(expected)) == 0 {
+		t.Error("it need not be saved at all")
+	}
+}
+
+func TestOneAddressThatBothReadsAndWrites(t *testing.T) {
+	run := func(reply string) *story {
+		s := newStory().step(model.Types, "Blue heron").step(model.Acts)
+		s.call("POST /run", `{"data":["Blue heron"],"fn":0}`, 200, `{"data":[null]}`)
+		s.call("POST /run", `{"data":[null],"fn":1}`, 200, `{"data":[{"text":"Blue heron"}]}`)
+		s.call("POST /join", `{"fn":2}`, 200, `{"event_id":"d2f7f8fe97c54209bab5"}`)
+		s.call("POST /run", `{"data":[],"fn":3}`, 200, `{"data":[{"busy":false}]}`)
+		s.call("POST /run", object{"data": []string{"Blue heron", reply}, "fn": 4}, 200, `{"data":[null]}`)
+		s.call("POST /run", `{"data":[],"fn":5}`, 200, `{"data":[{"busy":true}]}`)
+		return s
+	}
+	expected := run("Pack light").infer()
+	if findings := run("Pack boots").check(expected); len(findings) > 0 || strings.Contains(descriptions(expected), "deleted") {
+		t.Errorf("%v, of\n%s", findings, descriptions(expected))
+	}
+}
+
+func TestAnotherQuestionDoesNotShowARecordGone(t *testing.T) {
+	for query, shows := range map[string]bool{"state=open&t=2": true, "state=done&t=2": false} {
+		s := newStory()
+		s.call("GET /tasks?state=open&t=1", "", 200, `[{"id":7001,"title":"Feed the heron"},{"id":7002,"title":"Water the ferns"}]`)
+		s.step(model.Acts).call("DELETE /tasks/7001", "", 204, "")
+		s.call("GET /tasks?"+query, "", 200, `[{"id":7002,"title":"Water the ferns"}]`)
+		if all := descriptions(s.infer()); strings.Contains(all, "deleted") != shows {
+			t.Errorf("%s:\n%s", query, all)
+		}
+	}
+}

@@ -18,7 +18,8 @@ func (in *inference) planAll() {
 	var streams []*call.Call
 	hasMessages := false
 	for i, c := range in.ix.Calls {
-		if hasMessages = hasMessages || c.Frame != nil; c.Frame != nil && c.Method == call.Socket && !c.IsChatter() {
+		hasMessages = hasMessages || c.Frame != nil
+		if c.Frame != nil && c.Method == call.Socket && !c.IsChatter() {
 			if reply := likelyReply(in.ix.Calls, i); reply != nil {
 				c = c.AnsweredBy(reply)
 			}
@@ -108,16 +109,18 @@ func (in *inference) replace(at int, c *call.Call) *plan {
 func (in *inference) planWrite(sent, c *call.Call) {
 	role, _ := in.ix.Roles.Of(sent)
 	if role == call.Ambient || role == call.Background {
-		if in.ignore(c); role == call.Background || !in.planRead(c) {
+		in.ignore(c)
+		if role == call.Background || !in.planRead(c) {
 			in.uncheck("background traffic %s", in.ix.Operation(c))
 		}
 		return
 	}
 	cause, op := in.ix.Cause(c), in.ix.Operation(c)
-	savesItself := role == call.Attempt || c.Timer == model.Interval || (cause.Deed == model.Types && c.Timer != "")
+	isDebounced := c.Timer != "" && (cause.Deed == model.Types || c.Method == http.MethodPut) // of PUTs, only the last counts
+	savesItself := role == call.Attempt || c.Timer == model.Interval || isDebounced
 	for at, p := range slices.Backward(in.plans) {
 		isRepeat := p.Write && p.Operation == op && p.Earliest == cause.ID && slices.Equal(p.call.Segments, c.Segments)
-		if isRepeat && cause.Deed == model.Types && c.Kind != model.Document { // one for each key
+		if isRepeat && (cause.Deed == model.Types || (isDebounced && p.call.URL == c.URL)) && c.Kind != model.Document {
 			in.replace(at, c)
 			return
 		}

@@ -42,6 +42,11 @@ func asksTheSame(a, b *call.Call) bool {
 	return a.URL == b.URL && a.Body.Raw == b.Body.Raw
 }
 
+// asksAlike allows for a clock or a counter in the request. What another question does not find may well be there.
+func asksAlike(a, b *call.Call) bool {
+	return asksTheSame(a, b) || value.Unnumbered(a.URL+a.Body.Raw) == value.Unnumbered(b.URL+b.Body.Raw)
+}
+
 // scope is the part of an answer that is about one record.
 type scope struct {
 	*codec.Document
@@ -77,7 +82,8 @@ func (ix *Index) scopeOf(record *model.Check, c *call.Call, anywhere bool) scope
 	take := func(at int32) {
 		if leaf := doc.Leaves[at]; !leaf.Passing && ix.satisfies(*record, leaf.Text, c) {
 			span, isItem := doc.Record(at)
-			if found.inItems = found.inItems && isItem; !slices.Contains(found.spans, span) {
+			found.inItems = found.inItems && isItem
+			if !slices.Contains(found.spans, span) {
 				found.spans = append(found.spans, span)
 			}
 		}
@@ -130,7 +136,8 @@ func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (b
 	isStillThere := false // by its id or its own name, so that a word of its row which has gone is only a state
 	for _, record := range d.records(request) {
 		e, shows := d.effect(record)
-		if isStillThere = isStillThere || (record.Value == nil && !e.Gone); shows && (!found || len(e.Has) > len(best.Has)) &&
+		isStillThere = isStillThere || (record.Value == nil && !e.Gone)
+		if shows && (!found || len(e.Has) > len(best.Has)) &&
 			!(e.Gone && record.Value != nil && isStillThere) {
 			best, found = e, true
 		}
@@ -171,7 +178,8 @@ func (ix *Index) delivered(w Write, request []model.Check) (all []delivery) {
 				return earlier.ID != w.ID && slices.Contains(ix.Carried(earlier.Call), step)
 			})
 			if s.Typed() && len(step.Typed) > 0 && !step.Secret && !isKnown && isFresh {
-				all = append(all, delivery{model.Source{Step: s.Step}, Use{value.Leaf{Path: check.Path, Key: value.LastKey(check.Path)}, w.Call}})
+				leaf := value.Leaf{Path: check.Path, Key: value.LastKey(check.Path)}
+				all = append(all, delivery{model.Source{Step: s.Step}, Use{leaf, w.Call}})
 			}
 		}
 	}
@@ -198,7 +206,8 @@ func (d difference) records(request []model.Check) (records []*model.Check) {
 		doc := c.Document()
 		for source, id := range d.ids(request) {
 			for _, at := range doc.Having(id.Text()) {
-				if leaf := doc.Leaves[at]; leaf.Kind != codec.Said && (id.agrees(leaf, c) || (!value.Weak(leaf.Text) && namesRecord(leaf))) {
+				if leaf := doc.Leaves[at]; leaf.Kind != codec.Said &&
+					(id.agrees(leaf, c) || (!value.Weak(leaf.Text) && namesRecord(leaf))) {
 					add(c, at, model.Check{Sources: []model.Source{source}})
 				}
 			}
@@ -239,7 +248,8 @@ func (d difference) ids(request []model.Check) func(func(model.Source, Use) bool
 			isSegment := call.SegmentIndex(check.Path) >= 0
 			isOwnID := use.IsID() && value.Noun(use.Key) == "" || slices.Contains(nounsOf("", "", c), value.Noun(use.Key)) && use.IsID()
 			if check.Strength == model.Free || (isSegment && inPath) ||
-				!(isSegment || isOwnID || (check.NamesOwn() && (use.IsID() || !value.Weak(use.Text()))) || len(d.delivered) == 0 && use.IsID()) {
+				!(isSegment || isOwnID || (check.NamesOwn() && (use.IsID() || !value.Weak(use.Text()))) ||
+					len(d.delivered) == 0 && use.IsID()) {
 				continue
 			}
 			inPath = inPath || isSegment
@@ -287,7 +297,7 @@ func (d difference) effect(record *model.Check) (model.Effect, bool) {
 	e := model.Effect{Of: d.w.ID, Record: record}
 	now, was := d.scopeOf(record, d.after, false), d.scopeOf(record, d.before, false)
 	if len(now.spans) == 0 {
-		e.Gone = len(d.delivered) == 0 && len(was.spans) > 0 && was.inItems
+		e.Gone = len(d.delivered) == 0 && len(was.spans) > 0 && was.inItems && asksAlike(d.before, d.after)
 		return e, e.Gone
 	}
 	byID := record != nil && len(record.Sources) > 0 && record.Sources[0].Of != ""
@@ -325,7 +335,8 @@ func (d difference) facts(delivered delivery, now scope) (facts []model.Check) {
 		for _, typed := range step.Typed {
 			form, fits := value.FormOf(typed, leaf.Text)
 			isSmall := value.Weak(typed) || value.Weak(leaf.Text)
-			isPlaced := delivered.use.agrees(leaf, nil) || (value.Noun(leaf.Key) != "" && value.Noun(leaf.Key) == value.Noun(step.Element.Says))
+			isPlaced := delivered.use.agrees(leaf, nil) ||
+				(value.Noun(leaf.Key) != "" && value.Noun(leaf.Key) == value.Noun(step.Element.Says))
 			if !fits || (isSmall && !isPlaced) || (form.Form == model.Part && !isJSON(typed)) || d.IsSecret(leaf.Place) {
 				continue
 			}

@@ -67,7 +67,9 @@ func (ix *Index) existed(write *call.Call, at model.Source, u Use) bool {
 		}
 	}
 	return write.Sends(func(l value.Leaf) bool {
-		return l.Text() == text && slices.ContainsFunc(Use{l, write}.nouns(), func(noun string) bool { return slices.Contains(u.nouns(), noun) })
+		return l.Text() == text && slices.ContainsFunc(Use{l, write}.nouns(), func(noun string) bool {
+			return slices.Contains(u.nouns(), noun)
+		})
 	})
 }
 
@@ -150,7 +152,8 @@ func (ix *Index) bound(s model.Source, maker, until *call.Call) (values []string
 		since = maker.Seq
 	}
 	for c := range ix.answers(s, since, until) {
-		if values = union(values, ix.boundIn(c, s.At, step)); maker == nil && len(values) > 0 {
+		values = union(values, ix.boundIn(c, s.At, step))
+		if maker == nil && len(values) > 0 {
 			return values
 		}
 	}

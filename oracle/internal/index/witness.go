@@ -47,7 +47,8 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 	}
 	proves := (isOwn && len(was.spans) == 0) || (before != nil && len(was.spans) == 0)
 	if e.Adds && !proves && before != nil {
-		if now.spans = now.newer(was); len(now.spans) == 0 {
+		now.spans = now.newer(was)
+		if len(now.spans) == 0 {
 			return Testimony{Expected: record + ", as " + e.Of + " stored it", Seen: "only those of earlier runs"}
 		}
 		proves = true
@@ -61,11 +62,13 @@ func (ix *Index) Testify(e model.Effect, after *call.Call) Testimony {
 			if len(instead) > 0 {
 				seen = value.Brief(value.Of(instead[0]))
 			}
-			return Testimony{Expected: ix.wanted(fact, after) + " in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
+			expected := ix.wanted(fact, after) + " in " + record + ", as " + e.Of + " stored it"
+			return Testimony{Expected: expected, Seen: seen, Place: fact.Path}
 		}
 		if e.Alone && ix.Sole && len(was.spans) > 0 && spilled(fact, now, was) {
 			seen := fmt.Sprintf("every other that was %q changed too", fact.Was)
-			return Testimony{Expected: string(fact.Value) + " only in " + record + ", as " + e.Of + " stored it", Seen: seen, Place: fact.Path}
+			expected := string(fact.Value) + " only in " + record + ", as " + e.Of + " stored it"
+			return Testimony{Expected: expected, Seen: seen, Place: fact.Path}
 		}
 		held, _ := ix.has(was, fact, before)
 		proves = proves || ix.isOwn(fact) || (before != nil && !held)

@@ -60,7 +60,8 @@ func (w *Watch) eachTable(ctx context.Context, visit func(r *reader, t *table, n
 				if owner, isTaken := owners[name]; isTaken && owner != d {
 					name += "@" + strconv.Itoa(d.number)
 				}
-				if owners[name] = d; w.only == nil || slices.Contains(w.only, name) {
+				owners[name] = d
+				if w.only == nil || slices.Contains(w.only, name) {
 					if err := visit(r, t, name); err != nil {
 						return err
 					}
@@ -85,10 +86,11 @@ func (s *snapshot) bound(r *reader, t *table) error {
 		return err
 	case at >= 0:
 		key := r.quoted(t.columns[at].Name)
-		return r.each(fmt.Sprint("SELECT ", key, from, " ORDER BY ", key, " DESC LIMIT 1 OFFSET ", windowRows), 1, func(cells []sql.RawBytes) {
-			floor, _ := strconv.ParseInt(string(cells[0]), 10, 64) // SQLite allows a text there, which counts as 0
-			s.window, s.floor = fmt.Sprint(" WHERE ", key, " > ", floor, " ORDER BY ", key, " LIMIT ", MaxRows), true
-		})
+		return r.each(fmt.Sprint("SELECT ", key, from, " ORDER BY ", key, " DESC LIMIT 1 OFFSET ", windowRows), 1,
+			func(cells []sql.RawBytes) {
+				floor, _ := strconv.ParseInt(string(cells[0]), 10, 64) // SQLite allows a text there, which counts as 0
+				s.window, s.floor = fmt.Sprint(" WHERE ", key, " > ", floor, " ORDER BY ", key, " LIMIT ", MaxRows), true
+			})
 	case r.age != "" && (r.dialect != sqlite || r.each("SELECT rowid"+from+unwatched, 1, nil) == nil):
 		s.window = fmt.Sprint(" ORDER BY ", r.age, " LIMIT ", windowRows)
 	default:
@@ -104,7 +106,8 @@ func (w *Watch) eachRow(r *reader, t *table, s *snapshot, visit func(key string,
 	return r.each(r.selected(t)+s.window, len(t.columns), func(cells []sql.RawBytes) {
 		key = key[:0]
 		for i, cell := range cells {
-			if hashes[i] = 0; len(cell) > 0 {
+			hashes[i] = 0
+			if len(cell) > 0 {
 				hashes[i] = uint32(maphash.Bytes(w.seed, cell)) | 1
 			}
 			if t.columns[i].Key {
@@ -139,7 +142,8 @@ func (w *Watch) Changes(ctx context.Context, all bool) (map[string]*model.Table,
 		seen := make(map[string]bool, len(before.rows))
 		err := w.eachRow(r, t, before, func(key string, hashes []uint32, cells []sql.RawBytes) {
 			was, existed := before.rows[key]
-			if seen[key] = true; all || !slices.Equal(was, hashes) {
+			seen[key] = true
+			if all || !slices.Equal(was, hashes) {
 				now.Rows = append(now.Rows, rowOf(key, cells, hashes, was, existed))
 			}
 		})

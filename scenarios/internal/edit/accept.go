@@ -3,15 +3,16 @@ package edit
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
 	"edgepilot/oracle/model"
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/amend"
 	"edgepilot/scenarios/internal/report"
 	"edgepilot/scenarios/internal/sight"
-	"encoding/json"
-	"fmt"
-	"slices"
-	"strings"
 )
 
 // accept adopts what the last run found: all its heals and API changes, or those of one id.
@@ -64,8 +65,9 @@ func (e *Editor) AcceptRun(last *report.Result, setup, id string) error {
 	for _, shown := range last.Steps {
 		at := e.StepIndex(shown.ID)
 		isAsked := id == "" || id == shown.ID
-		if shown.Heal == nil && shown.Moved != nil {
-			shown.Heal = &report.Heal{Target: shown.Moved}
+		if shown.Moved != nil {
+			heal := *cmp.Or(shown.Heal, &report.Heal{})
+			heal.Target, shown.Heal = cmp.Or(heal.Target, shown.Moved), &heal
 		}
 		if shown.Heal != nil && shown.Setup == setup && at >= 0 && isAsked && e.Steps[at].Digest() == shown.Digest {
 			e.acceptHeal(at, shown.Heal)
@@ -159,6 +161,9 @@ func (e *Editor) acceptRevision(revision model.Revision) {
 	default:
 		e.PutAssertion(*now)
 		e.Did("added %s %s", now.ID, now.Description)
+	}
+	if revision.Tolerated {
+		e.Tolerate(now.Operation)
 	}
 	if len(revision.Weakened) > 0 {
 		e.Did("Weakened in %s: %s", revision.ID, strings.Join(revision.Weakened, "; "))

@@ -36,7 +36,8 @@ func (r *Recorder) keepSentSecrets(send *format.Send) {
 	}
 	for name, value := range send.Headers {
 		name, token := strings.ToLower(name), (*value)[strings.LastIndex(*value, " ")+1:]
-		if (oracle.IsCredentialName(name) || name == "authorization" || strings.HasSuffix(name, "-key")) && !strings.Contains(*value, "{{") {
+		isCredential := oracle.IsCredentialName(name) || name == "authorization" || strings.HasSuffix(name, "-key")
+		if isCredential && !strings.Contains(*value, "{{") {
 			*value = strings.TrimSuffix(*value, token) + r.secret("TOKEN", token)
 		}
 	}
@@ -85,7 +86,8 @@ func (r *Recorder) proveBefore(ctx context.Context, step *format.Step) (err erro
 		r.beforeCleanup = nil
 	case step.IsCleanup() && r.beforeCleanup == nil && r.Len() > 0:
 		r.drain(ctx)
-		if r.beforeCleanup, err = r.Prove(ctx, r.Scenario()); err != nil {
+		r.beforeCleanup, err = r.Prove(ctx, r.Scenario())
+		if err != nil {
 			r.beforeCleanup = nil
 		}
 	}

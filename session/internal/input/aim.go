@@ -3,10 +3,10 @@ package input
 import (
 	"cmp"
 	"context"
-	"edgepilot/session/times"
 
 	"edgepilot/session/internal/page"
 	"edgepilot/session/internal/wait"
+	"edgepilot/session/times"
 )
 
 // hindrance is a page's word on why an element takes no input.
@@ -81,6 +81,9 @@ func (n Element) aim(ctx context.Context, need needs) (found aimed, err error) {
 		if wait.AsNotReady(err) == nil || wait.IsGone(err) {
 			break
 		}
+	}
+	if wait.Is(err, wait.Covered) && (need.Enabled || need.Steady) {
+		n.outwait(ctx, 0)
 	}
 	return found, err
 }
