@@ -102,7 +102,13 @@ func (f *Fingerprint) own(page []Element, target int, alikes []*Element, record 
 	unnumbered.InList, unnumbered.Keys = false, nil
 	isOtherNumber := func(text string) bool { return hasDigit(text) && text != naming(self, name.Text) }
 	unnumbered.Row = slices.DeleteFunc(slices.Clone(self.Row), isOtherNumber)
+	// A title around it may count the records, so one with a number serves only where nothing else does.
+	unnumbered.Sections = slices.DeleteFunc(slices.Clone(self.Sections), isOtherNumber)
 	anchors, twins := chooseAnchors(&unnumbered, named, Made{})
+	if len(twins) > 0 {
+		unnumbered.Sections = self.Sections
+		anchors, twins = chooseAnchors(&unnumbered, named, Made{})
+	}
 	f.Made, f.Anchors = record.Step, append([]Anchor{name}, anchors...)
 	return twins, true
 }

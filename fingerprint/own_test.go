@@ -28,6 +28,18 @@ func TestARunFollowsTheRecordThatItNamed(t *testing.T) {
 	}
 }
 
+func TestATitleThatCountsTheRecordsDoesNotAnchorTheRunsOwn(t *testing.T) {
+	page := func(name, title string) []Element {
+		both := orders("Saved " + name + "," + name + "|Draft")
+		both[0].Sections, both[1].Sections = nil, []string{title}
+		return both
+	}
+	print := inRun(Record(page("Mill u1a", "Titel 1-1 van 1"), 1, ownName("Mill u1a")), "Mill u1a", "Mill u2b")
+	if got := print.Match(page("Mill u2b", "Titel 1-2 van 2"), Provable); got.Index != 1 {
+		t.Errorf("matched %d by %v: %s", got.Index, print.Anchors, got.Refusal)
+	}
+}
+
 func TestAmongNamesakesTheRunsOwnIsTheOneThatAppeared(t *testing.T) {
 	made := Made{Wrote: true, Records: []Stored{{Value: "Mill", Step: "s3", Creates: true, Earlier: "ORD-0001 Alder"}}}
 	print := Record(orders("ORD-0001|Alder,ORD-0002|Mill"), 1, made)
