@@ -19,7 +19,12 @@ const PRESSABLE_ROLES = new Set(['button', 'link', 'menuitem', 'menuitemcheckbox
 function roleOf(el) {
   const plain = !el.hasAttributes();
   const given = !plain && el.getAttribute('role')?.trim().split(/\s+/)[0].toLowerCase();
-  if (given && given !== 'none' && given !== 'presentation' && /^[a-z-]{1,24}$/.test(given)) return given;
+  // What can be typed into is a field, also where it calls itself an application or a document.
+  const editable = plain ? null : el.getAttribute('contenteditable');
+  const edits = (editable !== null && editable !== 'false') || (el.localName === 'body' && document.designMode === 'on');
+  if (given && given !== 'none' && given !== 'presentation' && /^[a-z-]{1,24}$/.test(given)) {
+    return edits && !FIELD_ROLES.has(given) && !PRESSABLE_ROLES.has(given) ? 'textbox' : given;
+  }
   switch (el.localName) {
     case 'a':
     case 'area':
@@ -33,8 +38,7 @@ function roleOf(el) {
       return multiple || size > 1 ? 'listbox' : 'combobox';
     }
   }
-  const editable = plain ? null : el.getAttribute('contenteditable');
-  if ((editable !== null && editable !== 'false') || (el.localName === 'body' && document.designMode === 'on')) return 'textbox';
+  if (edits) return 'textbox';
   return TAG_ROLES[el.localName] ?? (given ? '' : implied(el, 'role'));
 }
 
