@@ -35,8 +35,7 @@ func (m *Match) Findings(progress Progress) (findings []model.Finding) {
 		c := m.ix.Matched[a.ID]
 		found := m.judge(a).findings
 		if c == nil && (a.Required || (a.Deadline == progress.Eager && a.After != "" && !a.Write)) {
-			isGuess := !a.Write && a.Basis == "" && a.Operation.Method != call.Results
-			found = []model.Finding{{Expected: "the call", Seen: "none", Page: true, Open: true, Basis: a.Basis, Lesson: isGuess}}
+			found = []model.Finding{missing(a)}
 		}
 		for _, finding := range found {
 			finding.Assertion, finding.Step, finding.Call = a.ID, a.Deadline, a.Operation.String()
@@ -137,4 +136,12 @@ func (m *Match) Unmeasured() (ids []string) {
 		}
 	}
 	return ids
+}
+
+// missing is the finding for a call that has not come. A write's result is the backend's to send, and not the page's.
+func missing(a *model.Assertion) model.Finding {
+	if a.Operation.Method == call.Results {
+		return model.Finding{Expected: "the events that tell the write's result", Seen: "none", Unanswered: true, Open: true, Basis: a.Basis}
+	}
+	return model.Finding{Expected: "the call", Seen: "none", Page: true, Open: true, Basis: a.Basis, Lesson: !a.Write && a.Basis == ""}
 }

@@ -168,7 +168,7 @@ func (r *Roles) Unprompted(c *Call) bool {
 	case c.Kind == model.Beacon || c.Timer == model.Interval || c.IsChatter() || cause.Deed == model.Loads || arrived(true):
 		return true
 	case (c.Timer == model.Timeout || c.Frame != nil) && c.At.Sub(cause.At) > idleAfter:
-		return !c.AimsAtRecord()
+		return !c.AimsAtRecord() && !r.sendsEdit(c)
 	}
 	// A page may change its address before it sends an action's write, so only what is answered with data counts.
 	return c.getsData() && arrived(false)

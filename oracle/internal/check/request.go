@@ -1,11 +1,8 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/value"
@@ -90,42 +87,3 @@ func (c Call) Additions() (findings []model.Finding) {
 	})
 	return findings
 }
-
-// realigned are a request's checks where it sends a whole list back, to which earlier runs have added: those of
-// the item that holds what was typed follow it to its new place, and those of the other items go.
-func (c Call) realigned() []model.Check {
-	isTyped := func(check model.Check) bool {
-		return check.Value == nil && slices.ContainsFunc(check.Sources, model.Source.Typed)
-	}
-	for _, typed := range c.Request {
-		list, _, inList := strings.Cut(value.Each(typed.Path), "#")
-		if !inList || !isTyped(typed) || !strings.HasPrefix(list, call.InBody) {
-			continue
-		}
-		number, _, _ := strings.Cut(typed.Path[len(list):], ".")
-		inItem := func(check model.Check) bool { return strings.HasPrefix(check.Path+".", list+number+".") }
-		inOther := func(check model.Check) bool { return strings.HasPrefix(check.Path, list) && !inItem(check) }
-		move := func(check model.Check, to any) model.Check {
-			if inItem(check) {
-				check.Path = fmt.Sprint(list, to, check.Path[len(list+number):])
-			}
-			return check
-		}
-		holdsAt := func(at any) bool { return c.sent(move(typed, at), Plain).violated() == "" }
-		if holdsAt(number) || slices.ContainsFunc(c.Request, func(other model.Check) bool { return isTyped(other) && inOther(other) }) {
-			continue // among several typed items, the order is the flow's own
-		}
-		for at := range min(lengthOf(c.Call.Sent(strings.TrimSuffix(list, "."))), value.MaxItems) {
-			if holdsAt(at) {
-				checks := slices.DeleteFunc(slices.Clone(c.Request), inOther)
-				for i := range checks {
-					checks[i] = move(checks[i], at)
-				}
-				return checks
-			}
-		}
-	}
-	return c.Request
-}
-
-func lengthOf(list gjson.Result) int { return int(list.Get("#").Int()) }

@@ -142,6 +142,9 @@ func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (b
 			best, found = e, true
 		}
 	}
+	if left := d.leftOut(); !found && left != nil {
+		return model.Effect{Of: w.ID, Record: left, Gone: true}, true
+	}
 	if !found && after.Answer.IsObject() && after.Format == codec.Data && d.before != nil &&
 		asksTheSame(d.before, after) && !after.IsCollection() {
 		return d.effect(nil)
@@ -189,13 +192,14 @@ func (ix *Index) delivered(w Write, request []model.Check) (all []delivery) {
 // records are the ways to know the write's record, best first: an id that it sent or got, a name that it or an earlier write
 // was given, or a word of the row in which it was chosen.
 func (d difference) records(request []model.Check) (records []*model.Check) {
+	const most = 16 // for each answer, so that what the later one has leaves room for a record that has gone
+	room := 0
 	add := func(c *call.Call, at int32, check model.Check) {
 		check.Path = c.Document().Leaves[at].Place
 		isKnown := func(known *model.Check) bool {
 			return known.Path == check.Path && slices.Equal(known.Sources, check.Sources) && string(known.Value) == string(check.Value)
 		}
-		const most = 16
-		if !slices.ContainsFunc(records, isKnown) && len(records) < most && !d.IsSecret(check.Path+string(check.Value)) {
+		if !slices.ContainsFunc(records, isKnown) && len(records) < room && !d.IsSecret(check.Path+string(check.Value)) {
 			records = append(records, &check)
 		}
 	}
@@ -204,6 +208,7 @@ func (d difference) records(request []model.Check) (records []*model.Check) {
 			continue
 		}
 		doc := c.Document()
+		room = len(records) + most
 		for source, id := range d.ids(request) {
 			for _, at := range doc.Having(id.Text()) {
 				if leaf := doc.Leaves[at]; leaf.Kind != codec.Said &&

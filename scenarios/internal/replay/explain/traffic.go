@@ -101,8 +101,10 @@ func (x *explainer) explainFindings(failure *report.Failure, found verify.Findin
 	case first.Lost && at < 0 && x.Rows == nil:
 		failure.Advice = fmt.Sprintf("It acknowledged a write that it does not show; this check was measured, by reading back. "+
 			"If that read is no longer meant to show it: edit_scenario remove %s.", first.Assertion)
-	case at >= 0 && first.Unanswered:
-		failure.Call = report.CallOf(flow.Exchanges[at], maxBodyShown, x.Vault.Redact)
+	case first.Unanswered:
+		if at >= 0 {
+			failure.Call = report.CallOf(flow.Exchanges[at], maxBodyShown, x.Vault.Redact)
+		}
 		failure.Changed, failure.Advice = "", "Its answer did not end in time: look at the server's log, or pass a longer timeout_ms."
 	case at >= 0:
 		failure.Call = report.CallOf(flow.Exchanges[at], maxBodyShown, x.Vault.Redact)
