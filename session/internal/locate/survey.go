@@ -124,7 +124,9 @@ func (s Survey) refine(ctx context.Context, index int) {
 		return // it has just gone, which acting on it will show
 	}
 	borrowed := e.Label != "" && e.Tag == "div" // from the field that it wraps
-	if page.IsTellingRole(role) && e.Role != "clickable" && !borrowed {
+	// Chrome's role does not say that an element can be clicked or edited all the same.
+	isOperable := e.Role == "clickable" || (e.Role == "textbox" && e.Tag != "input")
+	if page.IsTellingRole(role) && !isOperable && !borrowed {
 		e.Role = role
 	}
 	// Chrome gives every label of a shared id to its first bearer, and names a container by all that is in it.
