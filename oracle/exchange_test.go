@@ -72,4 +72,9 @@ func TestAJobsResultIsTheEventThatNamesItsTicket(t *testing.T) {
 	if good, bad := run(variant{id: 5102}).check(expected), run(variant{5103, true}).check(expected); len(good) != 0 || len(bad) == 0 {
 		t.Errorf("%v, %v\n%s", good, bad, descriptions(expected))
 	}
+	silent := run(variant{id: 5104})
+	silent.Exchanges = silent.Exchanges[:3]
+	if findings := silent.check(expected); len(findings) != 1 || findings[0].Page || !findings[0].Unanswered {
+		t.Errorf("the backend is not blamed for a result that never comes: %v", findings)
+	}
 }

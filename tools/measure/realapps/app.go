@@ -25,6 +25,7 @@ type app struct {
 	Start    []string
 	Ready    string
 	Flow     []step
+	Pause    int
 	Write    *regexp.Regexp
 	Nth      int
 	Ask      string

@@ -67,8 +67,11 @@ func (t *trial) record(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := recorder.perform(ctx, t.proxy.URL, t.app.Flow); err != nil {
-		return err
+	for _, s := range t.app.Flow {
+		if err := recorder.perform(ctx, t.proxy.URL, []step{s}); err != nil {
+			return err
+		}
+		time.Sleep(time.Duration(t.app.Pause) * time.Second)
 	}
 	if stored, err := t.storedSince(ctx, before, true); err != nil || stored != 1 {
 		return errors.Join(fmt.Errorf("the app stored %d records", stored), err)
