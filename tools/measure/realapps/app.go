@@ -25,9 +25,12 @@ type app struct {
 	Start    []string
 	Ready    string
 	Flow     []step
+	Pause    int
 	Write    *regexp.Regexp
+	Nth      int
 	Ask      string
 	Effect   *regexp.Regexp
+	Gone     *regexp.Regexp
 	Drift    string
 	Alarm    string
 	Changes  []change
