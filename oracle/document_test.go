@@ -91,3 +91,22 @@ func TestANameThatAPageRepeatsLeavesRoomForTheDeletedRecord(t *testing.T) {
 		t.Errorf("%v; %v\n%s", good, lost, descriptions(expected))
 	}
 }
+
+func TestALateSyncOfADeleteIsTheFlowsOwn(t *testing.T) {
+	run := func(synced bool) *story {
+		s := newStory()
+		sync := func(body string) {
+			e := s.call("POST /sync", "\x12\x08\x00\x01"+body, 200, "\x12\x00\x01")
+			e.RequestType, e.Timer, e.At = "application/octet-stream", model.Timeout, time.Unix(2, 0)
+		}
+		s.step(model.Types, "Blue heron").step(model.Acts)
+		sync("notes\x00S:Blue heron")
+		if s.step(model.Acts); synced {
+			sync("tombstone\x00N:1")
+		}
+		return s
+	}
+	if expected := run(true).infer(); len(run(true).check(expected)) > 0 || len(run(false).check(expected)) == 0 {
+		t.Error(descriptions(expected))
+	}
+}

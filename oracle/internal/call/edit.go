@@ -8,7 +8,7 @@ import (
 	"edgepilot/oracle/model"
 )
 
-// sendsEdit reports whether an action's first write has a new value in the field in which earlier typing went by itself.
+// sendsEdit reports whether an action's first write has a new value in the field in which an earlier one delivered what was typed.
 // An editor sends only what has changed, and at its own pace, so neither the typed text nor the time ties it to the action.
 func (r *Roles) sendsEdit(c *Call) bool {
 	isWrite := func(other *Call) bool { return other.Write && !other.IsChatter() && other.AsksAs(c) }
@@ -17,11 +17,10 @@ func (r *Roles) sendsEdit(c *Call) bool {
 		return false
 	}
 	return slices.ContainsFunc(r.Calls[:r.First(r.Cause(c).Seq)], func(earlier *Call) bool {
-		typing := r.Cause(earlier)
-		return typing.Deed == model.Types && earlier.Write && earlier.Operation() == c.Operation() &&
-			slices.Contains(r.Carried(earlier), typing) && earlier.Sends(func(l value.Leaf) bool {
+		return earlier.Write && earlier.Operation() == c.Operation() && earlier.Sends(func(l value.Leaf) bool {
+			holdsTyped := func(step *model.Step) bool { return !step.Secret && strings.Contains(l.Text(), step.Typed[0]) }
 			now := c.Sent(l.Path)
-			return strings.Contains(l.Text(), typing.Typed[0]) && !value.IsEmpty(now) && value.Text(now) != l.Text()
+			return slices.ContainsFunc(r.Carried(earlier), holdsTyped) && !value.IsEmpty(now) && value.Text(now) != l.Text()
 		})
 	})
 }

@@ -29,8 +29,9 @@ type selectorPart struct {
 }
 
 var (
-	refForm  = regexp.MustCompile(`^\[?(?:ref=)?(e\d+)\]?$`)
-	roleForm = regexp.MustCompile(`(?s)^([a-zA-Z-]+|\*)\s*(?:\[\s*name\s*=\s*(.*?)\s*\])?$`)
+	refForm     = regexp.MustCompile(`^\[?(?:ref=)?(e\d+)\]?$`)
+	patternForm = regexp.MustCompile(`^/.+/i?$`)
+	roleForm    = regexp.MustCompile(`(?s)^([a-zA-Z-]+|\*)\s*(?:\[\s*name\s*=\s*(.*?)\s*\])?$`)
 )
 
 // IsRef reports whether a target starts with a ref, which means nothing in another run.
@@ -105,6 +106,9 @@ func parsePart(text string) (selectorPart, error) {
 		found := roleForm.FindStringSubmatch(part.Value)
 		if found == nil {
 			return part, errors.New(`a role is written role=button or role=button[name="Pay"]`)
+		}
+		if patternForm.MatchString(found[2]) {
+			return part, errors.New(`a name is no regular expression: put it in quotes, or find a part of it with text=`)
 		}
 		if strings.Contains(part.Value, "[") {
 			name, _ := unquote(found[2])

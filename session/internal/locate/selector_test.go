@@ -18,7 +18,7 @@ func TestSelectorsAreParsed(t *testing.T) {
 			t.Errorf("%s: %s, %v", target, encode(got.parts), err)
 		}
 	}
-	for _, target := range []string{"", "button", "css=", "role=button[checked]", "text=a >> e3", "frame=0", "nth=x", "css=" + strings.Repeat("a", 5000)} {
+	for _, target := range []string{"", "button", "css=", "role=button[checked]", "role=link[name=/Pay/i]", "text=a >> e3", "frame=0", "nth=x", "css=" + strings.Repeat("a", 5000)} {
 		if _, err := parseSelector(target); err == nil {
 			t.Errorf("%.20q should be refused", target)
 		}

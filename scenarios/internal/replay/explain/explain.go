@@ -144,7 +144,7 @@ func (x *explainer) explainHoldUp(failure *report.Failure, at *verify.Failure) {
 	}
 	if address := x.Fetching(); address != "" {
 		failure.Changed, failure.Advice = "", fmt.Sprintf("The page is still waiting for %.200s: look at the server's log, "+
-			"or pass a longer timeout_ms. If that is meant to stay open: %s", address, failure.Advice)
+			"or pass a longer timeout_ms. %s", address, failure.Advice)
 	}
 }
 
