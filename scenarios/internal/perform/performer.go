@@ -268,7 +268,8 @@ func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() 
 		if !is {
 			return err
 		}
-		if timeout >= p.Timeout && time.Since(fetched) < timeout/2 && time.Since(began) < times.Load {
+		progresses := time.Since(fetched) < timeout/2 || p.Fetching() != ""
+		if timeout >= p.Timeout && progresses && time.Since(began) < times.Load {
 			continue
 		}
 		if round > 0 || notReady.Kind == session.Loading { // which gets longer than the timeout
