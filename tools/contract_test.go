@@ -140,7 +140,7 @@ func TestShoppingByRefsTakesFewTokens(t *testing.T) {
 func TestNoReplyIsOver8000Tokens(t *testing.T) {
 	t.Parallel()
 	s, app := borrow(t, true), serve(t, map[string]string{"/": `<script>
-		const junk = (n) => times(n, () => String.fromCodePoint(0x4e00 + Math.random() * 20000 | 0, 33 + Math.random() * 90 | 0, 97 + Math.random() * 26 | 0));
+		const junk = (n) => times(n, () => String.fromCodePoint(0x9c00 + Math.random() * 100 | 0, 33 + Math.random() * 90 | 0, 97 + Math.random() * 26 | 0));
 		document.write(times(40, () => '<p></p>')); for (const p of document.querySelectorAll('p')) p.textContent = junk(700);
 		for (let i = 0; i < 600; i++) console.error(junk(100)); post('/noise', { text: junk(90000) })</script>`})
 	for _, c := range []struct {
