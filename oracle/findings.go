@@ -141,7 +141,8 @@ func (m *Match) Unmeasured() (ids []string) {
 // missing is the finding for a call that has not come. A write's result is the backend's to send, and not the page's.
 func missing(a *model.Assertion) model.Finding {
 	if a.Operation.Method == call.Results {
-		return model.Finding{Expected: "the events that tell the write's result", Seen: "none", Unanswered: true, Open: true, Basis: a.Basis}
+		return model.Finding{Expected: "the events that tell the write's result", Seen: "none", Unanswered: true, Open: true,
+			Basis: a.Basis}
 	}
 	return model.Finding{Expected: "the call", Seen: "none", Page: true, Open: true, Basis: a.Basis, Lesson: !a.Write && a.Basis == ""}
 }

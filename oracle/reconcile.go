@@ -108,7 +108,8 @@ func (l *Ledger) Revise(
 		if old := m.assertion(a.ID); old == nil || !reflect.DeepEqual(*old, a) {
 			fails := old != nil && expectsSuccess(old) && !expectsSuccess(&a)
 			revisions = append(revisions, model.Revision{
-				ID: a.ID, Now: &a, Added: old == nil, Tolerated: slices.Contains(r.tolerated, a.ID), Fails: fails, Weakened: r.weakened[a.ID],
+				ID: a.ID, Now: &a, Added: old == nil, Tolerated: slices.Contains(r.tolerated, a.ID), Fails: fails,
+				Weakened: r.weakened[a.ID],
 			})
 		}
 	}

@@ -143,9 +143,10 @@ func TestAFailureLeavesEvidenceThatAPersonCanOpen(t *testing.T) {
 	t.Parallel()
 	const hostile = `&lt;img src=x onerror=&quot;did('ran')&quot;&gt;`
 	s, app := borrow(t, true), serve(t, map[string]string{"/": `<button>[[Save||Delete ` + hostile + `]]</button><script>console.error('</pre><script>did(1)<' + '/script>')</script>`})
-	s.must(t, "navigate", args{"url": app.URL})
-	s.must(t, "click", args{"target": "text=Save"})
-	s.must(t, "save_scenario", args{"name": "save", "verify": false})
+	recorder := own(t, light(scenarios.Config{Dir: s.dir, Suite: scenarios.Suite{Pictures: true}}))
+	recorder.must(t, "navigate", args{"url": app.URL})
+	recorder.must(t, "click", args{"target": "text=Save"})
+	recorder.must(t, "save_scenario", args{"name": "save", "verify": false})
 	app.setLater(true)
 	var folder string
 	for range 7 {
@@ -164,7 +165,7 @@ func TestAFailureLeavesEvidenceThatAPersonCanOpen(t *testing.T) {
 	for selector, count := range map[string]int{"css=svg image": 2, "css=svg rect": 2, "css=img": 0} {
 		s.must(t, "expect", args{"kind": "count", "target": selector, "value": count})
 	}
-	if calls := s.must(t, "network", nil); strings.Count(calls, report.URL) != 1 {
+	if calls := s.must(t, "network", nil); strings.Count(calls, "GET ") != 1 {
 		t.Errorf("the report should load nothing: %s", calls)
 	}
 }

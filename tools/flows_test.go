@@ -103,7 +103,7 @@ func (s *script) step(line string) {
 	verb, rest, _ := strings.Cut(line, " ")
 	switch verb {
 	case "=":
-		has(s.t, s.reply, s.app.fill(rest))
+		has(s.t, randomID.ReplaceAllString(s.reply, "${1}NEW"), s.app.fill(rest))
 	case "!=":
 		if strings.Contains(s.reply, s.app.fill(rest)) {
 			s.t.Fatalf("%q should not be in:\n%s", rest, s.reply)
@@ -243,3 +243,6 @@ func (s *script) arguments(verb, rest string) (string, args) {
 	}
 	return verb, arguments
 }
+
+// randomID finds the id of what was added to a saved scenario.
+var randomID = regexp.MustCompile(`\b([sa])\d{3,}\b`)

@@ -33,7 +33,7 @@ func tokens(text string) int {
 			run++
 			continue
 		case r > unicode.MaxLatin1:
-			count += min(len(string(r))-1, 3)
+			count += len(string(r)) // a rare one takes a token for each of its bytes
 		case r != ' ':
 			count++
 		}

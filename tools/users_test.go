@@ -61,6 +61,7 @@ func TestARequestMakesDataIsRefusedAndCleansUp(t *testing.T) {
 			s.refuses(t, "request", args{"request": "POST /api/bookings/1/approve"}, "answered 403", "not recorded")
 			s.must(t, "request", args{"request": "POST /api/bookings/1/approve", "status": 403}, "{{a1.id=1}}")
 			s.must(t, "user", args{"name": "staff", "setup": "sign-in-staff"})
+			s.must(t, "navigate", args{"url": "reload"}) // a setup's reads are not the flow's, so they show nothing before
 			s.must(t, "click", args{"target": `css=li:has-text("{{unique}}") >> text=Approve`})
 			s.must(t, "request", args{"request": "DELETE /api/bookings/1", "cleanup": true})
 			if saved := s.must(t, "save_scenario", args{"name": "flow"}); strings.Contains(saved, "Not proved") {
@@ -69,9 +70,9 @@ func TestARequestMakesDataIsRefusedAndCleansUp(t *testing.T) {
 			c.locked(func() { c.bookings = []booking{{1, "Another's", "bob", "Pending"}} })
 			s.must(t, "replay", args{"name": "flow"}, "PASS")
 			c.change("anyone approves")
-			s.refuses(t, "replay", args{"name": "flow"}, "FAIL flow at s2", "expected status 403", "Cleaned up: s5")
+			s.refuses(t, "replay", args{"name": "flow"}, "FAIL flow at s2", "expected status 403", "Cleaned up: s6")
 			c.change("no booking")
-			s.refuses(t, "replay", args{"name": "flow"}, "FAIL flow at s1", "answered 500", "The cleanup s5 was not sent")
+			s.refuses(t, "replay", args{"name": "flow"}, "FAIL flow at s1", "answered 500", "The cleanup s6 was not sent")
 			if titles := c.titles(); !slices.Equal(titles, []string{"Another's"}) {
 				t.Errorf("left in the club: %q", titles)
 			}

@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"slices"
+	"time"
 
 	"edgepilot/scenarios/format"
 	"edgepilot/scenarios/internal/replay/plan"
@@ -66,7 +67,7 @@ func (r *Run) signIn(ctx context.Context, at int, shared *signin.SignIn) error {
 		tried = shared.State
 		wanted := *shared.Sight
 		shared.Unlock()
-		if _, ok, err := r.enter(ctx, at, tried, func(sight signin.Sight) bool { return sight == wanted }); ok || err != nil {
+		if _, ok, err := r.enter(ctx, at, tried, wanted, r.Timeout, signin.Sight.Matches); ok || err != nil {
 			return err
 		}
 	}
@@ -101,7 +102,7 @@ func (r *Run) proveCarried(ctx context.Context, at int, shared *signin.SignIn, s
 	if err := r.session.StartUser(ctx, r.session.User()); err != nil {
 		return err
 	}
-	sight, ok, err := r.enter(ctx, at, state, func(sight signin.Sight) bool { return sight.Carries(ended) })
+	sight, ok, err := r.enter(ctx, at, state, ended, 0, signin.Sight.Carries)
 	if ok {
 		shared.State, shared.Sight = state, &sight
 	} else {
@@ -120,12 +121,14 @@ func (r *Run) proveCarried(ctx context.Context, at int, shared *signin.SignIn, s
 }
 
 // enter puts the run where a setup would leave it. If that fails, the run is at its start, in a clean context.
-func (r *Run) enter(ctx context.Context, at int, state *signin.State, wanted func(signin.Sight) bool) (signin.Sight, bool, error) {
+func (r *Run) enter(
+	ctx context.Context, at int, state *signin.State, good signin.Sight, patience time.Duration, willDo func(seen, good signin.Sight) bool,
+) (signin.Sight, bool, error) {
 	if _, err := r.moveOrigins(ctx, r.parts[at]); err != nil {
 		return signin.Sight{}, false, err
 	}
-	sight, ok := signin.Enter(ctx, r.newPerformer(), r.parts[at].Scenario, state, wanted)
-	if ok {
+	sight := signin.Enter(ctx, r.newPerformer(), r.parts[at].Scenario, state, good, patience)
+	if willDo(sight, good) {
 		r.leavePart(at)
 		return sight, true, nil
 	}

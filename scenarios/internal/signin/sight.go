@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"time"
 
 	"edgepilot/fingerprint"
 	"edgepilot/oracle"
@@ -56,25 +57,33 @@ func (s Sight) Carries(ended Sight) bool {
 	return s.Place == ended.Place && s.Asks == ended.Asks && (s.Holds >= ended.Holds || (!s.Asks && !s.Refused))
 }
 
-// Enter gives the current user, who has opened no page yet, a state. It opens its page, and reports whether that looks as wanted.
+// Matches reports whether a page shows at least as much of a sign-in as a good one did.
+func (s Sight) Matches(good Sight) bool {
+	return s.Place == good.Place && s.Asks == good.Asks && s.Holds >= good.Holds && (good.Refused || !s.Refused)
+}
+
+// Enter gives the current user, who has opened no page yet, a state. It opens its page, and waits for that to match a good one.
+// With patience, a page that says nothing against a sign-in gets that long to be drawn.
 func Enter(
-	ctx context.Context, p *perform.Performer, setup *format.Scenario, state *State, wanted func(Sight) bool,
-) (sight Sight, ok bool) {
+	ctx context.Context, p *perform.Performer, setup *format.Scenario, state *State, good Sight, patience time.Duration,
+) (sight Sight) {
 	s, began := p.Session, session.Mark()
 	if s.Restore(ctx, state.Storage) != nil || s.Navigate(ctx, state.URL, p.Timeout) != nil ||
 		s.Await(ctx, session.Rested, began, p.Timeout) != nil {
-		return sight, false
+		return sight
 	}
 	for name, value := range state.Vars {
 		p.Scope.Set(name, value)
 	}
-	return sight, s.Retry(ctx, times.SignedIn, func() error {
+	rested := time.Now()
+	_ = s.Retry(ctx, max(times.SignedIn, patience), func() error { // the caller judges the last sight
 		sight = Look(ctx, p, setup, began)
-		if !wanted(sight) {
-			return session.Waiting("it does not look signed in")
+		if sight.Matches(good) || (time.Since(rested) > times.SignedIn && !sight.Carries(good)) {
+			return nil
 		}
-		return nil
-	}) == nil
+		return session.Waiting("it does not look signed in")
+	})
+	return sight
 }
 
 // exactly finds an element only as it was recorded.

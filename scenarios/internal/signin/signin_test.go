@@ -38,3 +38,11 @@ func TestAStateCarriesOnlyIfItsPageLooksSignedIn(t *testing.T) {
 		}
 	}
 }
+
+func TestAPageThatIsDrawnFurtherThanTheGoodOneMatchesIt(t *testing.T) {
+	for sight, want := range map[Sight]bool{{Holds: 1}: true, {Holds: 2}: true, {}: false, {Holds: 1, Refused: true}: false} {
+		if sight.Matches(Sight{Holds: 1}) != want {
+			t.Errorf("%+v: want %v", sight, want)
+		}
+	}
+}
