@@ -61,7 +61,7 @@ func TestARequestMakesDataIsRefusedAndCleansUp(t *testing.T) {
 			s.refuses(t, "request", args{"request": "POST /api/bookings/1/approve"}, "answered 403", "not recorded")
 			s.must(t, "request", args{"request": "POST /api/bookings/1/approve", "status": 403}, "{{a1.id=1}}")
 			s.must(t, "user", args{"name": "staff", "setup": "sign-in-staff"})
-			s.must(t, "navigate", args{"url": "reload"}) // a setup's reads are not the flow's, so they show nothing before
+			s.must(t, "request", args{"request": "GET /api/bookings"}) // a setup's reads are not the flow's, so they show nothing before
 			s.must(t, "click", args{"target": `css=li:has-text("{{unique}}") >> text=Approve`})
 			s.must(t, "request", args{"request": "DELETE /api/bookings/1", "cleanup": true})
 			if saved := s.must(t, "save_scenario", args{"name": "flow"}); strings.Contains(saved, "Not proved") {
