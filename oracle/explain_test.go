@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"edgepilot/oracle/model"
 )
@@ -109,6 +110,62 @@ func TestValuesAreExplainedOnAUsedDatabase(t *testing.T) {
 			fragment(s.step(model.Acts).call("POST /mugs", object{"title": title}, 200, v.fill(`<li `+key+`="7001">Old</li><li `+key+`="800$ID">`+title+`</li>`)))
 			s.step(model.Acts).call(v.or("DELETE /mugs/800$ID", "DELETE /mugs/7001"), "", 204, "")
 		}, "path segment 2"},
+		"a board and its owner have one number": {func(s *story, v variant) {
+			title := s.own("Sales", v)
+			s.step(model.Acts).call("POST /boards", object{"title": title}, 201, v.fill(`{"id":$ID}`))
+			s.step(model.Acts).call(v.fill("GET /boards/$ID"), "", 200,
+				v.fill(`{"result":{"changed_by":{"id":1},"id":$ID,"title":"`+v.or(title, "Untitled")+`"}}`))
+		}, `got "Untitled"`},
+		"a list and its count race": {func(s *story, v variant) {
+			title := s.own("Mug", v)
+			s.step(model.Acts).call("POST /goods", object{"title": title}, 200, `{"ok":true}`)
+			reads := [][2]string{{"count=1", `{"count":1}`}, {"page=1", `{"results":[{"title":"` + v.or(title, "Old") + `"}]}`}}
+			for i := range reads {
+				read := reads[(i+v.id)%2]
+				s.call("GET /goods?"+read[0], "", 200, read[1])
+			}
+		}, "no such record"},
+		"a feed has told of the record, and gone on": {func(s *story, v variant) {
+			s.call("GET /news?after=0", "", 200, `{"news":[]}`).Timer = model.Timeout
+			title := s.own("Mug", v)
+			s.step(model.Acts).call("POST /goods", object{"title": title}, 200, v.or(`{"ok":true}`, `{"ok":false}`))
+			s.call("GET /news?after=1", "", 200, `{"news":[{"title":"`+title+`"}]}`).Timer = model.Timeout
+			if v.id > 1 {
+				s.call("GET /news?after=2", "", 200, `{"news":[]}`).Timer = model.Timeout
+			}
+		}, "ok"},
+		"a lock that an earlier write took has gone a moment sooner": {func(s *story, v variant) {
+			const lock = `,"lock":{"_id":"tab7001"}`
+			s.step(model.Acts).call("POST /docs", `{}`, 200, v.fill(`{"_id":"doc800$ID"}`))
+			s.step(model.Acts).call(v.fill("POST /docs/doc800$ID/lock"), `{"tab":"tab7001"}`, 200, v.fill(`{"_id":"doc800$ID"`+v.or(lock, "")+`}`))
+			s.step(model.Acts).call(v.fill("POST /docs/doc800$ID/leave"), "", 200,
+				v.fill(`{"_id":"doc800$ID"`+map[bool]string{true: lock}[v.id == 1]+`}`))
+		}, "lock._id"},
+		"a long poll has no news yet": {func(s *story, v variant) {
+			s.step(model.Acts).call("POST /goods", `{"kind":"mug"}`, 200, v.or(`{"ok":true}`, `{"ok":false}`))
+			poll := s.call("GET /news", "", 200, `{"news":[]}`)
+			if poll.Timer = model.Timeout; v.id > 1 {
+				poll.EndSeq, poll.Status, poll.Response = 0, 0, nil
+			}
+		}, "ok"},
+		"a toast's timer dismisses it sooner, and those of earlier runs too": {func(s *story, v variant) {
+			dismiss := func(id string) {
+				e := s.call("PATCH /toasts/"+id, `{"dismissed":true}`, 200, `{}`)
+				e.Timer, e.Idle = model.Timeout, true
+			}
+			if v.id > 1 {
+				dismiss("7001")
+			}
+			s.step(model.Acts).call("POST /toasts", `{"text":"Saved"}`, 200, v.fill(`{"id":800$ID}`))
+			if v.id == 1 {
+				s.step(model.Acts).step(model.Acts).Steps[3].At = time.Unix(5, 0)
+			}
+			dismiss(v.or("800$ID", "7002"))
+			s.Exchanges[len(s.Exchanges)-1].At = time.Unix(5, 0)
+			for len(s.Steps) < 4 {
+				s.step(model.Acts)
+			}
+		}, "expected the call"},
 		"SvelteKit's table is the record that it stands for": {func(s *story, v variant) {
 			s.step(model.Types, "Blue heron").step(model.Acts).call("POST /notes", `{"title":"Blue heron"}`, 200,
 				v.or(`{"type":"success","status":200,"data":"[{\"id\":1,\"title\":2},$ID,\"Blue heron\"]"}`,

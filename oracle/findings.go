@@ -102,7 +102,7 @@ func (m *Match) strayWrites() (findings []model.Finding) {
 		case a == nil:
 			finding.Expected, finding.Seen = "no such write", "one that the recording does not have"
 			finding.Open = finding.Open || m.ix.MayRenew(c)
-		case a.Repeats || m.isRoutine(c):
+		case a.Repeats || m.isRoutine(c) || m.isUpkeep(c):
 			continue
 		case m.ix.Matched[a.ID] == nil:
 			finding.Assertion, finding.Expected, finding.Seen = a.ID, "it at "+a.Earliest, "it at "+finding.Step

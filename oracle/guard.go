@@ -57,6 +57,8 @@ func (m *Match) hold(c *call.Call, inDoubt bool) (finding *model.Finding, abort 
 		return m.holdUnknown(c)
 	case m.isRoutine(c):
 		return nil, false
+	case m.isUpkeep(c):
+		return nil, true
 	case a.Repeats && (m.Met(a.ID) || !a.Required): // it may go on with whatever has been changed since, but to the same record
 		naming := *a
 		naming.Partial, naming.Request = true, slices.DeleteFunc(slices.Clone(a.Request), func(sent model.Check) bool {

@@ -41,6 +41,8 @@ type inference struct {
 	plans    []*plan // in the order of their calls
 	expected model.Expectations
 	fresh    []model.Fresh
+	// questions are those that each read operation was asked.
+	questions map[model.Operation]map[string]bool
 }
 
 // plan is an assertion under construction, with the call that it is inferred from.
@@ -56,7 +58,7 @@ func (l *Ledger) Infer(f *model.Flow, names *Names) (model.Expectations, []model
 }
 
 func (l *Ledger) infer(f *model.Flow, names *Names) *inference {
-	in := &inference{ix: l.index(f), names: names}
+	in := &inference{ix: l.index(f), names: names, questions: map[model.Operation]map[string]bool{}}
 	in.planAll()
 	for _, p := range in.plans {
 		in.time(p)
@@ -116,7 +118,7 @@ func (in *inference) time(p *plan) {
 	}
 	p.Deadline = in.ix.Steps[in.ix.StepAt(end)].ID
 	if delay := c.At.Sub(cmp.Or(in.ix.DeferredBy(c), in.ix.Cause(c)).At); delay > longDelay && c.Timer != "" {
-		p.DelayMS = int(min(delay, time.Minute).Round(longDelay).Milliseconds())
+		p.DelayMS = delayMS(delay)
 	}
 	for write := range in.ix.WritesBefore(c) {
 		if !p.Write && write.Call.EndedBefore(c) && (c.Method != call.Results || write.Call.ID == c.ID) {
@@ -126,9 +128,25 @@ func (in *inference) time(p *plan) {
 	}
 }
 
+func delayMS(delay time.Duration) int {
+	return int(min(delay, time.Minute).Round(longDelay).Milliseconds())
+}
+
 // bringForward lets a timer's write come sooner in a faster run.
 func (in *inference) bringForward(p *plan) {
 	ix := in.ix
+	// An idle timer may run out at any time after the record that it is about was made.
+	for _, sent := range p.Request {
+		if sent.NamesOwn() && ix.Roles.IsIdle(p.call) {
+			made := ix.Cause(ix.Matched[sent.Sources[slices.IndexFunc(sent.Sources, func(s model.Source) bool { return s.Of != "" })].Of])
+			if !p.Idle || made.Seq > ix.Step(p.Earliest).Seq {
+				p.Idle, p.Earliest, p.DelayMS = true, made.ID, delayMS(p.call.At.Sub(made.At))
+			}
+		}
+	}
+	if p.Idle {
+		return
+	}
 	// It may be the late effect of any action just before it.
 	for at := ix.StepIndex(p.Earliest) - 1; at >= 0 && p.call.At.Sub(ix.Steps[at].At) < lateEffect; at-- {
 		if ix.Steps[at].Deed == model.Acts {
@@ -151,6 +169,9 @@ func (in *inference) complete(p *plan) {
 	if p.Direct {
 		p.Partial, in.fresh = true, append(in.fresh, in.ix.Fresh(index.Write{ID: p.ID, Call: c})...)
 		return
+	}
+	if !c.Write && c.Kind == model.Fetch && len(in.questions[p.Operation]) > 1 && !in.ix.IsSecret(c.Question()) {
+		p.Asks = c.Question()
 	}
 	if c.Method != call.Results && p.ID != "" {
 		pair.InferRequest()

@@ -96,7 +96,7 @@ func (m *Match) matchWrite(index int) {
 		}
 		isCandidate := !m.claimed[c.Key] && m.ix.Is(c, a.Operation) && (c.Frame != nil) == (c.Method == call.Socket) &&
 			c.Direct == a.Direct
-		if isCandidate && (!m.isRoutine(c) || m.fits(a, c)) {
+		if isCandidate && !m.isUpkeep(c) && (!m.isRoutine(c) || m.fits(a, c)) {
 			open = append(open, i)
 		}
 	}
@@ -208,7 +208,7 @@ func (m *Match) matchRead(a *model.Assertion, until int64) {
 			since = max(since, write.EndSeq) // one that raced the write may not show it yet
 		}
 	}
-	var last, fitting, waiting *call.Call
+	var last, fitting, waiting, other *call.Call
 	for i := m.ix.First(since); i < len(m.ix.Calls) && m.ix.Calls[i].Seq < until; i++ {
 		c := m.ix.Calls[i]
 		isKind := isCheckedRead(c) || (c.Kind == model.Document && len(a.Stored) > 0 && a.Shape == nil)
@@ -216,7 +216,12 @@ func (m *Match) matchRead(a *model.Assertion, until int64) {
 			continue
 		}
 		switch c = m.answered(a, i); {
-		case c.Pending(): // a long poll always has one such
+		case a.Asks != "" && c.Question() != a.Asks:
+			if a.Required { // its parameters may have been renamed
+				other = c
+			}
+		case c.Pending() && c.Timer != "" && !a.Required && len(a.Stored) == 0: // a long poll answers only when there is news
+		case c.Pending():
 			waiting = c
 		case !a.Required && c.Timer != "" && last != nil && (c.BrokeDown() || c.Refused()): // a blip in a poll that nothing depends on
 		case len(a.Request) > 0 && len(m.pair(a, c).CheckRequest(check.Plain)) == 0:
@@ -225,7 +230,7 @@ func (m *Match) matchRead(a *model.Assertion, until int64) {
 			last = c
 		}
 	}
-	if c := cmp.Or(fitting, last, waiting); c != nil {
+	if c := cmp.Or(fitting, last, waiting, other); c != nil {
 		m.ix.Bind(a.ID, c, false)
 		m.again[a.ID] = waiting != nil
 	}
@@ -258,4 +263,18 @@ func (m *Match) isRoutine(c *call.Call) bool {
 	isOpaque := c.Frame != nil && c.Frame.Format == codec.Binary && len(m.ix.Carried(c)) == 0 // nothing tells it from upkeep
 	return ((role == call.Ambient || role == call.Background) && (m.isTolerated(c) || m.ix.Roles.IsRoutine(c))) ||
 		(isOpaque && m.isTolerated(c))
+}
+
+// isUpkeep reports whether an idle timer does to another record what one did to the flow's own in the recording.
+// A used database has more for it to do, such as the toasts that earlier runs left.
+func (m *Match) isUpkeep(c *call.Call) (isKnown bool) {
+	for i := 0; m.ix.Roles.IsIdle(c) && i < len(m.expected.Assertions); i++ {
+		if a := &m.expected.Assertions[i]; a.Idle && m.ix.Is(c, a.Operation) {
+			if m.pair(a, c).IsAboutOwn() {
+				return false
+			}
+			isKnown = true
+		}
+	}
+	return isKnown
 }

@@ -149,7 +149,8 @@ func (in *inference) isOwnStream(c *call.Call) bool {
 // maxPlainReads keeps a page that loads a thousand things from making a scenario that nobody can review.
 const maxPlainReads = 40
 
-// planRead keeps one assertion for each read operation between two writes, for its last call. It reports whether that is checked.
+// planRead keeps one assertion for each question of a read operation between two writes, for its last call.
+// It reports whether that is checked.
 func (in *inference) planRead(c *call.Call) bool {
 	isPage := c.Kind == model.Document && c.Status == http.StatusOK && len(in.ix.Makers(c)) > 0
 	if !(isCheckedRead(c) || isPage) || c.Pending() || c.Mocked || c.Method == http.MethodOptions || (c.Failure != "" && !c.Streamed) {
@@ -161,11 +162,15 @@ func (in *inference) planRead(c *call.Call) bool {
 		return false
 	}
 	op, cause, plain := in.ix.Operation(c), in.ix.Cause(c).ID, 0
+	if in.questions[op] == nil {
+		in.questions[op] = map[string]bool{}
+	}
+	in.questions[op][c.Question()] = true
 	for at, p := range slices.Backward(in.plans) {
 		if p.Write && p.call.EndedBefore(c) {
 			break
 		}
-		if !p.Write && p.Operation == op && p.call.Kind == c.Kind {
+		if !p.Write && p.Operation == op && p.call.Kind == c.Kind && (isPage || p.call.Question() == c.Question()) {
 			p = in.replace(at, c)
 			p.Required = p.Required || polls
 			return true

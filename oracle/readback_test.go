@@ -190,3 +190,37 @@ func TestAStateThatSpillsOverFailsALearnedRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAWordThatWasTypedLaterProvesNoEarlierWrite(t *testing.T) {
+	s := newStory()
+	s.call("GET /notes/7001", "", 200, `{"id":7001,"keyword":"old"}`)
+	s.step(model.Acts).call("POST /notes/7001/lock", "", 204, "")
+	s.step(model.Types, "Blue heron").step(model.Acts).call("PUT /notes/7001", `{"title":"Blue heron"}`, 204, "")
+	s.call("GET /notes/7001", "", 200, `{"id":7001,"keyword":"heron","title":"Blue heron"}`)
+	if unproved := s.match(s.infer()).Unproved(nil); len(unproved) != 1 || unproved[0].Operation.Method != "POST" {
+		t.Error(descriptions(s.infer()))
+	}
+}
+
+func TestOnlyItsDeleteIsProvedByARecordsAbsence(t *testing.T) {
+	s := newStory()
+	s.call("GET /notes", "", 200, `[{"id":7001},{"id":7002}]`)
+	s.step(model.Acts).call("POST /notes/7001/pin", "", 204, "")
+	s.step(model.Acts).call("DELETE /notes/7001", "", 204, "")
+	s.call("GET /notes", "", 200, `[{"id":7002}]`)
+	if unproved := s.match(s.infer()).Unproved(nil); len(unproved) != 1 || unproved[0].Operation.Method != "POST" {
+		t.Error(descriptions(s.infer()))
+	}
+}
+
+func TestTheNameThatSignedInProvesNoWrite(t *testing.T) {
+	s := newStory().step(model.Types, "margarethe").step(model.Types, "hunter22")
+	s.Steps[2].Secret = true
+	s.step(model.Acts).call("POST /login", `{"user":"margarethe","password":"hunter22"}`, 204, "")
+	s.call("GET /notes/7001", "", 200, `{"id":7001}`)
+	s.step(model.Acts).call("PUT /notes/7001", `{"by":"margarethe"}`, 204, "")
+	s.call("GET /notes/7001", "", 200, `{"id":7001,"seenBy":"margarethe"}`)
+	if unproved := s.match(s.infer()).Unproved(nil); len(unproved) != 1 {
+		t.Error(descriptions(s.infer()))
+	}
+}

@@ -32,6 +32,8 @@ type Assertion struct {
 	Deadline string `json:"deadline"`
 	// DelayMS is how long after its cause the page sent it, where that was long.
 	DelayMS int `json:"delayMs,omitempty"`
+	// Asks names the query's parameters, where the page also reads the operation with others: a list, and its count.
+	Asks string `json:"asks,omitempty"`
 	// After is the write that a read follows.
 	After string `json:"after,omitempty"`
 
@@ -39,6 +41,8 @@ type Assertion struct {
 	Required bool `json:"required,omitempty"`
 	// Repeats allows more than one call, as for an autosave or a poll. The last is checked.
 	Repeats bool `json:"repeats,omitempty"`
+	// Idle is set for a write about the flow's own record that an idle timer sent. The timer's writes about others are let be.
+	Idle bool `json:"idle,omitempty"`
 	// ReadBack makes it a read that replay itself asks again at the end.
 	ReadBack bool `json:"readBack,omitempty"`
 	// Guarded is set for a GET that is all that its step does. In doubt it is held as a write is.

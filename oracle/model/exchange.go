@@ -41,6 +41,8 @@ type Exchange struct {
 	At     time.Time
 	Kind   Kind
 	Timer  Timer
+	// Idle is set where that timer ran for over a second, and no press had set it: a toast's that takes itself away.
+	Idle bool
 
 	Method      string
 	URL         string

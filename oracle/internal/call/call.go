@@ -3,6 +3,7 @@ package call
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"net/http"
 	"net/url"
@@ -216,6 +217,13 @@ func (c *Call) AimsAtRecord() bool {
 		return value.Any(c.Body, func(l value.Leaf) bool { return value.IsIDKey(l.Key) && l.Text() != c.Frame.Ref })
 	}
 	return c.Method != http.MethodPost || slices.ContainsFunc(c.Segments, value.LooksLikeID) || strings.Contains(c.Name, AnyID)
+}
+
+// Question is the names of its query's parameters, which say what an operation is asked for: a list, or its count.
+func (c *Call) Question() string {
+	_, query, _ := strings.Cut(c.URL, "?")
+	values, _ := url.ParseQuery(query) // what can be read of it will do
+	return "?" + strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(values)), value.LooksLikeData), "&")
 }
 
 // Address is the read that its answer is: that of the page where its redirects end, or else its own operation.

@@ -174,6 +174,9 @@ func (r *Roles) Unprompted(c *Call) bool {
 	return c.getsData() && arrived(false)
 }
 
+// IsIdle reports whether an idle timer sent a call that holds nothing typed. No step can be named as its cause.
+func (r *Roles) IsIdle(c *Call) bool { return c.Idle && len(r.Carried(c)) == 0 }
+
 // getsData reports whether a POST is answered as a read is: with a collection, or a count.
 func (c *Call) getsData() bool {
 	return c.Method == http.MethodPost && c.Status == http.StatusOK && (c.IsCollection() || c.Answer.Type == gjson.Number)

@@ -79,7 +79,8 @@ func pinned(path string, v gjson.Result) model.Check {
 }
 
 func (c Call) inferData() {
-	c.Shape = shaper{own: c.Write, secret: c.Index.IsSecret}.infer(c.Call.Answer)
+	passing := c.passingFields()
+	c.Shape = shaper{own: c.Write, secret: c.Index.IsSecret, optional: passing}.infer(c.Call.Answer)
 	if c.Call.Answer.Type != gjson.JSON {
 		c.inferScalar()
 		return
@@ -92,7 +93,7 @@ func (c Call) inferData() {
 	})
 	page := c.pagesAfter(3)
 	value.Walk(c.Call.Answer, 1, func(l value.Leaf) {
-		if !l.InList() && !c.Call.IsProtocolID(l) {
+		if top, _, _ := strings.Cut(l.Path, "."); !l.InList() && !c.Call.IsProtocolID(l) && !passing[top] {
 			inRecord := slices.ContainsFunc(records, func(record string) bool { return strings.HasPrefix(l.Path, record) })
 			c.add(c.inferField(l, inRecord, page)...)
 		}
@@ -103,6 +104,27 @@ func (c Call) inferData() {
 	if !c.Write && c.Call.Frame == nil {
 		c.Needs = c.needs()
 	}
+}
+
+// passingFields are the parts of the answer's record that it was once without, and had before this call: a lock that an earlier
+// write took. They are not this call's doing, and may go as they came.
+func (c Call) passingFields() map[string]bool {
+	const recent = 40
+	idOf := func(answer gjson.Result) string { return answer.Get("id").Raw + answer.Get("_id").Raw }
+	passing, id := map[string]bool{}, idOf(c.Call.Answer)
+	var last gjson.Result
+	before := c.Index.Calls[:c.Index.First(c.Call.Seq)]
+	for i := len(before) - 1; i >= max(len(before)-recent, 0) && !value.Weak(strings.Trim(id, `"`)); i-- {
+		if answer := before[i].Answer; before[i].Write && idOf(answer) == id {
+			if !last.Exists() {
+				last = answer
+			}
+			value.Fields(last, value.MaxItems, func(key string, field gjson.Result) {
+				passing[key] = passing[key] || (field.IsObject() && !answer.Get(gjson.Escape(key)).Exists())
+			})
+		}
+	}
+	return passing
 }
 
 // inferField holds a field against the recording. What stands around a record tells how the call went; a record's own

@@ -37,6 +37,15 @@ func (c Call) CheckRequest(rigour Rigour) (findings []model.Finding) {
 	return findings
 }
 
+// IsAboutOwn reports whether the request names each of the run's own records that it should.
+func (c Call) IsAboutOwn() bool {
+	return !slices.ContainsFunc(c.Request, func(check model.Check) bool {
+		use := c.sent(check, Plain).use(c.Call.Sent(check.Path))
+		gives := func(s model.Source) bool { return c.Index.Predict(s, use, value.Recorded(check)).Holds }
+		return check.NamesOwn() && !slices.ContainsFunc(check.Sources, gives)
+	})
+}
+
 func isPersons(s model.Source) bool { return s.Step != "" || s.Via == model.OnPage }
 
 func isOn(text string) bool { return text == "true" || text == "on" || text == "yes" }

@@ -34,6 +34,8 @@ type shaper struct {
 	// other people's data, where a text may be null next time.
 	own    bool
 	secret func(string) bool
+	// optional are fields of the top object that need not be there.
+	optional map[string]bool
 }
 
 func (s shaper) infer(doc gjson.Result) json.RawMessage {
@@ -112,7 +114,7 @@ func (s shaper) addProperties(shape *schema, values []gjson.Result, depth int, i
 			shape.Properties[key] = field
 		}
 		// A field that only traces or times the call may come and go.
-		if ownID || (always && !inList && (!value.Drifts(key) || value.IsDate(seen[0].Str))) {
+		if ownID || (always && !inList && (depth > 0 || !s.optional[key]) && (!value.Drifts(key) || value.IsDate(seen[0].Str))) {
 			shape.Required = append(shape.Required, key)
 		}
 	}

@@ -125,11 +125,27 @@ func (ix *Index) has(s scope, fact model.Check, c *call.Call) (has bool, instead
 }
 
 // Difference finds what an answer shows of a write that the answer before it did not. request are the write's checks.
-func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (best model.Effect, found bool) {
+func (ix *Index) Difference(w Write, request []model.Check, after *call.Call) (model.Effect, bool) {
+	e, shows := ix.differenceOf(w, request, after)
+	if !e.Gone || e.Record == nil || w.Call.Method == http.MethodDelete {
+		return e, shows
+	}
+	// Of the writes to a record that has gone, only one deleted it.
+	deletes := func(later Write) bool {
+		isRecord := func(l value.Leaf) bool { return ix.satisfies(*e.Record, l.Text(), after) }
+		return ix.CauseAt(later.Call.Seq) > ix.CauseAt(w.Call.Seq) && later.Call.Method == http.MethodDelete && later.Call.Sends(isRecord)
+	}
+	return e, shows && !slices.ContainsFunc(ix.Makers(after), deletes)
+}
+
+func (ix *Index) differenceOf(w Write, request []model.Check, after *call.Call) (best model.Effect, found bool) {
 	if after.Document().Cut || (len(after.Document().Leaves) == 0 && !after.Answer.Exists() && !after.IsMissing()) {
 		return best, false
 	}
 	d := difference{Index: ix, w: w, after: after, before: ix.Before(after, w.Call), delivered: ix.delivered(w, request)}
+	if d.followsFeed() {
+		return best, false
+	}
 	if after.IsMissing() { // the record's own page
 		return model.Effect{Of: w.ID, Gone: true}, d.before != nil && asksTheSame(d.before, after) && len(d.delivered) == 0
 	}
@@ -159,6 +175,13 @@ type difference struct {
 	delivered     []delivery
 }
 
+// followsFeed reports whether a timer asks on from where the last answer ended. Its answer has the news, and not what is stored.
+func (d difference) followsFeed() bool {
+	c := d.after
+	return c.Timer != "" && !c.Write && d.before != nil && slices.Equal(d.before.Segments, c.Segments) &&
+		!asksTheSame(d.before, c) && len(d.Carried(c)) == 0
+}
+
 // delivery is a step's value, and the field in which a write sent it.
 type delivery struct {
 	source model.Source
@@ -167,26 +190,31 @@ type delivery struct {
 
 // delivered lists what was typed or chosen for this write, and not for an earlier one.
 func (ix *Index) delivered(w Write, request []model.Check) (all []delivery) {
-	since := int64(0)
-	for _, earlier := range ix.Makers(w.Call) {
-		if role, _ := ix.Roles.Of(earlier.Call); role == call.Own && ix.CauseAt(earlier.Call.Seq) < ix.CauseAt(w.Call.Seq) {
-			since = max(since, earlier.Call.Seq)
-		}
-	}
 	for _, check := range request {
 		for _, s := range check.Sources {
 			step := ix.Step(s.Step)
 			isKnown := slices.ContainsFunc(all, func(d delivery) bool { return d.source.Step == s.Step })
-			isFresh := step.Seq > since || !slices.ContainsFunc(ix.Makers(w.Call), func(earlier Write) bool {
-				return earlier.ID != w.ID && slices.Contains(ix.Carried(earlier.Call), step)
-			})
-			if s.Typed() && len(step.Typed) > 0 && !step.Secret && !isKnown && isFresh {
+			if s.Typed() && len(step.Typed) > 0 && !step.Secret && !isKnown && !ix.isDeliveredBefore(step, w) {
 				leaf := value.Leaf{Path: check.Path, Key: value.LastKey(check.Path)}
 				all = append(all, delivery{model.Source{Step: s.Step}, Use{leaf, w.Call}})
 			}
 		}
 	}
 	return all
+}
+
+func (ix *Index) isDeliveredBefore(step *model.Step, w Write) bool {
+	for earlier := range ix.WritesBefore(w.Call) {
+		if earlier.Call.Seq < step.Seq {
+			break
+		}
+		if ix.CauseAt(earlier.Call.Seq) < ix.CauseAt(w.Call.Seq) && slices.Contains(ix.Carried(earlier.Call), step) {
+			if role, _ := ix.Roles.Of(earlier.Call); role == call.Own {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // records are the ways to know the write's record, best first: an id that it sent or got, a name that it or an earlier write
@@ -210,7 +238,10 @@ func (d difference) records(request []model.Check) (records []*model.Check) {
 		doc := c.Document()
 		room = len(records) + most
 		for source, id := range d.ids(request) {
-			for _, at := range doc.Having(id.Text()) {
+			// A small id is also that of whatever the record refers to, which stands deeper in it.
+			depth := func(at int32) int { return strings.Count(doc.Leaves[at].Place, ".") }
+			byDepth := func(a, b int32) int { return depth(a) - depth(b) }
+			for _, at := range slices.SortedStableFunc(slices.Values(doc.Having(id.Text())), byDepth) {
 				if leaf := doc.Leaves[at]; leaf.Kind != codec.Said &&
 					(id.agrees(leaf, c) || (!value.Weak(leaf.Text) && namesRecord(leaf))) {
 					add(c, at, model.Check{Sources: []model.Source{source}})
@@ -395,12 +426,20 @@ func (d difference) changes(now, was scope) (facts []model.Check) {
 	for _, came := range states(now, was) {
 		at := slices.IndexFunc(went, func(leaf codec.Leaf) bool { return leaf.Place == came.Place })
 		// A state that is on its way may end by itself, unless the write asked for the new one.
-		if at >= 0 && len(facts) < most && !value.IsPassing(came.Text) && (!value.IsPassing(went[at].Text) || d.asksFor(came.Text)) {
+		if at >= 0 && len(facts) < most && !d.isTypedLater(came.Text) &&
+			!value.IsPassing(came.Text) && (!value.IsPassing(went[at].Text) || d.asksFor(came.Text)) {
 			facts = append(facts, model.Check{Path: came.Place, Value: value.Literal(came.Text), Was: went[at].Text})
 			went = slices.Delete(went, at, at+1)
 		}
 	}
 	return facts
+}
+
+// isTypedLater reports whether a word was typed after the write, whose doing it then cannot be.
+func (d difference) isTypedLater(word string) bool {
+	return slices.ContainsFunc(d.Steps[d.CauseAt(d.w.Call.Seq)+1:], func(step model.Step) bool {
+		return step.Seq < d.after.Seq && slices.ContainsFunc(step.Typed, func(typed string) bool { return value.HasToken(typed, word) })
+	})
 }
 
 // asksFor reports whether the write, or what was pressed for it, has the stem of a state's word: Approve for Approved.

@@ -17,6 +17,7 @@ func TestOnlyACoverThatCanBeReadIsClosed(t *testing.T) {
 		"Want a tour of the café?|Start|Not now":                  "",
 		"Delete this draft?|×|Cancel|Delete":                      "it asks a question",
 		"We couldn’t load your services|×":                        "it states an error",
+		"Sorry, there is a problem with your account|×":           "it states an error",
 		"By closing this you agree to the terms|×":                "closing it would agree to something",
 		"Errore: non si riesce a caricare i dati.|Not now":        unread,
 		"Er is een storing, we konden het niet opslaan|×":         unread,

@@ -96,14 +96,18 @@ func (r *sentRequest) exchange(resource network.ResourceType) model.Exchange {
 
 // timerOf names the timer that a request descends from. An interval that the page's own handler
 // runs through, such as a library's scheduler, is further up than a timeout that it set.
-func timerOf(stack *runtime.StackTrace) model.Timer {
+func timerOf(stack *runtime.StackTrace) (timer model.Timer, idle bool) {
 	for ; stack != nil; stack = stack.Parent {
 		switch stack.Description {
 		case "setInterval":
-			return model.Interval
+			return model.Interval, false
 		case "setTimeout", "requestIdleCallback":
-			return model.Timeout
+			return model.Timeout, idle
 		}
+		idle = len(stack.CallFrames) > 0 && stack.CallFrames[len(stack.CallFrames)-1].FunctionName == idleCallback
 	}
-	return ""
+	return "", false
 }
+
+// idleCallback is the function through which timers.js runs an idle timer's callback.
+const idleCallback = "edgepilotIdle"

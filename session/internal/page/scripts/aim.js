@@ -51,7 +51,13 @@ function reaches(el, hit) {
 function isForeign(el, hit) {
   const inner = climb(hit, (e) => e === el || isControl(e));
   if (!inner || inner === el || !holds(el, inner) || wrappedField(el)) return false;
-  return el.localName === 'label' ? !isField(inner) : contentOf(inner) !== contentOf(el);
+  return el.localName === 'label' ? !isField(inner) : contentOf(inner) !== contentOf(el) && !isStretchedOver(el, inner);
+}
+
+/** Whether a control with no name is laid over all of an element, to take its clicks. @param {Element} el @param {Element} control */
+function isStretchedOver(el, control) {
+  const [outer, inner] = [el.getBoundingClientRect(), control.getBoundingClientRect()];
+  return !nameOf(control) && inner.width >= outer.width - 2 && inner.height >= outer.height - 2;
 }
 
 /** The controls in a mere wrapper that a click on it may land on. @param {Element} el */
@@ -199,6 +205,7 @@ async function aim(id, { attempt, enabled, steady, at, through }) {
     if (point) break;
   }
   if (point) return { point, scrolled: !clear, width: innerWidth, height: innerHeight };
+  if (cover && holds(el, cover)) return { hindrance: coveredBy(cover) };
   const modal = openModals().findLast((dialog) => cover && !holds(dialog, el) && matches(dialog, ':modal, [aria-modal=true]'));
   return { hindrance: coveredBy(modal ?? climb(cover, (e) => styleOf(e).position === 'fixed') ?? cover) };
 }

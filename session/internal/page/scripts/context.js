@@ -9,9 +9,22 @@ const TITLES = 'h1, h2, h3, h4, h5, h6, [role=heading], legend, caption';
 /** @param {Element} el */
 const isLive = (el) => ['status', 'alert', 'timer', 'log', 'tooltip'].includes(roleOf(el));
 
+/** The form of a run's {{unique}}. */
+const UNIQUE = /u[a-z2-7]{6}\d/i;
+
+/** Whether a button says what its row is: it holds a run's own name, or the rows around have other words in its place. @param {Element} button @param {Element} row */
+function namesRow(button, row) {
+  const says = contentOf(button);
+  if (UNIQUE.test(says)) return true;
+  const isSwitch = /^[a-z_]*$/.test(says) || matches(button, '[aria-pressed], [aria-expanded]'); // an icon font's word, or a state
+  if (isSwitch || !ITEM_ROLES.has(roleOf(row)) || !tidy(row.textContent).startsWith(says)) return false;
+  const others = [row.previousElementSibling, row.nextElementSibling].filter((other) => other && buildOf(other) === buildOf(row));
+  return others.length > 0 && !others.some((other) => tidy(other?.textContent ?? '').includes(says));
+}
+
 /**
  * The texts in a scope, one for each element that has any. What `subject` says or is labelled by is
- * left out, and so are other buttons, whose words every row repeats.
+ * left out, and so are other buttons, whose words every row repeats, unless one is the row's name.
  * @param {Element} scope
  * @param {Element} subject
  * @param {number} most
@@ -32,7 +45,7 @@ function phrasesIn(scope, subject, most) {
   };
   const visit = (/** @type {Element} */ el, /** @type {boolean} */ title) => {
     if (el === subject || labels.includes(el) || (el !== scope && isLive(el)) || phrases.length >= most || ++visited > 150) return;
-    if (roleOf(el) === 'button' && !holds(el, subject)) return;
+    if (roleOf(el) === 'button' && !holds(el, subject) && !namesRow(el, scope)) return;
     if (el instanceof HTMLImageElement && !el.nextElementSibling?.textContent) add(el.alt, false);
     title ||= matches(el, TITLES) || /(^|[\s_-])(name|title)($|\s)/i.test(attr(el, 'class'));
     let run = '';

@@ -10,6 +10,8 @@
   const [LONGEST_TYPED, LONGEST] = [600, 350];
   /** The longest delay of a late timer, such as that of an Undo toast. */
   const LATEST = 10_000;
+  /** The delay above which a timer that no press set is idle. */
+  const IDLE = 1000;
   /** @typedef {{input: number, typed: boolean, direct?: boolean}} Cause direct: the handler of a press set it */
   /** @type {Map<number, {delay: number, due: number, direct: boolean}>} */
   const late = new Map();
@@ -50,7 +52,11 @@
             end(id);
           }
         };
-        const id = apply(set, self, isFollowed ? args.with(0, follow) : args);
+        const run = isFollowed ? follow : callback;
+        const isIdle = name === 'setTimeout' && delay > IDLE && !cause.direct && typeof callback === 'function';
+        // Its name shows in the stack of a request that it sends.
+        const edgepilotIdle = (/** @type {unknown[]} */ ...given) => apply(run, scope, given);
+        const id = apply(set, self, isFollowed || isIdle ? args.with(0, isIdle ? edgepilotIdle : run) : args);
         if (isFollowed && counts) pending.set(id, cause);
         if (isFollowed && isLate) {
           late.set(id, { delay: Number(delay), due: now() + Number(delay), direct: Boolean(cause.direct) });
