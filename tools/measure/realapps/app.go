@@ -45,7 +45,7 @@ type release struct {
 func (r release) packages() []string { return slices.Concat(r.Conda, r.Npm) }
 
 func (r release) version() string {
-	first := r.packages()[0]
+	first := slices.Concat(r.Npm, r.Conda)[0] // beside npm's, conda's are what the app runs on
 	return first[strings.LastIndexAny(first, "=@")+1:]
 }
 

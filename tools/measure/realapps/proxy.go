@@ -46,6 +46,7 @@ type proxy struct {
 func newProxy(backend string, write *regexp.Regexp) *proxy {
 	p := &proxy{backend: backend, write: write, forward: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: backend})}
 	p.forward.FlushInterval = -1
+	p.forward.Transport = &http.Transport{DisableKeepAlives: true} // a write is not sent again if the app closes an idle connection
 	p.forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, err error) {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 	}
