@@ -134,6 +134,19 @@ func TestValuesAreExplainedOnAUsedDatabase(t *testing.T) {
 				s.call("GET /news?after=2", "", 200, `{"news":[]}`).Timer = model.Timeout
 			}
 		}, "ok"},
+		"it runs out between a write and the read that shows it": {func(s *story, v variant) {
+			s.step(model.Acts).call("POST /toasts", `{"text":"Welcome"}`, 200, v.fill(`{"id":800$ID}`))
+			title := s.own("Mug", v)
+			s.step(model.Acts).call("POST /goods", object{"title": title}, 200, `{"ok":true}`)
+			read := func() { s.call("GET /goods", "", 200, `[{"title":"`+v.or(title, "Old")+`"}]`) }
+			if v.id == 1 {
+				read()
+			}
+			e := s.call(v.fill("PATCH /toasts/800$ID"), `{"dismissed":true}`, 200, `{}`)
+			if e.Timer, e.Idle = model.Timeout, true; v.id > 1 {
+				read()
+			}
+		}, "no such record"},
 		"a lock that an earlier write took has gone a moment sooner": {func(s *story, v variant) {
 			const lock = `,"lock":{"_id":"tab7001"}`
 			s.step(model.Acts).call("POST /docs", `{}`, 200, v.fill(`{"_id":"doc800$ID"}`))

@@ -121,7 +121,7 @@ func (in *inference) time(p *plan) {
 		p.DelayMS = delayMS(delay)
 	}
 	for write := range in.ix.WritesBefore(c) {
-		if !p.Write && write.Call.EndedBefore(c) && (c.Method != call.Results || write.Call.ID == c.ID) {
+		if !p.Write && write.Call.EndedBefore(c) && !in.plan(write.ID).Idle && (c.Method != call.Results || write.Call.ID == c.ID) {
 			p.After = write.ID
 			break
 		}

@@ -40,7 +40,11 @@ func (l *Ledger) Match(expected model.Expectations, f *model.Flow) *Match {
 	}
 	// Now that the writes are known, a read's turn ends where the next write begins.
 	for _, i := range reads {
-		m.matchRead(&expected.Assertions[i], m.nextWrite(i))
+		a, until := &expected.Assertions[i], m.nextWrite(i, true)
+		m.matchRead(a, until)
+		if later := m.nextWrite(i, false); !m.Met(a.ID) && later > until { // an idle timer may run out just before it
+			m.matchRead(a, later)
+		}
 	}
 	return m
 }
@@ -176,11 +180,11 @@ func (m *Match) afterDeadline(a *model.Assertion) int64 {
 }
 
 // nextWrite is when the first write after the read at index began.
-func (m *Match) nextWrite(index int) int64 {
+func (m *Match) nextWrite(index int, alsoIdle bool) int64 {
 	for i := index + 1; i < len(m.expected.Assertions); i++ {
 		a := &m.expected.Assertions[i]
 		switch c := m.ix.Matched[a.ID]; {
-		case !a.Write || c == nil:
+		case !a.Write || c == nil || (a.Idle && !alsoIdle):
 		case a.Earliest != m.expected.Assertions[index].Earliest:
 			return c.Seq
 		case !c.Pending():

@@ -178,8 +178,8 @@ type difference struct {
 // followsFeed reports whether a timer asks on from where the last answer ended. Its answer has the news, and not what is stored.
 func (d difference) followsFeed() bool {
 	c := d.after
-	return c.Timer != "" && !c.Write && d.before != nil && slices.Equal(d.before.Segments, c.Segments) &&
-		!asksTheSame(d.before, c) && len(d.Carried(c)) == 0
+	askedOtherwise := func(other *call.Call) bool { return slices.Equal(other.Segments, c.Segments) && !other.Write && other.URL != c.URL }
+	return c.Timer != "" && !c.Write && len(d.Carried(c)) == 0 && slices.ContainsFunc(d.Calls[:d.First(c.Seq)], askedOtherwise)
 }
 
 // delivery is a step's value, and the field in which a write sent it.
