@@ -81,10 +81,6 @@ func (a Anchor) holdsAround(e *Element) hold {
 			return intact
 		}
 	}
-	// The name may have moved into the control itself: "Remove" became "Remove Ann Lee".
-	if own := fold(e.Says()); strings.HasSuffix(own, " "+want) && strings.Count(own, " ")-strings.Count(want, " ") <= 2 {
-		return reworded
-	}
 	if ids := identifiers(a.Text); len(ids) > 0 {
 		present := identifiers(strings.Join(e.Row, " | ") + " | " + e.Says())
 		if !slices.ContainsFunc(ids, func(id string) bool { return !slices.Contains(present, id) }) {

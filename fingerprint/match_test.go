@@ -64,6 +64,8 @@ func TestRowsAreKnownByWhatLasts(t *testing.T) {
 			rows("Bob · 3 items left|12 MB", "Ann · 14 items|9 MB"), 1},
 		{"a count leads the row", rows("3 comments|Ann", "5 comments|Bob"), rows("3 comments|Bob", "4 comments|Ann"), 1},
 		{"dates change", rows("Ann, added 3 Sept|1 March 2031", "Bob"), rows("Bob", "Ann, added 12 October|Apr 2, 2031"), 1},
+		{"its number is worded otherwise", rows("Order 1041", "Order 1052"), rows("Purchase #1052", "Purchase #1041"), 1},
+		{"a price stands in the title", rows("Kettle $34.00", "Pan $9.00"), rows("Pan $34.00", "Kettle $12.00"), 1},
 		{"it is doubled", rows("Laptop", "Server"), rows("Laptop", "Laptop"), -1},
 	} {
 		if got := Record(c.before, 0, Made{}).Sealed().Match(c.after, Provable); got.Index != c.want {
@@ -234,6 +236,29 @@ func TestAChangedOptionIsKnownByWhatLasts(t *testing.T) {
 		before, after, _ := strings.Cut(change, ">")
 		if got := RecordOption(parse(before), 0).Match(parse(after)); got != want {
 			t.Errorf("%s: matched %d", change, got)
+		}
+	}
+}
+
+func TestWhatToldItFromItsLookAlikesMayBeReworded(t *testing.T) {
+	seats := func(texts ...string) []Element { return []Element{button(texts[0], 0), button(texts[1], 1)} }
+	under := func(titles ...string) []Element {
+		page := seats("Edit", "Edit")
+		page[0].Sections, page[1].Sections = titles[:1], titles[1:]
+		return page
+	}
+	for _, c := range []struct {
+		name          string
+		before, after []Element
+		want          int
+	}{
+		{"a seat keeps its number", seats("Seat 46", "Seat 47"), seats("Take seat 47", "Take seat 46"), 1},
+		{"a seat is taken", seats("Seat 46", "Seat 47"), seats("Take seat 45", "Take seat 47"), -1},
+		{"a title grows", under("Billing", "Shipping"), under("Shipping address", "Billing address"), 1},
+		{"a section has gone", under("Billing", "Shipping"), under("Shipping address", "Shipping notes"), -1},
+	} {
+		if got := Record(c.before, 0, Made{}).Match(c.after, Provable); got.Index != c.want || (c.want >= 0 && len(got.Changes) == 0) {
+			t.Errorf("%s: matched %d with changes %q (%s), want %d", c.name, got.Index, got.Changes, got.Refusal, c.want)
 		}
 	}
 }

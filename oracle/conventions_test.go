@@ -120,6 +120,61 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 			s.call("POST /lists", `{}`, 200, v.fill(`{"id":"UGxheWxpc3Q6x$IDy"}`))
 			s.call("POST /follow", v.or(`{"list":"UGxheWxpc3Q6x$IDy"}`, `{"list":"UGxheWxpc3Q6NjAwMDAx"}`), 200, `{"ok":true}`)
 		}, "request list"},
+		"no row was affected": {func(s *story, v variant) {
+			s.call("POST /rename", `{"name":"Blue heron"}`, 200, v.or(`{"updated":1}`, `{"updated":0}`))
+		}, "updated"},
+		"the answer is a bare flag": {func(s *story, v variant) {
+			s.call("POST /rename", `{"name":"Blue heron"}`, 200, v.or(`true`, `false`))
+		}, "true"},
+		"a search by POST is sent as often as it likes": {func(s *story, v variant) {
+			for range v.id - 5100 {
+				s.call("POST /birds/search", `{"for":"Blue heron"}`, map[bool]int{false: 200, true: 500}[v.broken], `[{"id":7001}]`)
+			}
+		}, "status 200"},
+		"a notice comes and goes, and an alert is new": {func(s *story, v variant) {
+			notice := map[bool]string{true: `<p role="alert" class="notice">Nouvelle version disponible</p>`}[v.id > 5101]
+			fragment(s.call("POST /birds", `{"name":"Blue heron"}`, 200, notice+v.or(`<p>Merci</p>`, `<p role="alert">Nom déjà pris</p>`)))
+		}, "déjà pris"},
+		"a page's data has a list and a date": {func(s *story, v variant) {
+			s.call("POST /birds", `{"name":"Blue heron"}`, 200, `{"ok":true}`)
+			s.call("GET /birds/__data.json", "", 200, `{"type":"data","nodes":[null,{"type":"data","data":[{"birds":1},[2],`+
+				`{"name":3,"seen":4},"`+v.or("Blue heron", "Wren")+`",["Date","2031-06-10T00:00:00.000Z"]]}]}`)
+			s.Steps[1].Unique = true
+		}, "no such record"},
+		"a promise of React Router's is broken": {func(s *story, v variant) {
+			s.call("POST /birds.data", `{"name":"Blue heron"}`, 200,
+				`[{"_1":2},"data",["P",2]]`+"\n"+v.or(`P2:["stored"]`, `E2:[["E","no space left"]]`)+"\n").ResponseType = "text/x-script"
+		}, "no space left"},
+		"a message's reply is known by its reference": {func(s *story, v variant) {
+			s.sends("/live", v.fill(`{"type":"add","requestId":"r$ID","name":"Blue heron"}`))
+			if v.id > 5101 {
+				s.hears(`{"type":"result","requestId":"r1","ok":false}`)
+			}
+			s.hears(v.fill(`{"type":"result","requestId":"r$ID","ok":` + v.or("true", "false") + `}`))
+		}, "ok"},
+		"the page says that someone is typing": {func(s *story, v variant) {
+			for range v.id - 5100 {
+				s.sends("/live", `{"type":"typing"}`)
+			}
+			s.sends("/live", `{"type":"say","text":"`+v.or("Blue heron", "")+`"}`)
+		}, "request text"},
+		"a route's name is no id": {func(s *story, v variant) {
+			s.call("POST /birds", `{"name":"Blue heron"}`, 201, v.fill(`{"id":$ID}`))
+			s.step(model.Acts).call(v.fill("GET /birds/$ID"), "", map[bool]int{false: 200, true: 500}[v.broken], v.fill(`{"id":$ID}`))
+			if v.id > 5101 {
+				s.call("GET /birds/summary", "", 404, "")
+			}
+		}, "status 200"},
+		"an amount in cents is shown": {func(s *story, v variant) {
+			s.call("POST /quotes", `{"name":"Blue heron"}`, 200, `{"total":2450}`)
+			s.shows(v.or("You pay $24.50", "You pay $19.00"))
+		}, "total"},
+		"a stamped report stands beside the write": {func(s *story, v variant) {
+			s.call("POST /birds", `{"name":"`+v.or("Blue heron", "")+`"}`, 201, v.fill(`{"id":$ID}`))
+			for range v.id - 5100 {
+				s.call("POST /stats", `{"sent":1939000000}`, 200, `{"ok":true}`)
+			}
+		}, "request name"},
 		"a slug gains a suffix": {func(s *story, v variant) {
 			slug := map[bool]string{true: "blue-heron", false: fmt.Sprint("blue-heron-", v.id)}[v.id == 5101]
 			s.call("POST /posts", `{"title":"Blue heron"}`, 200, "").Redirects = []model.Redirect{{Status: 303, To: "https://shop.example/posts/" + slug}}

@@ -178,7 +178,9 @@ type difference struct {
 // followsFeed reports whether a timer asks on from where the last answer ended. Its answer has the news, and not what is stored.
 func (d difference) followsFeed() bool {
 	c := d.after
-	askedOtherwise := func(other *call.Call) bool { return slices.Equal(other.Segments, c.Segments) && !other.Write && other.URL != c.URL }
+	askedOtherwise := func(other *call.Call) bool {
+		return slices.Equal(other.Segments, c.Segments) && !other.Write && other.URL != c.URL
+	}
 	return c.Timer != "" && !c.Write && len(d.Carried(c)) == 0 && slices.ContainsFunc(d.Calls[:d.First(c.Seq)], askedOtherwise)
 }
 
