@@ -120,6 +120,9 @@ func endGroup(leader int, exited <-chan struct{}) {
 }
 
 func (h *host) answers(ctx context.Context) error {
+	const probeLimit = 20 * time.Second // an app that is starting may take a request and never answer it
+	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, h.proxy.URL+h.app.Ready, nil)
 	if err != nil {
 		return err
