@@ -120,6 +120,12 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 			s.call("POST /lists", `{}`, 200, v.fill(`{"id":"UGxheWxpc3Q6x$IDy"}`))
 			s.call("POST /follow", v.or(`{"list":"UGxheWxpc3Q6x$IDy"}`, `{"list":"UGxheWxpc3Q6NjAwMDAx"}`), 200, `{"ok":true}`)
 		}, "request list"},
+		"a timer saves a layout once or twice, past the cache": {func(s *story, v variant) {
+			for i := range 1 + v.id%2 {
+				s.call(fmt.Sprintf("PUT /layout?193900000%d%d00", v.id%10, i), `{"open":true}`, map[bool]int{false: 204, true: 500}[v.broken], "").
+					Timer = model.Timeout
+			}
+		}, "status 204"},
 		"no row was affected": {func(s *story, v variant) {
 			s.call("POST /rename", `{"name":"Blue heron"}`, 200, v.or(`{"updated":1}`, `{"updated":0}`))
 		}, "updated"},

@@ -120,7 +120,7 @@ func (in *inference) planWrite(sent, c *call.Call) {
 	savesItself := role == call.Attempt || c.Timer == model.Interval || isDebounced
 	for at, p := range slices.Backward(in.plans) {
 		isRepeat := p.Write && p.Operation == op && p.Earliest == cause.ID && slices.Equal(p.call.Segments, c.Segments)
-		if isRepeat && (cause.Deed == model.Types || (isDebounced && p.call.URL == c.URL)) && c.Kind != model.Document {
+		if isRepeat && (cause.Deed == model.Types || (isDebounced && p.call.Resource() == c.Resource())) && c.Kind != model.Document {
 			in.replace(at, c)
 			return
 		}

@@ -226,6 +226,13 @@ func (c *Call) Question() string {
 	return "?" + strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(values)), value.LooksLikeData), "&")
 }
 
+// Resource is its URL without the clock that a page adds to get past caches.
+func (c *Call) Resource() string {
+	address, query, _ := strings.Cut(c.URL, "?")
+	isClock := func(pair string) bool { return value.TellsTime(strings.TrimPrefix(pair, "_=")) }
+	return address + "?" + strings.Join(slices.DeleteFunc(strings.Split(query, "&"), isClock), "&")
+}
+
 // Address is the read that its answer is: that of the page where its redirects end, or else its own operation.
 func (c *Call) Address() string {
 	op := c.Operation()
