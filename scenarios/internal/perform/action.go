@@ -104,6 +104,9 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 		err = p.route(ctx, step.Mock, done)
 	case format.Expect, format.User, format.Request: // they give a page no input
 	}
+	if done.Reached && (step.Action == format.Click || step.Action == format.Press) {
+		p.typedIn, p.unleft = p.unleft, session.Node{}
+	}
 	return err
 }
 

@@ -61,7 +61,7 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 		return err
 	}
 	before := filled.Was
-	p.typedIn = node
+	p.typedIn, p.unleft = node, node
 	p.Amend(step.ID, func(flow *model.Step) {
 		if filled.Shown != "" && filled.Text {
 			flow.Typed = append(flow.Typed, filled.Shown)
@@ -87,7 +87,7 @@ func (p *Performer) fill(ctx context.Context, step *format.Step, node session.No
 
 // awaitDebounce lets the page take in what was typed. No person acts so soon after typing that a debounce has yet to fire.
 func (p *Performer) awaitDebounce(ctx context.Context) {
-	if typedIn := p.typedIn; typedIn != (session.Node{}) {
+	if typedIn := p.typedIn; typedIn != (session.Node{}) && p.Session.Dialog() == nil {
 		p.typedIn = session.Node{}
 		typedIn.AwaitDebounce(ctx, times.Debounce)
 	}

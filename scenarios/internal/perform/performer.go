@@ -73,6 +73,7 @@ type Performer struct {
 	lastAction int64
 	filled     []filledField
 	typedIn    session.Node // the last field filled, until the next other action
+	unleft     session.Node // the same until a click or key, which may leave it and so set another debounce
 	standing   []*standing
 	absences   []*check // the expectations since the last action that something is not there
 

@@ -23,7 +23,7 @@ func (p *Performer) become(ctx context.Context, step *format.Step) (Done, error)
 	}
 	p.awaitDebounce(ctx)
 	p.Begin(step, session.Mark(), time.Now())
-	p.filled, p.typedIn, p.absences = nil, session.Node{}, nil
+	p.filled, p.typedIn, p.unleft, p.absences = nil, session.Node{}, session.Node{}, nil
 	if _, known := p.setups[step.User]; (known || step.User == format.MainUser) && s.Become(step.User) {
 		return Done{Reached: true}, nil
 	}

@@ -19,6 +19,7 @@
   const lateDelays = new Set();
   const now = Date.now.bind(Date);
   const isPress = () => Boolean(scope.event?.isTrusted && /click|^key|up$|down$|submit|change/.test(scope.event.type));
+  const isLeaving = () => /^(change|blur|focusout)$/.test(scope.event?.type) && /^(text|email|url|tel|search|number)/.test(scope.event.target?.type);
   /** @type {Map<number, Cause>} */
   const pending = new Map();
   /** @type {Set<number>} The short intervals that are running. */
@@ -38,7 +39,7 @@
     scope[name] = new Proxy(scope[name], {
       apply(set, self, args) {
         const [callback, delay = 0] = args;
-        const cause = running ?? { input: lastInput, typed: typing, direct: isPress() };
+        const cause = running ?? { input: lastInput, typed: typing || isLeaving(), direct: isPress() };
         const counts = cause.typed ? delay <= LONGEST_TYPED : delay <= LONGEST && name === 'setTimeout';
         // A delay that is not round was worked out, as a cache's or a retry's is.
         const isLate = !counts && name === 'setTimeout' && delay <= LATEST && delay % 50 === 0 && cause.input > 0;
