@@ -126,6 +126,17 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 					Timer = model.Timeout
 			}
 		}, "status 204"},
+		"the page answers a ping just after the click": {func(s *story, v variant) {
+			s.sends("/live", `{"type":"say","text":"`+v.or("Blue heron", "")+`"}`)
+			if s.step(model.Acts); v.id > 5101 {
+				s.sends("/live", `{"type":"pong"}`)
+			}
+		}, "request text"},
+		"a write's name begins as a read's does": {func(s *story, v variant) {
+			if !v.broken {
+				s.call("POST /birds/listDelete", `{"list":"waders"}`, 200, `{"left":["herons"]}`)
+			}
+		}, "expected the call"},
 		"no row was affected": {func(s *story, v variant) {
 			s.call("POST /rename", `{"name":"Blue heron"}`, 200, v.or(`{"updated":1}`, `{"updated":0}`))
 		}, "updated"},
@@ -152,11 +163,11 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 				`[{"_1":2},"data",["P",2]]`+"\n"+v.or(`P2:["stored"]`, `E2:[["E","no space left"]]`)+"\n").ResponseType = "text/x-script"
 		}, "no space left"},
 		"a message's reply is known by its reference": {func(s *story, v variant) {
-			s.sends("/live", v.fill(`{"type":"add","requestId":"r$ID","name":"Blue heron"}`))
+			s.sends("/live", v.fill(`{"type":"add","ref":$ID,"list":"waders"}`))
 			if v.id > 5101 {
-				s.hears(`{"type":"result","requestId":"r1","ok":false}`)
+				s.hears(`{"type":"result","ref":17,"ok":false}`)
 			}
-			s.hears(v.fill(`{"type":"result","requestId":"r$ID","ok":` + v.or("true", "false") + `}`))
+			s.hears(v.fill(`{"type":"result","ref":$ID,"ok":` + v.or("true", "false") + `}`))
 		}, "ok"},
 		"the page says that someone is typing": {func(s *story, v variant) {
 			for range v.id - 5100 {
@@ -166,7 +177,7 @@ func TestConventionsAreCheckedAndRaiseNoAlarm(t *testing.T) {
 		}, "request text"},
 		"a route's name is no id": {func(s *story, v variant) {
 			s.call("POST /birds", `{"name":"Blue heron"}`, 201, v.fill(`{"id":$ID}`))
-			s.step(model.Acts).call(v.fill("GET /birds/$ID"), "", map[bool]int{false: 200, true: 500}[v.broken], v.fill(`{"id":$ID}`))
+			s.step(model.Acts).call("GET /birds/7001", "", map[bool]int{false: 200, true: 500}[v.broken], `{"id":7001}`)
 			if v.id > 5101 {
 				s.call("GET /birds/summary", "", 404, "")
 			}
