@@ -151,7 +151,10 @@ func (c *Call) LeadsTo() string {
 }
 
 func (c *Call) resolve(reference string) string {
-	if base, err := url.Parse(c.URL); err == nil && reference != "" {
+	if reference == "" {
+		return ""
+	}
+	if base, err := url.Parse(c.URL); err == nil {
 		if address, err := base.Parse(reference); err == nil {
 			return address.String()
 		}

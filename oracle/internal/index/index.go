@@ -22,6 +22,7 @@ type Index struct {
 
 	writes  []Write
 	carried map[*call.Call][]*model.Step
+	fresh   map[Write][]model.Fresh
 	given   map[question][]string
 	named   map[naming][]int32
 }
@@ -35,7 +36,7 @@ type Write struct {
 // New indexes a trace. Its calls are then given to their assertions with Bind.
 func New(t *call.Trace) *Index {
 	ix := &Index{
-		Trace: t, Matched: map[string]*call.Call{},
+		Trace: t, Matched: map[string]*call.Call{}, fresh: map[Write][]model.Fresh{},
 		carried: map[*call.Call][]*model.Step{}, given: map[question][]string{}, named: map[naming][]int32{},
 	}
 	ix.Roles = &call.Roles{Trace: t, Evidence: ix}

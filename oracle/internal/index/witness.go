@@ -120,8 +120,12 @@ func (ix *Index) wanted(check model.Check, c *call.Call) string {
 }
 
 // Fresh lists the ids that a write's answer brought into the flow.
-func (ix *Index) Fresh(w Write) (fresh []model.Fresh) {
+func (ix *Index) Fresh(w Write) []model.Fresh {
 	c := w.Call
+	fresh, known := ix.fresh[w]
+	if known {
+		return fresh
+	}
 	note := func(text, path string) {
 		if !ix.IsSecret(text) && (value.Weak(text) || !(c.Mentions(text) || ix.Offered(c, text))) {
 			fresh = append(fresh, model.Fresh{Value: text, Assertion: w.ID, Path: path, Seq: c.EndSeq})
@@ -146,5 +150,6 @@ func (ix *Index) Fresh(w Write) (fresh []model.Fresh) {
 			note(segment, fmt.Sprint(codec.Redirect, i))
 		}
 	}
+	ix.fresh[w] = fresh
 	return fresh
 }

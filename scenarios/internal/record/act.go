@@ -111,7 +111,9 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 		tab = r.Session.Current()
 	}
 	l.noteLedOn()
-	journalErr := r.add(*step, tab)
+	r.add(*step, tab)
+	hasOutcome := settle && step.Action != format.Fill
+	journalErr := r.journalStep(!hasOutcome)
 	if settle && step.Action != format.Expect && err == nil {
 		err = r.Session.Await(ctx, session.Rested, r.open.seq, r.Timeout)
 	}
@@ -133,8 +135,8 @@ func (r *Recorder) Act(ctx context.Context, action Action, settle bool) (Result,
 		r.noteRows(ctx)
 		r.noteSignOut(ctx, step)
 	}
-	if settle && step.Action != format.Fill {
-		journalErr = r.journalStep() // now with its outcome
+	if hasOutcome {
+		journalErr = r.journalStep(true)
 	}
 	if journalErr != nil {
 		result.Notes = append(result.Notes, "warning: "+journalErr.Error())

@@ -284,7 +284,8 @@ func (f *Follower) begin(source *session.Gesture, step format.Step, g *session.G
 		}
 	})
 	f.done = append(f.done, source)
-	if err := r.add(step, g.Tab); err != nil {
+	r.add(step, g.Tab)
+	if err := r.journalStep(true); err != nil {
 		f.lose(err.Error())
 	}
 }

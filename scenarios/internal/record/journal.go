@@ -37,10 +37,10 @@ func (r *Recorder) journalled(err error) error {
 	return nil
 }
 
-// journalStep puts the draft on disk after a step.
-func (r *Recorder) journalStep() error {
+// journalStep puts the draft on disk after a step. Without infer, the assertions are as they were: its calls are yet to come.
+func (r *Recorder) journalStep(infer bool) error {
 	tail, isLong := oracle.Tail(r.Flow())
-	if !isLong && r.settled != nil && slices.Equal(r.settled.traffic, tail.Exchanges) { // a step without calls adds no assertion
+	if !isLong && r.settled != nil && (!infer || slices.Equal(r.settled.traffic, tail.Exchanges)) {
 		r.closeStep(math.MaxInt64)
 		return r.journalled(r.Journal.Write(r.asInferred()))
 	}
@@ -55,7 +55,12 @@ func (r *Recorder) journalStep() error {
 	}
 	r.closeStep(math.MaxInt64)
 	rest := r.draft
-	rest.Origins, rest.Steps = r.Scope.Origins, r.portableSteps(r.draft.Steps[open:])
+	rest.Origins = r.Scope.Origins
+	if !infer {
+		rest.Steps, rest.Assertions, rest.LastIDs.Assertion = r.portableSteps(r.draft.Steps[s.steps:]), s.pending, r.names.Next
+		return r.journalled(r.Journal.WriteRest(rest))
+	}
+	rest.Steps = r.portableSteps(r.draft.Steps[open:])
 	isOpen := func(a model.Assertion) bool { return rest.StepIndex(a.Earliest) >= 0 }
 	r.Journal.Settle(r.portableSteps(r.draft.Steps[s.steps:open]), slices.DeleteFunc(s.pending, isOpen))
 

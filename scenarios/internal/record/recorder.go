@@ -90,15 +90,14 @@ func (r *Recorder) Saved() {
 	r.Journal.Discard()
 }
 
-// add appends a step that has begun, and journals it.
-func (r *Recorder) add(step format.Step, tab *session.Tab) error {
+// add appends a step that has begun.
+func (r *Recorder) add(step format.Step, tab *session.Tab) {
 	var seq int64
 	r.Amend(step.ID, func(flow *model.Step) { seq = flow.Seq })
 	r.closeStep(seq)
 	r.open.id, r.open.seq, r.open.tab = step.ID, seq, tab
 	r.draft.LastIDs.Step++
 	r.draft.Steps = append(r.draft.Steps, step)
-	return r.journalStep()
 }
 
 // closeStep gives the last step all that happened until a Mark.
