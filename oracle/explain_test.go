@@ -154,6 +154,13 @@ func TestValuesAreExplainedOnAUsedDatabase(t *testing.T) {
 			s.step(model.Acts).call(v.fill("POST /docs/doc800$ID/leave"), "", 200,
 				v.fill(`{"_id":"doc800$ID"`+map[bool]string{true: lock}[v.id == 1]+`}`))
 		}, "lock._id"},
+		"nor does the lock name the record": {func(s *story, v variant) {
+			s.step(model.Acts).call("POST /docs", `{}`, 200, v.fill(`{"_id":"doc800$ID","lock":{"_id":"tab900$ID"}}`))
+			title := s.own("Mug", v)
+			s.step(model.Acts).call(v.fill("PUT /docs/doc800$ID"), v.fill(`{"title":"`+title+`","tabId":"tab900$ID"}`), 204, "")
+			lock := map[bool]string{true: `,"lock":{"_id":"tab9001"}`}[v.id == 1]
+			s.call("GET /latest", "", 200, v.fill(`{"_id":"doc800$ID","title":"`+v.or(title, "Old")+`"`+lock+`}`))
+		}, `got "Old"`},
 		"a long poll has no news yet": {func(s *story, v variant) {
 			s.step(model.Acts).call("POST /goods", `{"kind":"mug"}`, 200, v.or(`{"ok":true}`, `{"ok":false}`))
 			poll := s.call("GET /news", "", 200, `{"news":[]}`)

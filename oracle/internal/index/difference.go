@@ -153,7 +153,7 @@ func (ix *Index) differenceOf(w Write, request []model.Check, after *call.Call) 
 	for _, record := range d.records(request) {
 		e, shows := d.effect(record)
 		isStillThere = isStillThere || (record.Value == nil && !e.Gone)
-		if shows && (!found || len(e.Has) > len(best.Has)) &&
+		if shows && (!found || len(e.Has) > len(best.Has) || (len(e.Has) == len(best.Has) && isPartOf(best.Record, record))) &&
 			!(e.Gone && record.Value != nil && isStillThere) {
 			best, found = e, true
 		}
@@ -166,6 +166,12 @@ func (ix *Index) differenceOf(w Write, request []model.Check, after *call.Call) 
 		return d.effect(nil)
 	}
 	return best, found
+}
+
+// isPartOf reports whether an id that a write sent names only a part of the record that another names, such as its lock.
+func isPartOf(part, whole *model.Check) bool {
+	isSent := func(c *model.Check) bool { return len(c.Sources) > 0 && c.Sources[0].Sent != "" }
+	return isSent(part) && isSent(whole) && !strings.Contains(part.Path, "#") && strings.HasSuffix(part.Path, "."+whole.Path)
 }
 
 type difference struct {
