@@ -161,16 +161,16 @@ func (in *inference) planRead(c *call.Call) bool {
 	if !tied && !in.isWorthChecking(c) {
 		return false
 	}
-	op, cause, plain := in.ix.Operation(c), in.ix.Cause(c).ID, 0
+	op, question, cause, plain := in.ix.Operation(c), c.Question(), in.ix.Cause(c).ID, 0
 	if in.questions[op] == nil {
 		in.questions[op] = map[string]bool{}
 	}
-	in.questions[op][c.Question()] = true
+	in.questions[op][question] = true
 	for at, p := range slices.Backward(in.plans) {
 		if p.Write && p.call.EndedBefore(c) {
 			break
 		}
-		if !p.Write && p.Operation == op && p.call.Kind == c.Kind && (isPage || p.call.Question() == c.Question()) {
+		if !p.Write && p.Operation == op && p.call.Kind == c.Kind && (isPage || p.call.Question() == question) {
 			p = in.replace(at, c)
 			p.Required = p.Required || polls
 			return true

@@ -40,9 +40,12 @@ func (c Call) CheckRequest(rigour Rigour) (findings []model.Finding) {
 // IsAboutOwn reports whether the request names each of the run's own records that it should.
 func (c Call) IsAboutOwn() bool {
 	return !slices.ContainsFunc(c.Request, func(check model.Check) bool {
+		if !check.NamesOwn() {
+			return false
+		}
 		use := c.sent(check, Plain).use(c.Call.Sent(check.Path))
 		gives := func(s model.Source) bool { return c.Index.Predict(s, use, value.Recorded(check)).Holds }
-		return check.NamesOwn() && !slices.ContainsFunc(check.Sources, gives)
+		return !slices.ContainsFunc(check.Sources, gives)
 	})
 }
 
