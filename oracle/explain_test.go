@@ -143,7 +143,8 @@ func TestValuesAreExplainedOnAUsedDatabase(t *testing.T) {
 				read()
 			}
 			e := s.call(v.fill("PATCH /toasts/800$ID"), `{"dismissed":true}`, 200, `{}`)
-			if e.Timer, e.Idle = model.Timeout, true; v.id > 1 {
+			e.Timer = model.Idle
+			if v.id > 1 {
 				read()
 			}
 		}, "no such record"},
@@ -171,7 +172,7 @@ func TestValuesAreExplainedOnAUsedDatabase(t *testing.T) {
 		"a toast's timer dismisses it sooner, and those of earlier runs too": {func(s *story, v variant) {
 			dismiss := func(id string) {
 				e := s.call("PATCH /toasts/"+id, `{"dismissed":true}`, 200, `{}`)
-				e.Timer, e.Idle = model.Timeout, true
+				e.Timer = model.Idle
 			}
 			if v.id > 1 {
 				dismiss("7001")

@@ -31,7 +31,12 @@ type Timer string
 const (
 	Timeout  Timer = "timeout"
 	Interval Timer = "interval"
+	// Idle is a timeout of over a second that no press had set: a toast's that takes itself away.
+	Idle Timer = "idle"
 )
+
+// RunsOnce reports whether it is a timeout of either kind.
+func (t Timer) RunsOnce() bool { return t == Timeout || t == Idle }
 
 // Exchange is a request with its answer so far. It never changes: a later state is a new value.
 type Exchange struct {
@@ -41,8 +46,6 @@ type Exchange struct {
 	At     time.Time
 	Kind   Kind
 	Timer  Timer
-	// Idle is set where that timer ran for over a second, and no press had set it: a toast's that takes itself away.
-	Idle bool
 
 	Method      string
 	URL         string

@@ -154,9 +154,7 @@ func (s *Scope) value(piece Piece) (string, error) {
 		return "", fmt.Errorf("the answer to %s has no %s", kind, rest)
 	}
 	if _, known := s.Vars[piece.Name]; !known && piece.Name == "unique" {
-		// A letter first and a digit last: a legal name anywhere, and never a word.
-		random := rand.Text()
-		s.Set("unique", "u"+strings.ToLower(random[:6])+strconv.Itoa(int(random[6])%10))
+		s.Set("unique", newUnique())
 	} else if name, isSecret := piece.SecretDefault(); !known && isSecret {
 		return s.Secret(name)
 	} else if !known && piece.Default != nil {
@@ -298,4 +296,13 @@ func (s *Scenario) Variables() (names []string) {
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !variableName.MatchString(name) || dateForm.MatchString(name) })
 	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// UniqueForm matches a run's {{unique}}, and so does UNIQUE in the page scripts.
+// A letter first and a digit last make it a legal name anywhere, and never a word.
+const UniqueForm = `u[a-z2-7]{6}\d`
+
+func newUnique() string {
+	random := rand.Text()
+	return "u" + strings.ToLower(random[:6]) + strconv.Itoa(int(random[6])%10)
 }

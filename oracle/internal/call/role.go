@@ -167,7 +167,7 @@ func (r *Roles) Unprompted(c *Call) bool {
 		return false
 	case c.Kind == model.Beacon || c.Timer == model.Interval || c.IsChatter() || cause.Deed == model.Loads || arrived(true):
 		return true
-	case (c.Timer == model.Timeout || c.Frame != nil) && c.At.Sub(cause.At) > idleAfter:
+	case (c.Timer.RunsOnce() || c.Frame != nil) && c.At.Sub(cause.At) > idleAfter:
 		return !c.AimsAtRecord() && !r.sendsEdit(c)
 	}
 	// A page may change its address before it sends an action's write, so only what is answered with data counts.
@@ -175,7 +175,7 @@ func (r *Roles) Unprompted(c *Call) bool {
 }
 
 // IsIdle reports whether an idle timer sent a call that holds nothing typed. No step can be named as its cause.
-func (r *Roles) IsIdle(c *Call) bool { return c.Idle && len(r.Carried(c)) == 0 }
+func (r *Roles) IsIdle(c *Call) bool { return c.Timer == model.Idle && len(r.Carried(c)) == 0 }
 
 // getsData reports whether a POST is answered as a read is: with a collection, or a count.
 func (c *Call) getsData() bool {
@@ -196,7 +196,7 @@ func (r *Roles) unpromptedLike(c *Call) []*Call {
 
 // IsRoutine reports whether the page sends calls of this operation as it loads, or at intervals.
 func (r *Roles) IsRoutine(c *Call) bool {
-	return slices.ContainsFunc(r.unpromptedLike(c), func(other *Call) bool { return other.Timer != model.Timeout })
+	return slices.ContainsFunc(r.unpromptedLike(c), func(other *Call) bool { return !other.Timer.RunsOnce() })
 }
 
 // isAlsoUnprompted reports whether the page sends the like by itself: the same values, or as little with as little in return.

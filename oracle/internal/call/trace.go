@@ -84,7 +84,7 @@ func (t *Trace) Cause(c *Call) *model.Step { return &t.Steps[max(t.CauseAt(c.Seq
 // DeferredBy is the step whose handler set the timer that sent a call, or nil.
 func (t *Trace) DeferredBy(c *Call) *model.Step {
 	isDue := func(due time.Time) bool { return c.At.Sub(due) > -100*time.Millisecond && c.At.Sub(due) < time.Second }
-	for i := t.StepAt(c.Seq); i >= 0 && c.Timer == model.Timeout; i-- {
+	for i := t.StepAt(c.Seq); i >= 0 && c.Timer.RunsOnce(); i-- {
 		if slices.ContainsFunc(t.Steps[i].Defers, isDue) {
 			return &t.Steps[i]
 		}

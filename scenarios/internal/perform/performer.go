@@ -276,7 +276,7 @@ func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() 
 		if round > 0 || notReady.Kind == session.Loading { // which gets longer than the timeout
 			timeout = max(timeout, time.Since(began).Round(time.Second))
 		}
-		return &TimedOut{Reason: notReady.Reason, After: timeout, Cover: p.Session.CoveredBy(err), Fetching: p.Fetching()}
+		return &TimedOut{Reason: notReady.Reason, Kind: notReady.Kind, After: timeout, Cover: p.Session.CoveredBy(err), Fetching: p.Fetching()}
 	}
 }
 
@@ -289,6 +289,7 @@ func (p *Performer) Fetching() string {
 // TimedOut is the last reason for waiting, when the time was up.
 type TimedOut struct {
 	Reason string
+	Kind   session.Hindrance
 	After  time.Duration
 	// Cover is the element that was in the way, if any.
 	Cover session.Node

@@ -237,7 +237,8 @@ func (l *locator) finish(done perform.Done) (notes []string) {
 
 // explain names the element in a failure that is about it.
 func (l *locator) explain(err error) error {
-	if last := len(l.r.draft.Steps) - 1; last >= 0 && strings.HasPrefix(err.Error(), "it is disabled") {
+	timedOut, _ := errors.AsType[*perform.TimedOut](err)
+	if last := len(l.r.draft.Steps) - 1; last >= 0 && timedOut != nil && timedOut.Kind == session.Disabled {
 		if filled := l.r.draft.Steps[last]; filled.Action == format.Fill && !filled.Keys {
 			err = fmt.Errorf("%w. If %s should have enabled it, fill that again with keys: true", err, filled.ID)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"edgepilot/oracle"
 	"edgepilot/oracle/model"
+	"edgepilot/scenarios/format"
 )
 
 // worstFirst is the order in which verdicts decide a suite's.
@@ -54,7 +55,7 @@ func NotRun(name, setup string, broken *Result) *Result {
 }
 
 // incidental is what differs between scenarios that meet one change: ids of steps and checks, and the value of {{unique}}.
-var incidental = regexp.MustCompile(`\b[sa]\d+\b|\bu[a-z2-7]{6}\d\b`)
+var incidental = regexp.MustCompile(`\b[sa]\d+\b|\b` + format.UniqueForm + `\b`)
 
 // Gist is a text without what differs between scenarios.
 func Gist(text string) string { return incidental.ReplaceAllString(text, "#") }

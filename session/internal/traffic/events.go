@@ -96,17 +96,20 @@ func (r *sentRequest) exchange(resource network.ResourceType) model.Exchange {
 
 // timerOf names the timer that a request descends from. An interval that the page's own handler
 // runs through, such as a library's scheduler, is further up than a timeout that it set.
-func timerOf(stack *runtime.StackTrace) (timer model.Timer, idle bool) {
+func timerOf(stack *runtime.StackTrace) model.Timer {
+	timeout := model.Timeout
 	for ; stack != nil; stack = stack.Parent {
 		switch stack.Description {
 		case "setInterval":
-			return model.Interval, false
+			return model.Interval
 		case "setTimeout", "requestIdleCallback":
-			return model.Timeout, idle
+			return timeout
 		}
-		idle = len(stack.CallFrames) > 0 && stack.CallFrames[len(stack.CallFrames)-1].FunctionName == idleCallback
+		if frames := stack.CallFrames; len(frames) > 0 && frames[len(frames)-1].FunctionName == idleCallback {
+			timeout = model.Idle
+		}
 	}
-	return "", false
+	return ""
 }
 
 // idleCallback is the function through which timers.js runs an idle timer's callback.

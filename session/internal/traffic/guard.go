@@ -99,7 +99,7 @@ func (l *Log) describe(ctx context.Context, e *Held) *model.Exchange {
 		return nil
 	}
 	if r := l.open[e.NetworkID]; r != nil {
-		held.ID, held.Seq, held.Kind, held.Timer, held.Idle = r.ID, r.Seq, r.Kind, r.Timer, r.Idle
+		held.ID, held.Seq, held.Kind, held.Timer = r.ID, r.Seq, r.Kind, r.Timer
 		if held.RequestLost && !r.RequestLost {
 			held.Request, held.RequestType, held.RequestLost = r.Request, r.RequestType, false
 		}

@@ -206,7 +206,7 @@ func (l *Log) doubled() map[*request]bool {
 		}
 		for _, r := range l.all[max(i-50, 0):min(i+5, len(l.all))] {
 			if !doubled[r] && !r.from.ServiceWorker && r.Method == passed.Method && r.URL == passed.URL && (r.Local || r.Status == 0) {
-				doubled[r], passed.relayed, passed.Kind, passed.Timer, passed.Idle = true, true, r.Kind, r.Timer, r.Idle
+				doubled[r], passed.relayed, passed.Kind, passed.Timer = true, true, r.Kind, r.Timer
 				break
 			}
 		}

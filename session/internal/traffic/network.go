@@ -61,7 +61,7 @@ func (l *Log) Sent(from Source, e *Event) {
 		return
 	}
 	stack := e.Initiator.Stack
-	r.Timer, r.Idle = timerOf(stack)
+	r.Timer = timerOf(stack)
 	l.NoteCredentials(e.Request.Headers)
 	credentials := credentialHeaders(e.Request.Headers)
 	defer l.change()()
