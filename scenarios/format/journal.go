@@ -93,7 +93,7 @@ func (j *Journal) WriteRest(rest Scenario) error {
 	}
 	before, after, _ := bytes.Cut(head, []byte(`"steps":null`))
 	whole := slices.Concat(before, []byte(`"steps":`), list(steps), []byte(`,"assertions":`), list(assertions), after)
-	return WriteFile(j.store.File(j.Name), whole, 0o644)
+	return WriteScratch(j.store.File(j.Name), whole)
 }
 
 // Leave gives the draft up for rescue. It reports whether there is a file.

@@ -114,6 +114,21 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	return nil
 }
 
+// WriteScratch is WriteFile for a draft or a run's evidence, which a reply is waiting for. It outlasts a kill, and does not
+// wait for the disk, which may take a second when that is busy.
+func WriteScratch(path string, data []byte) error {
+	staged := path + "." + rand.Text() + ".tmp"
+	err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(staged, data, 0o644))
+	if err == nil {
+		err = atomic.ReplaceFile(staged, path)
+	}
+	if err != nil {
+		_ = os.Remove(staged) // it may never have been made
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
+}
+
 // Path returns the real path of something in the store, for writing. It makes sure of the .gitignore first.
 func (s Store) Path(parts ...string) (string, error) {
 	ignore := filepath.Join(s.Dir, ".gitignore")
@@ -227,7 +242,7 @@ func (s Store) Write(name string, scenario *Scenario) error {
 		return err
 	}
 	if IsJournal(name) {
-		return WriteFile(path, data, 0o644)
+		return WriteScratch(path, data)
 	}
 	// It is written where version control does not look, so that a kill leaves nothing among the scenarios.
 	staged, err := s.Path("drafts", rand.Text()+".tmp")

@@ -54,7 +54,7 @@ func (s Seen) Save(store format.Store, name string) error {
 	if err != nil {
 		return err
 	}
-	return format.WriteFile(path, data, 0o644)
+	return format.WriteScratch(path, data)
 }
 
 // Load reads what a scenario's recording or run saw.

@@ -57,7 +57,7 @@ func (p Pictures) Save(store format.Store, name string) error {
 	if err != nil {
 		return err
 	}
-	return format.WriteFile(path, data, 0o644)
+	return format.WriteScratch(path, data)
 }
 
 // LoadPictures reads what Save kept. A scenario that was recorded on another machine has none.

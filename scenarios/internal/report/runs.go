@@ -70,7 +70,7 @@ func (r *Result) Save(store format.Store) error {
 		data []byte
 	}{{"screenshot.png", r.Screenshot}, {"snapshot.txt", []byte(r.Snapshot)}, {reportFile, page}, {resultFile, data}} {
 		if len(file.data) > 0 {
-			if err := format.WriteFile(filepath.Join(folder, file.name), file.data, 0o644); err != nil {
+			if err := format.WriteScratch(filepath.Join(folder, file.name), file.data); err != nil {
 				return err
 			}
 		}
@@ -89,7 +89,7 @@ func SaveSuite(store format.Store, results []*Result, started time.Time) (string
 	if err != nil {
 		return "", err
 	}
-	return filepath.Join(shown, reportFile), format.WriteFile(filepath.Join(folder, reportFile), page, 0o644)
+	return filepath.Join(shown, reportFile), format.WriteScratch(filepath.Join(folder, reportFile), page)
 }
 
 // ErrNoRun is the failure of asking for the last run of a scenario that has none.
@@ -108,7 +108,7 @@ func Last(store format.Store, name string) (*Result, error) {
 // NoteVerdict keeps the worst verdict of a scenario's latest rows and repeats.
 func NoteVerdict(store format.Store, worst *Result) {
 	if path, err := store.Path("runs", worst.Scenario, verdictFile); err == nil && worst.Folder != "" {
-		_ = format.WriteFile(path, []byte(worst.Verdict), 0o644) // as with its evidence, the run stands without
+		_ = format.WriteScratch(path, []byte(worst.Verdict)) // as with its evidence, the run stands without
 	}
 }
 
