@@ -121,6 +121,32 @@ func (m *Match) Unproved(proved []string) (writes []model.Assertion) {
 	return slices.DeleteFunc(m.storing(), func(a model.Assertion) bool { return slices.Contains(proved, a.ID) })
 }
 
+// Unshown lists the typed values of writes that have a witness, where that shows only the rest of the record.
+func (m *Match) Unshown() (unshown []string) {
+	witnessed := map[string]bool{}
+	var facts []model.Check
+	for _, a := range m.expected.Assertions {
+		for _, e := range a.Stored {
+			witnessed[e.Of], facts = true, append(append(facts, e.Has...), *cmp.Or(e.Record, &model.Check{}))
+		}
+		if a.Row != nil {
+			facts = append(facts, a.Response...)
+		}
+	}
+	for _, w := range m.storing() {
+		var steps []string
+		for _, step := range m.ix.Carried(m.ix.Matched[w.ID]) {
+			if !step.Secret && !slices.ContainsFunc(facts, func(fact model.Check) bool { return fact.DrawsOn(step.ID) }) {
+				steps = append(steps, step.ID)
+			}
+		}
+		if witnessed[w.ID] && steps != nil {
+			unshown = append(unshown, fmt.Sprintf("whether %s stored what %s entered, which no read shows", w.ID, strings.Join(steps, ", ")))
+		}
+	}
+	return unshown
+}
+
 // storing are the writes that the backend took.
 func (m *Match) storing() []model.Assertion {
 	return slices.DeleteFunc(slices.Clone(m.expected.Assertions), func(a model.Assertion) bool {

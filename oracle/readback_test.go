@@ -38,6 +38,11 @@ var witnesses = map[string]witnessed{
 		s.step(model.Acts).call("PUT /notes/7001", object{"title": title}, 204, "")
 		return v.or(`[{"id":7001,"title":"`+title+`","body":"Old"}]`, `[{"id":7001,"title":"Old","body":"`+title+`"}]`)
 	}, `got "Old"`},
+	"a store of keys gives its values in base64": {func(s *story, v variant) string {
+		s.call("GET /notes", "", 200, `[{"id":7001,"value":"T2xk"}]`)
+		s.step(model.Types, "Blue heron").step(model.Acts).call("PUT /notes/7001", `{"value":"Blue heron"}`, 204, "")
+		return `[{"id":7001,"value":"` + v.or("Qmx1ZSBoZXJvbg==", "T2xk") + `"}]`
+	}, `got "T2xk"`},
 	"one is deleted": {func(s *story, v variant) string {
 		s.call("GET /notes", "", 200, `[{"id":7001},{"id":7002}]`)
 		s.step(model.Acts).call("DELETE /notes/7001", "", 204, "")
@@ -222,5 +227,17 @@ func TestTheNameThatSignedInProvesNoWrite(t *testing.T) {
 	s.call("GET /notes/7001", "", 200, `{"id":7001,"seenBy":"margarethe"}`)
 	if unproved := s.match(s.infer()).Unproved(nil); len(unproved) != 1 {
 		t.Error(descriptions(s.infer()))
+	}
+}
+
+func TestATypedValueThatTheWitnessLeavesOutIsListed(t *testing.T) {
+	for shown, want := range map[string]string{"": "[whether a1 stored what s3 entered, which no read shows]", "Seen at dawn": "[]"} {
+		s := newStory()
+		title := s.own("Heron", variant{id: 5101})
+		s.step(model.Types, "Seen at dawn").step(model.Acts).call("POST /notes", object{"title": title, "body": "Seen at dawn"}, 204, "")
+		s.call("GET /notes", "", 200, []object{{"title": title, "body": shown}})
+		if got := fmt.Sprint(s.match(s.infer()).Unshown()); got != want {
+			t.Errorf("with the body %q: %s", shown, got)
+		}
 	}
 }

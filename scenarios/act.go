@@ -119,7 +119,9 @@ func (w *Workbench) record(ctx context.Context, effects *Effects, action record.
 	if errors.Is(err, session.ErrCrashed) {
 		err = fmt.Errorf("%w: navigate to go on", err)
 	}
-	if err != nil && result.Step == "" {
+	if err != nil && result.Step == "" && len(effects.Steps) > 0 {
+		return fmt.Errorf("%w\nThis one was not recorded; those before it were", err)
+	} else if err != nil && result.Step == "" {
 		return fmt.Errorf("%w\nThis was not recorded; the draft is as it was", err)
 	} else if err != nil {
 		return fmt.Errorf("%w\nIts input reached the page, so it is recorded: do not repeat it", err)

@@ -94,7 +94,7 @@ func (w *Workbench) saveDraft(ctx context.Context, save Save) (string, error) {
 		return "", fmt.Errorf("%w. The draft is kept: save again once that is mended", err)
 	}
 	scenario.Assertions, scenario.Unchecked = append(scenario.Assertions, proof.Assertions...),
-		slices.Concat(scenario.Unchecked, proof.Unchecked)
+		slices.Concat(proof.Unchecked, scenario.Unchecked)
 	if err := w.store.Locked("scenarios", func() error {
 		if err := w.checkVacant(save.Name, save.Overwrite); err != nil {
 			return err

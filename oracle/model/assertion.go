@@ -205,6 +205,7 @@ const (
 	Cents     Form = "cents"
 	Date      Form = "date"
 	Day       Form = "day" // a calendar's cell says only the day of the month
+	Base64    Form = "base64"
 )
 
 // Effect is the difference that a write makes to one record of a witness's answer.

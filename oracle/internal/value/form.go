@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/base64"
 	"math"
 	"slices"
 	"strconv"
@@ -29,6 +30,8 @@ func Fits(s model.Source, given, text string) bool {
 		return strings.Replace(s.Layout, Hole, given, 1) == text || (s.Layout == "" && HasToken(text, given))
 	case model.Slug:
 		return Slug(text) != "" && Slug(given) == Slug(text)
+	case model.Base64:
+		return len(text) == base64.StdEncoding.EncodedLen(len(given)) && text == base64.StdEncoding.EncodeToString([]byte(given))
 	case model.Number:
 		return sameAmount(given, s.Layout, text, 1)
 	case model.Cents:
@@ -65,7 +68,7 @@ func FormOf(given, text string) (form model.Source, found bool) {
 	if given == "" || text == "" {
 		return form, false
 	}
-	forms := []model.Source{{Form: model.Whole}}
+	forms := []model.Source{{Form: model.Whole}, {Form: model.Base64}}
 	if HasDigit(Head(given)) && HasDigit(Head(text)) {
 		for _, mark := range decimalMarks {
 			if strings.Trim(given, "0.,") != "" && !IsDate(given) && !IsDate(text) {

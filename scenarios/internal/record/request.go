@@ -76,7 +76,11 @@ func (r *Recorder) Prove(ctx context.Context, scenario *format.Scenario) (*Proof
 	}
 	proof := &Proof{}
 	proof.Assertions, proof.Unproved = r.readBack(ctx, scenario)
-	return proof, r.readRows(ctx, scenario, proof)
+	err := r.readRows(ctx, scenario, proof)
+	expected := scenario.Expectations
+	expected.Assertions = slices.Concat(expected.Assertions, proof.Assertions)
+	proof.Unchecked = append(r.Ledger.Match(expected, r.Flow()).Unshown(), proof.Unchecked...)
+	return proof, err
 }
 
 // proveBefore asks them before a step that begins to clean up.

@@ -98,9 +98,12 @@ func (x *explainer) explainFindings(failure *report.Failure, found verify.Findin
 	}
 	at := slices.IndexFunc(flow.Exchanges, func(e *model.Exchange) bool { return e.ID == first.Exchange })
 	switch {
-	case first.Lost && at < 0 && x.Rows == nil:
-		failure.Advice = fmt.Sprintf("It acknowledged a write that it does not show; this check was measured, by reading back. "+
-			"If that read is no longer meant to show it: edit_scenario remove %s.", first.Assertion)
+	case first.Lost && x.Rows == nil:
+		if at >= 0 {
+			failure.Call = report.CallOf(flow.Exchanges[at], maxBodyShown, x.Vault.Redact)
+		}
+		failure.Advice = fmt.Sprintf("It acknowledged a write that it does not show; this check was %s. Look at the server's log. "+
+			"Only if that read is no longer meant to show it: edit_scenario remove %s.", bases[string(first.Basis)], first.Assertion)
 	case first.Unanswered:
 		if at >= 0 {
 			failure.Call = report.CallOf(flow.Exchanges[at], maxBodyShown, x.Vault.Redact)
