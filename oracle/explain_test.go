@@ -187,6 +187,15 @@ func TestValuesAreExplainedOnAUsedDatabase(t *testing.T) {
 				s.step(model.Acts)
 			}
 		}, "expected the call"},
+		"a link deletes a record, and leads back to the list": {func(s *story, v variant) {
+			title := s.own("Mug", v)
+			old := `<tr><td><a href="/open?post=700">Old</a></td><td>Draft</td></tr>`
+			own := v.fill(`<tr><td><a href="/open?post=$ID">` + title + `</a></td><td>Draft</td></tr>`)
+			s.step(model.Acts).post("/new", "title="+title, "/list", rows(old+own))
+			s.chooses(model.Choice{Says: "Bin", Row: []string{title}})
+			s.post(v.fill("/bin?post=$ID"), "", "/list?binned=1", rows(old+map[bool]string{true: own}[v.broken]))
+			s.Exchanges[len(s.Exchanges)-1].Method = "GET"
+		}, "to be gone"},
 		"SvelteKit's table is the record that it stands for": {func(s *story, v variant) {
 			s.step(model.Types, "Blue heron").step(model.Acts).call("POST /notes", `{"title":"Blue heron"}`, 200,
 				v.or(`{"type":"success","status":200,"data":"[{\"id\":1,\"title\":2},$ID,\"Blue heron\"]"}`,
@@ -234,6 +243,23 @@ func TestARoleComesFromBehaviour(t *testing.T) {
 				s.call("POST /pools/count", `{}`, map[bool]int{false: 200, true: 500}[v.broken], v.fill(`$ID`))
 			}
 		}, "POST /pools/count: expected status 200"},
+		"a page drops its draft as the form leaves, if it gets the time": {func(s *story, v variant) {
+			s.page("/edit?id=page700", "<p>Edit</p>")
+			s.step(model.Types, "Blue heron").step(model.Acts).post("/save", v.or("text=Blue+heron", "text=Blue"), "/done", "<p>Done</p>")
+			if v.id != 4 {
+				drop := s.call("POST /drafts", `{"drop":"page700"}`, 0, "")
+				drop.EndSeq, drop.Response = 0, nil
+			}
+		}, "entered by s2"},
+		"an autosave came only because the agent paused, and the submit sent the rest": {func(s *story, v variant) {
+			s.step(model.Types, "Blue heron").step(model.Acts)
+			rest := `,"title":"Blue heron"`
+			if v.id != 4 {
+				draft := s.call("POST /posts/700/autosaves", `{"title":"Blue heron"}`, 200, `{}`)
+				draft.Timer, draft.At, rest = model.Idle, time.Unix(60, 0), ""
+			}
+			s.step(model.Acts).call("POST /posts/700", `{"live":`+v.or("true", "false")+rest+`}`, 200, `{}`)
+		}, "live"},
 		"a preview is cut off by the submit": {func(s *story, v variant) {
 			preview := s.step(model.Types, "Blue heron").call("POST /preview", `{"body":"Blue heron"}`, map[bool]int{false: 200, true: 500}[v.broken], `{}`)
 			if v.id == 4 {

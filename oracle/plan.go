@@ -30,6 +30,10 @@ func (in *inference) planAll() {
 			streams = append(streams, c)
 		case c.Write:
 			in.planWrite(in.ix.Calls[i], c)
+		case in.ix.LeadsBack(c):
+			link := *c
+			link.Write = true
+			in.planWrite(&link, &link)
 		default:
 			in.planRead(c)
 		}

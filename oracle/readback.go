@@ -177,7 +177,7 @@ func (m *Match) InferReadBack(ask Asker, names *Names) (added, unproved []model.
 		}
 	}
 	reads := m.rereads()
-	for _, r := range reads[:min(len(reads), maxRereads)] {
+	for at, r := range reads[:min(len(reads), maxRereads)] {
 		left := slices.DeleteFunc(m.storing(), func(w model.Assertion) bool {
 			return !isUnproved(w.ID) && !slices.ContainsFunc(w.Request, isUnshown(w.ID))
 		})
@@ -187,9 +187,11 @@ func (m *Match) InferReadBack(ask Asker, names *Names) (added, unproved []model.
 		again, _ := m.ask(ask, r)
 		last := m.ix.Steps[len(m.ix.Steps)-1].ID
 		a := model.Assertion{Operation: m.ix.Operation(r.call), Earliest: last, Deadline: last, ReadBack: true, Basis: model.Measured}
+		isFirst := !slices.ContainsFunc(reads[:at], func(earlier Reread) bool { return earlier.call.Is(a.Operation) })
 		for i := 0; again != nil && i < len(left); i++ {
 			w := left[i]
 			e, shows := m.ix.Difference(index.Write{ID: w.ID, Call: m.ix.Matched[w.ID]}, w.Request, again)
+			shows = shows && (isFirst || !e.Gone) // a run looks for what has gone only in the first
 			if shows && m.ix.Testify(e, again).Proves && (isUnproved(w.ID) || slices.ContainsFunc(e.Has, isUnshown(w.ID))) {
 				a.Stored, shown[w.ID] = append(a.Stored, e), append(shown[w.ID], e.Has...)
 				unproved = slices.DeleteFunc(unproved, func(other model.Assertion) bool { return other.ID == w.ID })

@@ -241,3 +241,21 @@ func TestATypedValueThatTheWitnessLeavesOutIsListed(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherRecordsPageAtTheSamePathShowsNothingAsGone(t *testing.T) {
+	s := newStory()
+	s.page("/wiki?id=start", rows(`<tr><td>Welcome</td><td>Open</td></tr>`))
+	s.step(model.Acts).step(model.Loads).page("/wiki?id=heron", rows(`<tr><td><a href="/wiki?id=page700">Heron</a></td><td>Open</td></tr>`))
+	s.step(model.Acts).call("POST /unlock", `{"id":"page700"}`, 200, `{"ok":true}`)
+	ask := func(r Reread) *model.Exchange {
+		page := s.Exchanges[map[bool]int{true: 1}[strings.HasSuffix(r.Address, "heron")]]
+		return &model.Exchange{Status: 200, ResponseType: page.ResponseType, Response: page.Response}
+	}
+	s.step(model.Loads).page("/wiki?id=start", s.Exchanges[0].ResponseText())
+	s.Exchanges[0].URL += "er" // so the start page has no earlier answer of its own
+	expected := s.infer()
+	added, _, _ := s.match(expected).InferReadBack(ask, &Names{Next: 100})
+	if expected.Assertions = append(expected.Assertions, added...); strings.Contains(descriptions(expected), "deleted") {
+		t.Error(descriptions(expected))
+	}
+}

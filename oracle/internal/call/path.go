@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"edgepilot/oracle/internal/value"
 )
 
 // AnyID stands in a path for a segment that names a record.
@@ -83,4 +85,22 @@ func RenamedPrefix(was, is string) (from, to string) {
 		return "", ""
 	}
 	return "/" + strings.Join(old, "/") + "/", strings.TrimSuffix("/"+strings.Join(now, "/"), "/") + "/"
+}
+
+// SamePage reports whether two addresses are of one page. Either may have a parameter of its own, such as a notice;
+// one that both have must agree, unless it is a token or a clock.
+func SamePage(a, b string) bool {
+	one, errA := url.Parse(a)
+	other, errB := url.Parse(b)
+	if errA != nil || errB != nil || one.Host != other.Host || one.Path != other.Path {
+		return false
+	}
+	ours, theirs := one.Query(), other.Query()
+	for name := range ours {
+		text := ours.Get(name)
+		if theirs.Has(name) && theirs.Get(name) != text && !value.SecretKey.MatchString(name) && !value.TellsTime(text) {
+			return false
+		}
+	}
+	return true
 }

@@ -59,7 +59,7 @@ func (r *Roles) Of(c *Call) (Role, string) {
 		return Background, "it goes to another site"
 	case carries && r.isLookUp(c):
 		return Ambient, "it looks up what was typed"
-	case carries && r.isSuperseded(c):
+	case (carries || (c.isCutOff() && !r.Unprompted(c))) && r.isSuperseded(c):
 		return Attempt, "a later write takes its place"
 	case carries && (!c.IsChatter() || r.Cause(c).Deed == model.Acts):
 		return Own, "it carries what was typed"
@@ -135,7 +135,9 @@ func (r *Roles) isSuperseded(c *Call) bool {
 	if c.Kind != model.Fetch || c.Status == http.StatusCreated {
 		return false
 	}
-	carried, byTyping := r.Carried(c), len(r.Cause(c).Typed) > 0 || c.Timer == model.Interval
+	carried, byTyping := r.Carried(c), len(r.Cause(c).Typed) > 0 || c.Timer == model.Interval || c.Timer == model.Idle
+	// After a draft, a page may send only the rest. One that takes so long to come is not how the page saves.
+	isRare := c.Timer != "" && c.At.Sub(r.Cause(c).At) > rareAfter
 	for _, later := range r.Calls[r.First(r.Cause(c).Seq):] {
 		sameStep := r.CauseAt(later.Seq) == r.CauseAt(c.Seq)
 		if later == c || !later.Write || later.Timer != "" || later.Kind == model.Beacon || r.Cause(later).Deed != model.Acts {
@@ -143,7 +145,7 @@ func (r *Roles) isSuperseded(c *Call) bool {
 		}
 		if (byTyping && later.Seq > c.Seq && !sameStep) || (sameStep && later.Kind == model.Document) {
 			lacks := func(step *model.Step) bool { return !slices.Contains(r.Carried(later), step) }
-			if !r.Foreign(later) && !slices.ContainsFunc(carried, lacks) {
+			if !r.Foreign(later) && (!slices.ContainsFunc(carried, lacks) || (isRare && c.sharesID(later))) {
 				return true
 			}
 		}
@@ -151,8 +153,21 @@ func (r *Roles) isSuperseded(c *Call) bool {
 	return false
 }
 
-// idleAfter is how long after an action a timer's call stops looking like part of it.
-const idleAfter = time.Second
+// isCutOff reports whether the page did not stay for the answer.
+func (c *Call) isCutOff() bool { return c.Pending() || c.Cancelled }
+
+func (c *Call) sharesID(other *Call) bool {
+	return c.Sends(func(l value.Leaf) bool {
+		return (value.IsIDKey(l.Key) || SegmentIndex(l.Path) >= 0) && value.LooksLikeID(l.Text()) && other.Mentions(l.Text())
+	})
+}
+
+const (
+	// idleAfter is how long after an action a timer's call stops looking like part of it.
+	idleAfter = time.Second
+	// rareAfter is how long after it a timer's call has come only because the agent paused.
+	rareAfter = 10 * time.Second
+)
 
 // Unprompted reports whether no action caused a call.
 func (r *Roles) Unprompted(c *Call) bool {

@@ -92,6 +92,16 @@ func (t *Trace) DeferredBy(c *Call) *model.Step {
 	return nil
 }
 
+// LeadsBack reports whether a link names a record, and is redirected to a page that the flow has been on.
+// Then it is followed only for what it does, as a "Delete" link is.
+func (t *Trace) LeadsBack(c *Call) bool {
+	if c.Kind != model.Document || c.OwnStatus() == c.Status || t.Cause(c).Deed != model.Acts {
+		return false
+	}
+	isLanding := func(v model.Visit) bool { return v.Seq < c.Seq && SamePage(v.URL, c.Landing()) }
+	return slices.ContainsFunc(t.Visits, isLanding) && c.Sends(func(l value.Leaf) bool { return value.LooksLikeID(l.Text()) })
+}
+
 // StepIndex returns the index of a step that has begun, or -1.
 func (t *Trace) StepIndex(id string) int {
 	if at, begun := t.indexes[id]; begun {

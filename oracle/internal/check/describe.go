@@ -32,6 +32,8 @@ func Describe(a *model.Assertion) {
 		text += " tell its result"
 	case a.Required:
 		text += " is called"
+	case a.Status == 0 && a.Reply == "":
+		text += " may be sent"
 	default:
 		text += ", if called,"
 	}
@@ -135,7 +137,9 @@ func describeSource(s model.Source) string {
 		return "the id that " + s.Of + " led to"
 	case s.By != "" && s.At != "" && !strings.Contains(s.At, ":") && !value.IsIDKey(value.LastKey(s.At)):
 		return "that of " + s.Of + "'s record"
-	case s.By != "" || s.New || s.At == "" || strings.Contains(s.At, ":"):
+	case s.New:
+		return "the id that is new since " + s.Of
+	case s.By != "" || s.At == "" || strings.Contains(s.At, ":"):
 		return "the id of " + s.Of + "'s record"
 	}
 	return strings.TrimSuffix(s.Of+"."+s.At, "."+value.Whole)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strings"
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/codec"
@@ -30,12 +29,8 @@ func (ix *Index) Before(read, write *call.Call) (before *call.Call) {
 }
 
 func asksTheSame(a, b *call.Call) bool {
-	path := func(c *call.Call) string {
-		address, _, _ := strings.Cut(cmp.Or(c.Landing(), c.URL), "?")
-		return address
-	}
 	if a.Kind == model.Document || b.Kind == model.Document {
-		return path(a) == path(b)
+		return call.SamePage(cmp.Or(a.Landing(), a.URL), cmp.Or(b.Landing(), b.URL))
 	}
 	return a.URL == b.URL && a.Body.Raw == b.Body.Raw
 }

@@ -2,6 +2,7 @@ package value
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -34,6 +35,9 @@ var dateLayouts = sync.OnceValue(func() []string {
 
 // showsDate reports whether a text has a day in a layout. Leading zeros, punctuation and ordinal endings are no part of that.
 func showsDate(text string, day time.Time, layout string) bool {
+	if !strings.Contains(text, strconv.Itoa(day.Year()%100)) { // every layout has that, and over a hundred are tried
+		return false
+	}
 	locale, layout, _ := strings.Cut(layout, " ")
 	return strings.Contains(dateWords(text), dateWords(monday.Format(day, layout, monday.Locale(locale))))
 }

@@ -31,8 +31,10 @@ func (p *Performer) attempt(ctx context.Context, step *format.Step, locator Loca
 	if err != nil {
 		return err
 	}
-	if err := p.See(ctx, step, node); err != nil {
-		return err
+	if step.URL == "" || s.Current().URL() != "about:blank" { // a new tab has nothing to show yet
+		if err := p.See(ctx, step, node); err != nil {
+			return err
+		}
 	}
 	var destination session.Node
 	if step.Action == format.Drag {

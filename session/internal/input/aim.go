@@ -12,7 +12,7 @@ import (
 // hindrance is a page's word on why an element takes no input.
 type hindrance struct {
 	Kind wait.Hindrance
-	// By is the element that covers it or has the focus, and What describes that.
+	// By is the element that covers it, has the focus or may bring it into view. What describes that.
 	By   int
 	What string
 }
@@ -71,6 +71,9 @@ func (n Element) aim(ctx context.Context, need needs) (found aimed, err error) {
 		if local.Hindrance != nil {
 			if local.Hindrance.Kind == wait.Covered && (need.Enabled || need.Steady) { // otherwise a drag may be under way
 				n.outwait(ctx, local.Hindrance.By)
+			}
+			if row := local.Hindrance.By; local.Hindrance.Kind == wait.OutOfView && row != 0 && need.Enabled {
+				_, _ = n.driver.On(page.Node{World: n.World, ID: row}).Hover(ctx) // the next attempt shows whether that helped
 			}
 			return aimed{}, local.Hindrance.err(n.World)
 		}

@@ -205,9 +205,16 @@ async function aim(id, { attempt, enabled, steady, at, through }) {
     if (point) break;
   }
   if (point) return { point, scrolled: !clear, width: innerWidth, height: innerHeight };
-  if (cover && holds(el, cover)) return { hindrance: coveredBy(cover) };
-  const modal = openModals().findLast((dialog) => cover && !holds(dialog, el) && matches(dialog, ':modal, [aria-modal=true]'));
+  if (!cover) return { hindrance: { kind: 'outOfView', by: hoverableAround(el) } };
+  if (holds(el, cover)) return { hindrance: coveredBy(cover) };
+  const modal = openModals().findLast((dialog) => !holds(dialog, el) && matches(dialog, ':modal, [aria-modal=true]'));
   return { hindrance: coveredBy(modal ?? climb(cover, (e) => styleOf(e).position === 'fixed') ?? cover) };
+}
+
+/** The row that may keep its actions off the screen until the pointer is on it, or 0. @param {Element} el */
+function hoverableAround(el) {
+  const row = climb(parentOf(el), isRowLike);
+  return row && !matches(row, ':hover') && freePoint(row).point ? idOf(row) : 0;
 }
 
 /** The dialogs on screen, in document order. */
