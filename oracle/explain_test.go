@@ -245,18 +245,19 @@ func TestARoleComesFromBehaviour(t *testing.T) {
 		}, "POST /pools/count: expected status 200"},
 		"a page drops its draft as the form leaves, if it gets the time": {func(s *story, v variant) {
 			s.page("/edit?id=page700", "<p>Edit</p>")
-			s.step(model.Types, "Blue heron").step(model.Acts).post("/save", v.or("text=Blue+heron", "text=Blue"), "/done", "<p>Done</p>")
+			s.step(model.Types, "Blue heron").step(model.Acts)
 			if v.id != 4 {
 				drop := s.call("POST /drafts", `{"drop":"page700"}`, 0, "")
 				drop.EndSeq, drop.Response = 0, nil
 			}
+			s.post("/save", v.or("text=Blue+heron", "text=Blue"), "/done", "<p>Done</p>")
 		}, "entered by s2"},
 		"an autosave came only because the agent paused, and the submit sent the rest": {func(s *story, v variant) {
 			s.step(model.Types, "Blue heron").step(model.Acts)
 			rest := `,"title":"Blue heron"`
 			if v.id != 4 {
 				draft := s.call("POST /posts/700/autosaves", `{"title":"Blue heron"}`, 200, `{}`)
-				draft.Timer, draft.At, rest = model.Idle, time.Unix(60, 0), ""
+				draft.At, rest = time.Unix(60, 0), ""
 			}
 			s.step(model.Acts).call("POST /posts/700", `{"live":`+v.or("true", "false")+rest+`}`, 200, `{}`)
 		}, "live"},

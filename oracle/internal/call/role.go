@@ -135,22 +135,28 @@ func (r *Roles) isSuperseded(c *Call) bool {
 	if c.Kind != model.Fetch || c.Status == http.StatusCreated {
 		return false
 	}
-	carried, byTyping := r.Carried(c), len(r.Cause(c).Typed) > 0 || c.Timer == model.Interval || c.Timer == model.Idle
-	// After a draft, a page may send only the rest. One that takes so long to come is not how the page saves.
-	isRare := c.Timer != "" && c.At.Sub(r.Cause(c).At) > rareAfter
+	carried, byTyping := r.Carried(c), len(r.Cause(c).Typed) > 0 || c.Timer == model.Interval
+	inPause := r.cameInPause(c) // after such a draft, a page may send only the rest
 	for _, later := range r.Calls[r.First(r.Cause(c).Seq):] {
 		sameStep := r.CauseAt(later.Seq) == r.CauseAt(c.Seq)
 		if later == c || !later.Write || later.Timer != "" || later.Kind == model.Beacon || r.Cause(later).Deed != model.Acts {
 			continue
 		}
-		if (byTyping && later.Seq > c.Seq && !sameStep) || (sameStep && later.Kind == model.Document) {
+		if ((byTyping || inPause) && later.Seq > c.Seq && !sameStep) || (sameStep && later.Kind == model.Document) {
 			lacks := func(step *model.Step) bool { return !slices.Contains(r.Carried(later), step) }
-			if !r.Foreign(later) && (!slices.ContainsFunc(carried, lacks) || (isRare && c.sharesID(later))) {
+			if !r.Foreign(later) && (!slices.ContainsFunc(carried, lacks) || (inPause && c.sharesID(later))) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// cameInPause reports whether a call came long after an action that wrote nothing, and so only because the agent waited.
+func (r *Roles) cameInPause(c *Call) bool {
+	const pause = 10 * time.Second
+	since := func(c *Call) time.Duration { return c.At.Sub(r.Cause(c).At) }
+	return since(c) > pause && !slices.ContainsFunc(r.During(c), func(other *Call) bool { return other.Write && since(other) < idleAfter })
 }
 
 // isCutOff reports whether the page did not stay for the answer.
@@ -162,12 +168,8 @@ func (c *Call) sharesID(other *Call) bool {
 	})
 }
 
-const (
-	// idleAfter is how long after an action a timer's call stops looking like part of it.
-	idleAfter = time.Second
-	// rareAfter is how long after it a timer's call has come only because the agent paused.
-	rareAfter = 10 * time.Second
-)
+// idleAfter is how long after an action a timer's call stops looking like part of it.
+const idleAfter = time.Second
 
 // Unprompted reports whether no action caused a call.
 func (r *Roles) Unprompted(c *Call) bool {

@@ -20,7 +20,7 @@ import (
 var (
 	binary = flag.String("binary", "", "the built server (default: build it)")
 	cache  = flag.String("cache", "", "the folder for installed releases and logs (default: in the user's cache)")
-	runs   = flag.Int("runs", 10, "the replays on the database that is never reset")
+	runs   = flag.Int("runs", 3, "the replays on the database that is never reset")
 	serve  = flag.Int("serve", -1, "only serve this release of one app, from 0, to write its flow")
 )
 

@@ -163,6 +163,11 @@ func (x *explainer) explainMiss(failure *report.Failure, l *find.Locator, timedO
 	failure.Changed = "page"
 	failure.Advice = "To repair: " + fmt.Sprintf(retargetAdvice, failure.Step) +
 		" If the flow has changed, act on the kept page, and resume with from."
+	if unproved := x.Match().Unproved(nil); step.Check != nil && len(unproved) > 0 {
+		failure.Changed = ""
+		failure.Advice = fmt.Sprintf("First see whether %s was stored. If it was, the page changed. %s",
+			unproved[len(unproved)-1].ID, failure.Advice)
+	}
 	if (l.Refused || l.Element.Disabled) && !step.Any && print.LookAlikes > 0 && print.Alternative(l.Survey.Elements) >= 0 {
 		failure.Advice += fmt.Sprintf(" If any of its kind would do, as for a time slot: edit_scenario set %s any true.", step.ID)
 	}
