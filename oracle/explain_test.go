@@ -187,6 +187,12 @@ func TestValuesAreExplainedOnAUsedDatabase(t *testing.T) {
 				s.step(model.Acts)
 			}
 		}, "expected the call"},
+		"a small number is new in a list by chance": {func(s *story, v variant) {
+			s.call("GET /toasts", "", 200, `[{"dismiss":3}]`)
+			s.step(model.Acts).call("POST /goods", `{"kind":"mug"}`, 200, v.or(`{"ok":true}`, `{"ok":false}`))
+			s.call("GET /toasts", "", 200, map[bool]string{true: `[{"dismiss":3},{"dismiss":5}]`, false: `[{"dismiss":3},{"dismiss":8}]`}[v.id == 1])
+			s.step(model.Acts).call("POST /toasts", `{"dismiss":5}`, 200, `{}`)
+		}, "ok"},
 		"a link deletes a record, and leads back to the list": {func(s *story, v variant) {
 			title := s.own("Mug", v)
 			old := `<tr><td><a href="/open?post=700">Old</a></td><td>Draft</td></tr>`
@@ -256,10 +262,10 @@ func TestARoleComesFromBehaviour(t *testing.T) {
 			s.step(model.Types, "Blue heron").step(model.Acts)
 			rest := `,"title":"Blue heron"`
 			if v.id != 4 {
-				draft := s.call("POST /posts/700/autosaves", `{"title":"Blue heron"}`, 200, `{}`)
+				draft := s.call("POST /api?route=/posts/700/autosaves", `{"title":"Blue heron"}`, 200, `{}`)
 				draft.At, rest = time.Unix(60, 0), ""
 			}
-			s.step(model.Acts).call("POST /posts/700", `{"live":`+v.or("true", "false")+rest+`}`, 200, `{}`)
+			s.step(model.Acts).call("POST /api?route=/posts/700", `{"live":`+v.or("true", "false")+rest+`}`, 200, `{}`)
 		}, "live"},
 		"a preview is cut off by the submit": {func(s *story, v variant) {
 			preview := s.step(model.Types, "Blue heron").call("POST /preview", `{"body":"Blue heron"}`, map[bool]int{false: 200, true: 500}[v.broken], `{}`)

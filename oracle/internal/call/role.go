@@ -164,7 +164,8 @@ func (c *Call) isCutOff() bool { return c.Pending() || c.Cancelled }
 
 func (c *Call) sharesID(other *Call) bool {
 	return c.Sends(func(l value.Leaf) bool {
-		return (value.IsIDKey(l.Key) || SegmentIndex(l.Path) >= 0) && value.LooksLikeID(l.Text()) && other.Mentions(l.Text())
+		isShared := func(part string) bool { return value.LooksLikeID(part) && other.Mentions(part) }
+		return (value.IsIDKey(l.Key) || !strings.HasPrefix(l.Path, InBody)) && slices.ContainsFunc(strings.Split(l.Text(), "/"), isShared)
 	})
 }
 

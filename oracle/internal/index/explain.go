@@ -193,7 +193,7 @@ func (ix *Index) sourcesAt(u Use, c *call.Call, leaf codec.Leaf) (all []Explanat
 	}
 	for _, s := range sources {
 		e := Explanation{Source: s, Agrees: u.agrees(leaf, c), Names: u.IsID() || namesRecord(leaf)}
-		isBound := s.By != "" || s.New
+		isBound := s.By != "" || (s.New && (e.Names || !value.Weak(text))) // a small number is new in a place by chance
 		isBareID := value.IsIDKey(leaf.Key) && value.Noun(leaf.Key) == "" && leaf.Kind != codec.Datum
 		switch {
 		case s.Of == "" && !isBound:
