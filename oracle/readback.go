@@ -141,7 +141,7 @@ func (m *Match) Unshown() (unshown []string) {
 			}
 		}
 		if witnessed[w.ID] && steps != nil {
-			unshown = append(unshown, fmt.Sprintf("whether %s stored what %s entered, which no read shows", w.ID, strings.Join(steps, ", ")))
+			unshown = append(unshown, "whether "+w.ID+" stored what "+strings.Join(steps, ", ")+" entered, which no read shows")
 		}
 	}
 	return unshown

@@ -276,7 +276,9 @@ func (p *Performer) Wait(ctx context.Context, timeout time.Duration, try func() 
 		if round > 0 || notReady.Kind == session.Loading { // which gets longer than the timeout
 			timeout = max(timeout, time.Since(began).Round(time.Second))
 		}
-		return &TimedOut{Reason: notReady.Reason, Kind: notReady.Kind, After: timeout, Cover: p.Session.CoveredBy(err), Fetching: p.Fetching()}
+		return &TimedOut{
+			Reason: notReady.Reason, Kind: notReady.Kind, After: timeout, Cover: p.Session.CoveredBy(err), Fetching: p.Fetching(),
+		}
 	}
 }
 

@@ -173,7 +173,11 @@ func (l *Locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 		return session.Node{}, session.Waiting("it has changed, and healing is off: %s", strings.Join(match.Changes, ", "))
 	case (!l.exact() || match.Elsewhere) && !l.waited(times.Grace),
 		match.Displaced && !match.Own && l.Step.Check == nil && !l.waited(times.ShortGrace):
-		return session.Node{}, session.Waiting("it is not there yet as it was recorded")
+		notYet := &session.NotReady{Reason: "it is not there yet as it was recorded"}
+		if time.Since(l.Began) >= l.stage.TimeoutOf(l.Step) {
+			notYet.Kind = session.Loading // a busy page has used up the step's time, and this wait is our own
+		}
+		return session.Node{}, notYet
 	}
 	return l.take(ctx, print, isTarget)
 }
