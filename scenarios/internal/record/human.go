@@ -80,7 +80,7 @@ func (f *Follower) Flush() {
 		return
 	}
 	// A click that only placed the caret, or an earlier value of the same field, is part of this fill.
-	for last := f.last(); last != nil && f.idle() && isPartOfFill(last, g); last = f.last() {
+	for last := f.last(); last != nil && f.idle(g.Seq) && isPartOfFill(last, g); last = f.last() {
 		f.retract()
 		g.Seq, g.At = last.Seq, last.At
 	}
@@ -115,11 +115,11 @@ func (f *Follower) last() *session.Gesture {
 	return f.done[len(f.done)-1]
 }
 
-// idle reports whether the last step had no effect of its own.
-func (f *Follower) idle() bool {
+// idle reports whether the last step had no effect of its own until a Mark. The page may be further on than the gestures are.
+func (f *Follower) idle(until int64) bool {
 	last := f.last()
 	for _, e := range f.r.Session.Exchanges() {
-		if e.Seq > last.Seq && e.Method != "GET" && e.Kind == model.Fetch && e.Timer == "" && last.Action == "fill" {
+		if e.Seq > last.Seq && e.Seq < until && e.Method != "GET" && e.Kind == model.Fetch && e.Timer == "" && last.Action == "fill" {
 			return false
 		}
 	}
