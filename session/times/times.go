@@ -70,6 +70,16 @@ const (
 	SignedIn = time.Second
 )
 
+// A detour.
+const (
+	// Search is the least time that the detours at one step get.
+	Search = 2 * time.Second
+	// Pressable is how long a control gets to take a click.
+	Pressable = 700 * time.Millisecond
+	// Effect is how long a transition gets to show what that did.
+	Effect = 400 * time.Millisecond
+)
+
 // A page's coming to rest after an action.
 const (
 	// Quiet is how long it must not change, and Settle the most that this is waited for.

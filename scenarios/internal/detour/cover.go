@@ -7,6 +7,7 @@ import (
 	"edgepilot/fingerprint"
 	"edgepilot/scenarios/format"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // Uncover closes something unknown that covers the target. used are the target, and the elements that the flow acted on before.
@@ -38,7 +39,7 @@ func (e *Explorer) dismiss(ctx context.Context, by session.Node, panel session.P
 
 // leaves waits for an element to go out of sight.
 func (e *Explorer) leaves(ctx context.Context, node session.Node) bool {
-	return e.Session.Retry(ctx, 2*effectLimit, func() error {
+	return e.Session.Retry(ctx, 2*times.Effect, func() error {
 		if state, err := node.State(ctx, ""); err == nil && state.Visible {
 			return session.Waiting("it is still there")
 		}

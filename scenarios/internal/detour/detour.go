@@ -10,12 +10,7 @@ import (
 	"edgepilot/fingerprint"
 	"edgepilot/scenarios/format"
 	"edgepilot/session"
-)
-
-// How long a control gets to be pressable, and the page to show what pressing it did.
-const (
-	pressLimit  = 700 * time.Millisecond
-	effectLimit = 400 * time.Millisecond
+	"edgepilot/session/times"
 )
 
 // Explorer makes the moves on one page.
@@ -49,7 +44,7 @@ func (e *Explorer) press(ctx context.Context, node session.Node) (format.Step, e
 	if err != nil {
 		return format.Step{}, err
 	}
-	return format.Step{Action: format.Click, Target: &print}, e.click(ctx, node, pressLimit)
+	return format.Step{Action: format.Click, Target: &print}, e.click(ctx, node, times.Pressable)
 }
 
 func (e *Explorer) click(ctx context.Context, node session.Node, limit time.Duration) error {

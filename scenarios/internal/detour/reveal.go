@@ -10,6 +10,7 @@ import (
 	"edgepilot/fingerprint"
 	"edgepilot/scenarios/format"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // A search opens so many controls at most, and so many within one another.
@@ -101,7 +102,7 @@ func (e *Explorer) revealAmong(ctx context.Context, sought Sought, since session
 			continue
 		}
 		*step.Target = step.Target.InRowOf(sought.Print)
-		_ = e.Session.Await(ctx, session.Answered, began, time.Until(e.Deadline))
+		_ = e.Session.Await(ctx, session.Rested, began, time.Until(e.Deadline)) // if the page has gone, nothing shows
 		found, ok := e.shows(ctx, within, moment)
 		if !ok && depth < maxDepth {
 			found, ok = e.revealAmong(ctx, within, moment, depth+1, left)
@@ -152,7 +153,7 @@ func (e *Explorer) inOwnRow(ctx context.Context, print fingerprint.Fingerprint, 
 
 // shows waits a moment for the element among those that have come up.
 func (e *Explorer) shows(ctx context.Context, sought Sought, since session.Moment) (found Revealed, ok bool) {
-	err := e.Session.Retry(ctx, effectLimit, func() error {
+	err := e.Session.Retry(ctx, times.Effect, func() error {
 		survey, _, err := e.Session.Locate(ctx, sought.Print, sought.Use, false, e.Redact)
 		if err != nil {
 			return err
@@ -176,10 +177,10 @@ func (e *Explorer) closeAgain(ctx context.Context, way session.Way, since sessio
 		return
 	}
 	if way.Back != (session.Node{}) {
-		_ = e.click(ctx, way.Back, pressLimit) // if it stays open, the step fails as it would have
+		_ = e.click(ctx, way.Back, times.Pressable) // if it stays open, the step fails as it would have
 		return
 	}
-	limit := pressLimit
+	limit := times.Pressable
 	if way.Kind == fingerprint.Popup {
 		limit = 0
 	}

@@ -17,6 +17,7 @@ import (
 	"edgepilot/scenarios/internal/replay/stage"
 	"edgepilot/scenarios/internal/replay/verify"
 	"edgepilot/session"
+	"edgepilot/session/times"
 )
 
 // When a step cannot go on, a run looks for another way. Each that it finds becomes an amendment of its own copy of the
@@ -26,7 +27,6 @@ import (
 const (
 	maxRounds  = 3
 	maxSkipped = 3
-	minBudget  = 2 * time.Second
 )
 
 // wayFinder looks on one stage.
@@ -39,7 +39,7 @@ func Take(ctx context.Context, c *verify.Checker, failed *verify.Failure) bool {
 		return false
 	}
 	if !w.Search.Hurries(failed.Step.ID) {
-		w.Search = stage.Search{Step: failed.Step.ID, Deadline: time.Now().Add(max(w.Timeout*2/3, minBudget))}
+		w.Search = stage.Search{Step: failed.Step.ID, Deadline: time.Now().Add(max(w.Timeout*2/3, times.Search))}
 	}
 	w.Search.Rounds++
 	if w.Search.Rounds > maxRounds || time.Now().After(w.Search.Deadline) || w.Guard.Raise(ctx, guard.Doubt) != nil {
