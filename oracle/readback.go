@@ -134,17 +134,26 @@ func (m *Match) Unshown() (unshown []string) {
 		}
 	}
 	for _, w := range m.storing() {
-		var steps []string
-		for _, step := range m.ix.Carried(m.ix.Matched[w.ID]) {
-			if !step.Secret && !slices.ContainsFunc(facts, func(fact model.Check) bool { return fact.DrawsOn(step.ID) }) {
-				steps = append(steps, step.ID)
-			}
-		}
-		if witnessed[w.ID] && steps != nil {
+		if steps := m.unshown(w, facts); witnessed[w.ID] && steps != nil {
 			unshown = append(unshown, "whether "+w.ID+" stored what "+strings.Join(steps, ", ")+" entered, which no read shows")
 		}
 	}
 	return unshown
+}
+
+// unshown lists the steps whose entries a write sent, and none of the facts shows. No read is meant to show a secret.
+func (m *Match) unshown(w model.Assertion, facts []model.Check) (steps []string) {
+	for _, sent := range w.Request {
+		if len(sent.Sources) == 0 || !sent.Sources[0].Typed() {
+			continue
+		}
+		step := m.ix.Step(sent.Sources[0].Step)
+		isShown := func(fact model.Check) bool { return fact.DrawsOn(step.ID) }
+		if step != nil && !step.Secret && !slices.Contains(steps, step.ID) && !slices.ContainsFunc(facts, isShown) {
+			steps = append(steps, step.ID)
+		}
+	}
+	return steps
 }
 
 // storing are the writes that the backend took.
@@ -170,16 +179,10 @@ func (m *Match) InferReadBack(ask Asker, names *Names) (added, unproved []model.
 	isUnproved := func(id string) bool {
 		return slices.ContainsFunc(unproved, func(a model.Assertion) bool { return a.ID == id })
 	}
-	isUnshown := func(write string) func(model.Check) bool {
-		return func(c model.Check) bool {
-			isShown := func(fact model.Check) bool { return fact.DrawsOn(c.Sources[0].Step) }
-			return len(c.Sources) > 0 && c.Sources[0].Typed() && !slices.ContainsFunc(shown[write], isShown)
-		}
-	}
 	reads := m.rereads()
 	for at, r := range reads[:min(len(reads), maxRereads)] {
 		left := slices.DeleteFunc(m.storing(), func(w model.Assertion) bool {
-			return !isUnproved(w.ID) && !slices.ContainsFunc(w.Request, isUnshown(w.ID))
+			return !isUnproved(w.ID) && m.unshown(w, shown[w.ID]) == nil
 		})
 		if len(left) == 0 {
 			break
@@ -192,7 +195,8 @@ func (m *Match) InferReadBack(ask Asker, names *Names) (added, unproved []model.
 			w := left[i]
 			e, shows := m.ix.Difference(index.Write{ID: w.ID, Call: m.ix.Matched[w.ID]}, w.Request, again)
 			shows = shows && (isFirst || !e.Gone) // a run looks for what has gone only in the first
-			if shows && m.ix.Testify(e, again).Proves && (isUnproved(w.ID) || slices.ContainsFunc(e.Has, isUnshown(w.ID))) {
+			showsMore := len(m.unshown(w, slices.Concat(shown[w.ID], e.Has))) < len(m.unshown(w, shown[w.ID]))
+			if shows && m.ix.Testify(e, again).Proves && (isUnproved(w.ID) || showsMore) {
 				a.Stored, shown[w.ID] = append(a.Stored, e), append(shown[w.ID], e.Has...)
 				unproved = slices.DeleteFunc(unproved, func(other model.Assertion) bool { return other.ID == w.ID })
 			}
