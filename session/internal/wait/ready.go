@@ -28,6 +28,8 @@ type NotReady struct {
 	Kind Hindrance
 	// By is the element that covers it. Read it with session.CoveredBy.
 	By any
+	// Brief is set where the caller has chosen to wait, and will soon go on: that is no reason to time out.
+	Brief bool
 }
 
 func (e *NotReady) Error() string { return e.Reason }

@@ -68,7 +68,7 @@ func (s *Signal) Until(ctx context.Context, limit time.Duration, holds func() bo
 }
 
 // Retry runs try again at each change, for as long as it fails with NotReady and the timeout has not passed. The time in
-// which a page is Loading does not count, up to LoadLimit. It then returns the last reason.
+// which a page is Loading, or the wait is Brief, does not count, up to times.Load. It then returns the last reason.
 func (s *Signal) Retry(ctx context.Context, timeout time.Duration, try func() error) error {
 	start := time.Now()
 	deadline := start.Add(timeout)
@@ -81,7 +81,7 @@ func (s *Signal) Retry(ctx context.Context, timeout time.Duration, try func() er
 		if notReady == nil {
 			return err
 		}
-		if notReady.Kind == Loading && time.Since(start) < times.Load {
+		if (notReady.Kind == Loading || notReady.Brief) && time.Since(start) < times.Load {
 			deadline = time.Now().Add(timeout)
 		}
 		if !began.Before(deadline) {

@@ -173,11 +173,8 @@ func (l *Locator) find(ctx context.Context, print fingerprint.Fingerprint, isTar
 		return session.Node{}, session.Waiting("it has changed, and healing is off: %s", strings.Join(match.Changes, ", "))
 	case (!l.exact() || match.Elsewhere) && !l.waited(times.Grace),
 		match.Displaced && !match.Own && l.Step.Check == nil && !l.waited(times.ShortGrace):
-		notYet := &session.NotReady{Reason: "it is not there yet as it was recorded"}
-		if time.Since(l.Began) >= l.stage.TimeoutOf(l.Step) {
-			notYet.Kind = session.Loading // a busy page has used up the step's time, and this wait is our own
-		}
-		return session.Node{}, notYet
+		overdue := time.Since(l.Began) >= l.stage.TimeoutOf(l.Step) // a busy page has used up the step's time
+		return session.Node{}, &session.NotReady{Reason: "it is not there yet as it was recorded", Brief: overdue}
 	}
 	return l.take(ctx, print, isTarget)
 }

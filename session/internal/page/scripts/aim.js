@@ -213,7 +213,7 @@ async function aim(id, { attempt, enabled, steady, at, through }) {
 
 /** The row that may keep its actions off the screen until the pointer is on it, or 0. @param {Element} el */
 function hoverableAround(el) {
-  const row = climb(parentOf(el), isRowLike);
+  const row = rowAround(parentOf(el));
   return row && !matches(row, ':hover') && freePoint(row).point ? idOf(row) : 0;
 }
 

@@ -80,6 +80,9 @@ function isRepeated(el) {
 /** Whether an element is itself a row, a list item or one of several cards. @param {Element} el */
 const isRowLike = (el) => ITEM_ROLES.has(roleOf(el)) || (!isControl(el) && el.localName !== 'label' && el.childElementCount > 1 && isRepeated(el));
 
+/** @param {Element | null} el */
+const rowAround = (el) => climb(el, isRowLike);
+
 /** Whether a block without a title may be a list's only card: its parts are not built alike, as a list's are. @param {Element} el */
 const mayBeCard = (el) => !el.hasAttribute('id') && isContainer(el) && !el.querySelector(`li, tr, ${TITLES}`) &&
   new Set([...childElementsOf(el)].map(buildOf)).size > 1;

@@ -7,9 +7,6 @@ const FAINT = 0.08;
 
 /** @typedef {{node: number, expects: boolean, text: string, marks: string[], unique: boolean, failed: string[]}} Gaze */
 
-/** @param {Element} el */
-const rowAround = (el) => climb(el, isRowLike);
-
 /** @param {Element} root @returns {{el: Element, text: string}[]} The lines that are shown in an element. */
 function linesIn(root) {
   const lines = [{ el: root, text: '' }];

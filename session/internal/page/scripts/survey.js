@@ -243,7 +243,7 @@ function shortlist(wanted, target, pool, countsFor) {
   if (!easy && clues.length && rest.length > SHORTLIST) followClues(best(rest, MOST_TWINS));
   // A record's row is known by its clues, whatever its status or its cells say now.
   const ownRecord = !wanted.made || !clues.length ? [] : rest.filter(([, el]) => {
-    const text = el.localName === wanted.tag ? deepText(climb(el, isRowLike) ?? el).toLowerCase() : '';
+    const text = el.localName === wanted.tag ? deepText(rowAround(el) ?? el).toLowerCase() : '';
     return text && clues.every((clue) => clue.every((word) => text.includes(word)));
   });
   for (const [, el] of ownRecord.slice(-MOST_TWINS)) kept.add(el);
