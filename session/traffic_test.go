@@ -242,3 +242,29 @@ func TestALargeRequestIsSeenOnlyWithItsBody(t *testing.T) {
 		return fmt.Sprint(len(uploads))
 	})
 }
+
+// Chrome has the poll's body while the page is still busy, and so before it tells of the write that brought it about.
+func TestALongPollEndsAfterTheWriteThatItTellsOfThoughThePageIsBusy(t *testing.T) {
+	written := make(chan struct{})
+	v := open(t, `<button onclick="fetch('/api/config', { method: 'PUT' }); for (const end = Date.now() + 1500; Date.now() < end;);">Save</button>
+		<script>fetch('/api/events').then((answer) => (document.title = 'polling', answer.text())).then((text) => document.title = text)</script>`,
+		routes{
+			"/api/config": func(http.ResponseWriter, *http.Request) { close(written) },
+			"/api/events": func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Content-Type", "application/json")
+				_ = http.NewResponseController(w).Flush()
+				select {
+				case <-written:
+					fmt.Fprint(w, "[7]")
+				case <-r.Context().Done():
+				}
+			},
+		})
+	v.shows("polling")
+	v.click("text=Save")
+	v.shows("[7]")
+	v.eventually("GET 200 \"[7]\"\nPUT 200 \"\"\n", v.calls("/api"))
+	if all := v.Exchanges(); all[len(all)-2].EndSeq < all[len(all)-1].Seq {
+		t.Errorf("the poll ended at %d, before the write at %d", all[len(all)-2].EndSeq, all[len(all)-1].Seq)
+	}
+}

@@ -143,6 +143,10 @@ func (l *Log) Received(from Source, e *Event) {
 		actedSince := l.lastWrite > r.answerSeq || (len(l.actions) > 0 && l.actions[len(l.actions)-1] > r.answerSeq)
 		if r.received == 0 && actedSince && r.Kind == model.Fetch && r.Method == http.MethodGet {
 			r.answerSeq = wait.Mark()
+			if r.EndSeq != 0 && !r.Streamed { // collectUnread may have the body before a busy page does
+				r.EndSeq = r.answerSeq
+				l.touch(r)
+			}
 		}
 		r.received += e.Length
 	})
