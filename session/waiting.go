@@ -39,7 +39,7 @@ func (s *Session) CoveredBy(err error) Node {
 }
 
 // Retry runs try again at each change in the session, for as long as it fails with NotReady and the
-// timeout has not passed. The time in which the tab is fetching a new page does not count, up to 30s.
+// timeout has not passed. The time in which a page is Loading, or the wait is Brief, does not count, up to times.Load.
 // It then returns the last reason.
 func (s *Session) Retry(ctx context.Context, timeout time.Duration, try func() error) error {
 	return s.signal.Retry(ctx, timeout, try)

@@ -139,7 +139,8 @@ func (l *Log) Answered(from Source, e *Event) {
 // Received takes a piece of an answer's body.
 func (l *Log) Received(from Source, e *Event) {
 	l.update(from, e, func(r *request) {
-		// A long poll may send its headers at once, and is answered only by its body.
+		// A long poll may send its headers at once, and is answered only by its body. Any other answer keeps the
+		// time of its headers, on which a page may act without reading on.
 		actedSince := l.lastWrite > r.answerSeq || (len(l.actions) > 0 && l.actions[len(l.actions)-1] > r.answerSeq)
 		if r.received == 0 && actedSince && r.Kind == model.Fetch && r.Method == http.MethodGet {
 			r.answerSeq = wait.Mark()

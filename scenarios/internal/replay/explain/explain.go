@@ -36,8 +36,7 @@ func Failure(ctx context.Context, c *verify.Checker, at *verify.Failure) *report
 	ctx, cancel := context.WithTimeout(ctx, evidenceLimit)
 	defer cancel()
 	x, failure := &explainer{c}, Place(c, at)
-	unproved := x.Match().Unproved(nil)
-	x.explain(failure, at, x.rootCause(at), unproved)
+	x.explain(failure, at, x.rootCause(at))
 	x.explainQuestion(ctx, failure, at)
 	x.explainHoldUp(failure, at)
 	x.quote(ctx, failure)
@@ -45,7 +44,7 @@ func Failure(ctx context.Context, c *verify.Checker, at *verify.Failure) *report
 	failure.Quotes = append(failure.Quotes, x.Session.Caveats...)
 	x.gather(ctx, failure, at.Locator)
 	if !at.Step.IsCleanup() { // before which they were listed
-		x.Result.Unproved = append(x.Result.Unproved, report.Named(x.Setup, unproved)...)
+		x.Result.Unproved = append(x.Result.Unproved, report.Named(x.Setup, x.Match().Unproved(nil))...)
 	}
 	return failure
 }
@@ -75,7 +74,7 @@ func (x *explainer) rootCause(at *verify.Failure) error {
 
 const retargetAdvice = "replay with keep: true, edit_scenario retarget %s to the right element, then replay with resume: true."
 
-func (x *explainer) explain(failure *report.Failure, at *verify.Failure, err error, unproved []model.Assertion) {
+func (x *explainer) explain(failure *report.Failure, at *verify.Failure, err error) {
 	var (
 		aborted  *guard.Aborted
 		found    verify.Findings
@@ -117,7 +116,7 @@ func (x *explainer) explain(failure *report.Failure, at *verify.Failure, err err
 		failure.Cause, failure.Changed = fmt.Sprintf("a dialog that was not recorded is open: %s %q", dialog.Type, dialog.Message), "page"
 		failure.Advice = x.answerAdvice(step, `dialog {"accept":true} or false`)
 	case errors.As(err, &timedOut) && l != nil && step.Target != nil && (l.Refused || step.Check == nil):
-		x.explainMiss(failure, l, timedOut, unproved)
+		x.explainMiss(failure, l, timedOut)
 	case timedOut != nil && step.Check != nil:
 		failure.Expected, failure.Seen = step.Description, timedOut.Reason
 		failure.Advice = "If that is intended, change the check with edit_scenario set."
@@ -149,7 +148,7 @@ func (x *explainer) explainHoldUp(failure *report.Failure, at *verify.Failure) {
 	}
 }
 
-func (x *explainer) explainMiss(failure *report.Failure, l *find.Locator, timedOut *perform.TimedOut, unproved []model.Assertion) {
+func (x *explainer) explainMiss(failure *report.Failure, l *find.Locator, timedOut *perform.TimedOut) {
 	step, print := l.Step, x.TargetOf(l.Step)
 	failure.Expected, failure.Seen = step.Target.String(), timedOut.Reason
 	if print.Made != "" && l.Refused && len(print.Namesakes(l.Survey.Elements)) == 0 {
@@ -164,7 +163,7 @@ func (x *explainer) explainMiss(failure *report.Failure, l *find.Locator, timedO
 	failure.Changed = "page"
 	failure.Advice = "To repair: " + fmt.Sprintf(retargetAdvice, failure.Step) +
 		" If the flow has changed, act on the kept page, and resume with from."
-	if step.Check != nil && len(unproved) > 0 {
+	if unproved := x.Match().Unproved(nil); step.Check != nil && len(unproved) > 0 {
 		failure.Changed = ""
 		failure.Advice = fmt.Sprintf("First see whether %s was stored. If it was, the page changed. %s",
 			unproved[len(unproved)-1].ID, failure.Advice)
