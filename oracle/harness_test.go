@@ -12,7 +12,8 @@ import (
 // story builds a flow, step by step and call by call.
 type story struct {
 	model.Flow
-	seq int64
+	seq  int64
+	user string // whose turn it is
 }
 
 func newStory() *story {
@@ -23,7 +24,8 @@ func newStory() *story {
 func (s *story) tick() int64 { s.seq++; return s.seq }
 
 func (s *story) step(deed model.Deed, typed ...string) *story {
-	s.Steps = append(s.Steps, model.Step{ID: fmt.Sprint("s", len(s.Steps)+1), Deed: deed, Seq: s.tick(), At: time.Unix(0, 0), Typed: typed})
+	s.Steps = append(s.Steps, model.Step{ID: fmt.Sprint("s", len(s.Steps)+1), Deed: deed, Seq: s.tick(), At: time.Unix(0, 0), Typed: typed,
+		User: s.user})
 	return s
 }
 
@@ -41,7 +43,7 @@ func (s *story) call(request string, sent any, status int, answer any) *model.Ex
 		address = s.Origins[0].URL + address
 	}
 	e := &model.Exchange{ID: len(s.Exchanges) + 1, Seq: s.tick(), EndSeq: s.tick(), At: time.Unix(0, 0), Kind: model.Fetch, Method: method, URL: address,
-		Request: encode(sent), Status: status, ResponseType: "application/json", Response: encode(answer)}
+		Request: encode(sent), Status: status, ResponseType: "application/json", Response: encode(answer), User: s.user}
 	s.Exchanges = append(s.Exchanges, e)
 	return e
 }

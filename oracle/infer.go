@@ -239,7 +239,7 @@ func (in *inference) witness(p *plan) {
 		}
 	}
 	if len(p.Stored) > 0 && !p.Write && !p.Required {
-		p.Earliest = in.ix.Cause(p.call).ID // an earlier call of the operation may be about something else
+		p.Earliest = in.ix.OwnCause(p.call).ID // an earlier call of the operation may be about something else
 	}
 }
 

@@ -194,7 +194,7 @@ func (m *Match) nextWrite(index int, alsoIdle bool) int64 {
 	return math.MaxInt64
 }
 
-// matchRead takes the last call in the read's turn: after its write, and before the next.
+// matchRead takes its user's last call in the read's turn: after its write, and before the next. Other users' pages read on meanwhile.
 func (m *Match) matchRead(a *model.Assertion, until int64) {
 	since, _ := m.begun(a)
 	if _, follows := m.indexes[a.After]; follows {
@@ -213,10 +213,11 @@ func (m *Match) matchRead(a *model.Assertion, until int64) {
 		}
 	}
 	var last, fitting, waiting, other *call.Call
+	user := m.ix.Step(a.Earliest).User
 	for i := m.ix.First(since); i < len(m.ix.Calls) && m.ix.Calls[i].Seq < until; i++ {
 		c := m.ix.Calls[i]
 		isKind := isCheckedRead(c) || (c.Kind == model.Document && len(a.Stored) > 0 && a.Shape == nil)
-		if m.claimed[c.Key] || !isKind || (c.Cancelled && !c.Streamed) || !m.ix.Is(c, a.Operation) {
+		if m.claimed[c.Key] || !isKind || c.User != user || (c.Cancelled && !c.Streamed) || !m.ix.Is(c, a.Operation) {
 			continue
 		}
 		switch c = m.answered(a, i); {

@@ -92,6 +92,9 @@ func likelyReply(calls []*call.Call, index int) *call.Call {
 // add plans an assertion. A page that is only loaded gets its id once it turns out to show a write.
 func (in *inference) add(c *call.Call, isWrite bool) *plan {
 	p := &plan{model.Assertion{Operation: in.ix.Operation(c), Write: isWrite, Earliest: in.ix.Cause(c).ID}, c}
+	if !isWrite {
+		p.Earliest = in.ix.OwnCause(c).ID // which tells a run whose read it is
+	}
 	if isWrite || c.Kind != model.Document {
 		p.ID = in.names.of(c.Key)
 		in.ix.Bind(p.ID, c, isWrite)
@@ -153,12 +156,15 @@ func (in *inference) isOwnStream(c *call.Call) bool {
 // maxPlainReads keeps a page that loads a thousand things from making a scenario that nobody can review.
 const maxPlainReads = 40
 
-// planRead keeps one assertion for each question of a read operation between two writes, for its last call.
+// planRead keeps one assertion for each user's question of a read operation between two writes, for its last call.
 // It reports whether that is checked.
 func (in *inference) planRead(c *call.Call) bool {
 	isPage := c.Kind == model.Document && c.Status == http.StatusOK && len(in.ix.Makers(c)) > 0
 	if !(isCheckedRead(c) || isPage) || c.Pending() || c.Mocked || c.Method == http.MethodOptions || (c.Failure != "" && !c.Streamed) {
 		return false
+	}
+	if in.ix.OwnCause(c).User != c.User {
+		return false // its user has not had a turn
 	}
 	polls := !isPage && in.pollsJob(c)
 	tied := isPage || polls || c.Kind == model.Stream || in.asksForMade(c)
@@ -174,7 +180,7 @@ func (in *inference) planRead(c *call.Call) bool {
 		if p.Write && p.call.EndedBefore(c) {
 			break
 		}
-		if !p.Write && p.Operation == op && p.call.Kind == c.Kind && (isPage || p.call.Question() == question) {
+		if !p.Write && p.Operation == op && p.call.Kind == c.Kind && p.call.User == c.User && (isPage || p.call.Question() == question) {
 			p = in.replace(at, c)
 			p.Required = p.Required || polls
 			return true

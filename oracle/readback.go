@@ -41,14 +41,15 @@ func (m *Match) rereads() (distinct []Reread) {
 			loads[ix.CauseAt(visit.Seq)] = visit.Seq
 		}
 		address, _, _ := strings.Cut(visit.URL, "#")
-		page := call.Of(&model.Exchange{Seq: visit.Seq, Kind: model.Document, Method: http.MethodGet, URL: address}, ix.Origins)[0]
+		load := &model.Exchange{Seq: visit.Seq, Kind: model.Document, Method: http.MethodGet, URL: address, User: visit.User}
+		page := call.Of(load, ix.Origins)[0]
 		if len(ix.Steps) > 0 && visit.Seq > ix.Steps[0].Seq && m.isReloadable(page, ix.Visits[i+1:]) {
 			pages = append(pages, Reread{Address: address, call: page})
 		}
 	}
 	for _, c := range ix.Calls {
 		loaded := loads[ix.CauseAt(c.Seq)]
-		onLoad := ix.Cause(c).Deed == model.Loads || (loaded != 0 && c.Seq > loaded)
+		onLoad := ix.Cause(c).User == c.User && (ix.Cause(c).Deed == model.Loads || (loaded != 0 && c.Seq > loaded))
 		mayWrite := func(other *call.Call) bool { // a batch is asked again whole
 			return other.ID == c.ID && other.Write && (m.role(other) != call.Ambient || !other.IsCollection())
 		}

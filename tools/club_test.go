@@ -69,6 +69,7 @@ async function show() {
   main.querySelector('#out').onclick = () => call('DELETE', '/api/session').then(() => (localStorage.clear(), show()));
 }
 show();
+if (location.hash) setInterval(() => call('GET', path + '?public'), 50);
 </script>`
 
 func openClub(t testing.TB, keeps string) *club {
@@ -131,6 +132,8 @@ func (c *club) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/api/session" && r.Method == http.MethodPost:
 		c.signIns++
 		status, answer = c.signIn(w, sent, has("no sign-in"))
+	case r.URL.Query().Has("public"):
+		answer = args{"name": name, "bookings": []booking{}}
 	case name == "" && has("redirects") && r.Method != http.MethodGet:
 		http.Redirect(w, r, "/", http.StatusSeeOther)
 		return

@@ -24,7 +24,7 @@ func TestUsersHaveAContextEachAndShareTheFlowsRecords(t *testing.T) {
 			s.must(t, "user", args{"name": "staff", "setup": "sign-in-staff"}, "Setup: PASS", "Hello staff")
 			s.must(t, "click", args{"target": `css=li:has-text("Wheel {{unique}}") >> text=Approve`})
 			s.must(t, "user", args{"name": "guest"})
-			s.must(t, "navigate", args{"url": "/"}, "Sign in")
+			s.must(t, "navigate", args{"url": "/#polls"}, "Sign in") // for a list without the booking, also in the others' turns
 			s.must(t, "user", args{"name": "main"}, "Hello ada")
 			s.must(t, "navigate", args{"url": "reload"})
 			s.must(t, "expect", args{"kind": "text", "target": `css=li:has-text("Wheel {{unique}}")`, "value": "Approved"})

@@ -46,6 +46,7 @@ type Exchange struct {
 	At     time.Time
 	Kind   Kind
 	Timer  Timer
+	User   string // whose page made it
 
 	Method      string
 	URL         string

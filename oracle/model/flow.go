@@ -24,6 +24,7 @@ type Visit struct {
 	Seq    int64
 	URL    string
 	Loaded bool
+	User   string
 }
 
 // Deed is what a step does, as far as traffic is concerned.
@@ -43,6 +44,8 @@ type Step struct {
 	Deed Deed
 	Seq  int64
 	At   time.Time
+	// User is the one whose turn it is.
+	User string
 	// Typed are the forms of the value that it entered: as asked, as shown, an option's value.
 	Typed  []string
 	Secret bool

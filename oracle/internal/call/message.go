@@ -36,7 +36,7 @@ func messagesOf(base Call, query url.Values) (calls []*Call) {
 		c := base
 		c.Exchange = &model.Exchange{
 			ID: e.ID, Seq: e.Seq, EndSeq: e.Seq, At: e.At, Kind: model.Message, Timer: e.Timer,
-			Method: Socket, URL: e.URL, Blocked: e.Blocked,
+			Method: Socket, URL: e.URL, Blocked: e.Blocked, User: e.User,
 		}
 		c.Key.Part, c.Name, c.Frame = i, frame.Kind, &frame
 		if sent {
@@ -63,7 +63,7 @@ func Replies(calls []*Call, index int) (replies []*Call, byReference bool) {
 	c := calls[index]
 	var following []*Call
 	for _, next := range calls[index+1:] {
-		if next.Frame == nil || next.Origin != c.Origin || (next.IsChatter() && !c.IsChatter()) {
+		if next.Frame == nil || next.Origin != c.Origin || next.User != c.User || (next.IsChatter() && !c.IsChatter()) {
 			continue
 		}
 		refers := c.Frame.Ref != "" && next.Frame.Ref == c.Frame.Ref

@@ -81,6 +81,15 @@ func (t *Trace) CauseAt(seq int64) int {
 // Cause is the step that a call followed.
 func (t *Trace) Cause(c *Call) *model.Step { return &t.Steps[max(t.CauseAt(c.Seq), 0)] }
 
+// OwnCause is the Cause of a call, or in another user's turn the last step of its own user. The first step stands in for none.
+func (t *Trace) OwnCause(c *Call) *model.Step {
+	at := max(t.CauseAt(c.Seq), 0)
+	for at > 0 && t.Steps[at].User != c.User {
+		at--
+	}
+	return &t.Steps[at]
+}
+
 // DeferredBy is the step whose handler set the timer that sent a call, or nil.
 func (t *Trace) DeferredBy(c *Call) *model.Step {
 	isDue := func(due time.Time) bool { return c.At.Sub(due) > -100*time.Millisecond && c.At.Sub(due) < time.Second }

@@ -13,14 +13,14 @@ import (
 
 // A witness is a read that answered after a write. What its record has gained since the answer before is the write's effect.
 
-// Before is the last answer to the same read from before a write, or nil. One from the very same address is preferred.
+// Before is the last answer to the same read from before a write, or nil. The same user's from the very same address is preferred.
 func (ix *Index) Before(read, write *call.Call) (before *call.Call) {
 	address := read.Address()
 	for c := range ix.answers(model.Source{}, 0, write) {
 		if c.Status >= http.StatusBadRequest || len(c.Response) == 0 || c.Address() != address {
 			continue
 		}
-		if asksTheSame(c, read) {
+		if asksTheSame(c, read) && c.User == read.User {
 			return c
 		}
 		before = cmp.Or(before, c)
@@ -38,6 +38,11 @@ func asksTheSame(a, b *call.Call) bool {
 // asksAlike allows for a clock or a counter in the request. What another question does not find may well be there.
 func asksAlike(a, b *call.Call) bool {
 	return asksTheSame(a, b) || value.Unnumbered(a.URL+a.Body.Raw) == value.Unnumbered(b.URL+b.Body.Raw)
+}
+
+// mayHaveGone reports whether it tells anything that the later answer lacks the record. A third user may never have seen it.
+func (d difference) mayHaveGone() bool {
+	return len(d.delivered) == 0 && (d.after.User == d.before.User || d.after.User == d.w.Call.User)
 }
 
 // Difference finds what an answer shows of a write that the answer before it did not. request are the write's checks.
@@ -63,7 +68,7 @@ func (ix *Index) differenceOf(w Write, request []model.Check, after *call.Call) 
 		return best, false
 	}
 	if after.IsMissing() { // the record's own page
-		return model.Effect{Of: w.ID, Gone: true}, d.before != nil && asksTheSame(d.before, after) && len(d.delivered) == 0
+		return model.Effect{Of: w.ID, Gone: true}, d.before != nil && asksTheSame(d.before, after) && d.mayHaveGone()
 	}
 	isStillThere := false // by its id or its own name, so that a word of its row which has gone is only a state
 	for _, record := range d.records(request) {

@@ -17,7 +17,7 @@ func (d difference) effect(record *model.Check) (model.Effect, bool) {
 	e := model.Effect{Of: d.w.ID, Record: record}
 	now, was := d.scopeOf(record, d.after, false), d.scopeOf(record, d.before, false)
 	if len(now.spans) == 0 {
-		e.Gone = len(d.delivered) == 0 && len(was.spans) > 0 && was.inItems && asksAlike(d.before, d.after)
+		e.Gone = len(was.spans) > 0 && was.inItems && asksAlike(d.before, d.after) && d.mayHaveGone()
 		return e, e.Gone
 	}
 	byID := record != nil && len(record.Sources) > 0 && record.Sources[0].Of != ""

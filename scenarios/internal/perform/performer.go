@@ -3,6 +3,7 @@
 package perform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,11 +140,13 @@ func (p *Performer) Flow() *model.Flow {
 // Begin notes that a step starts at a Mark: all that follows is its doing. Beginning it again moves its start.
 func (p *Performer) Begin(step *format.Step, seq int64, at time.Time) {
 	p.Forget(step.ID)
-	given := p.given[step.ID]
+	given, user := p.given[step.ID], cmp.Or(step.User, p.Session.User())
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.unique = p.Scope.Vars["unique"]
-	p.steps = append(p.steps, model.Step{ID: step.ID, Deed: step.Deed(), Seq: seq, At: at, Unique: given.unique, Inputs: given.inputs})
+	p.steps = append(p.steps, model.Step{
+		ID: step.ID, Deed: step.Deed(), Seq: seq, At: at, User: user, Unique: given.unique, Inputs: given.inputs,
+	})
 	if step.Action != format.Expect {
 		p.lastAction = seq
 	}

@@ -68,7 +68,7 @@ func (p *Performer) events(since int64) []session.Event {
 func (p *Performer) visits() (visits []model.Visit) {
 	for _, e := range p.Session.Events(p.started) {
 		if e.Kind == session.Navigated && e.Text == "" && !p.isDisregarded(e.Seq) {
-			visits = append(visits, model.Visit{Seq: e.Seq, URL: e.URL, Loaded: e.Loaded})
+			visits = append(visits, model.Visit{Seq: e.Seq, URL: e.URL, Loaded: e.Loaded, User: e.Tab.User()})
 		}
 	}
 	return visits

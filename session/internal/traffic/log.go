@@ -136,7 +136,7 @@ func (l *Log) touch(r *request) { r.published, l.stale = nil, true }
 
 func (l *Log) add(r *request) {
 	l.lastID++
-	r.ID, r.Seq, r.length = l.lastID, wait.Mark(), -1
+	r.ID, r.Seq, r.User, r.length = l.lastID, wait.Mark(), r.from.User, -1
 	if r.Kind == model.Fetch && r.Method != http.MethodGet {
 		l.lastWrite = r.Seq
 	}
