@@ -20,7 +20,7 @@ func TestACallIsFoundAsAPersonWritesIt(t *testing.T) {
 		"/orders/*": `"n":1`, "POST /orders/:id?draft=1": `"n":1`, "POST /gql Pay": `"n":2`, "POST /chat": `"data":{"n":3}`,
 		"WS /live add": `"n":4`, "GET /orders/*": "", "POST /gql Cart": "", "": "",
 	} {
-		answer, found := new(Ledger).Latest(&s.Flow, request, 0)
+		answer, found := new(Ledger).Latest(&s.Flow, "", request, 0)
 		fits := slices.ContainsFunc(s.Exchanges, func(e *model.Exchange) bool { return Fits(s.Origins, request, e) })
 		if found != (want != "") || fits != found || !strings.Contains(answer.Body.Raw, want) {
 			t.Errorf("%q gives %s", request, answer.Body.Raw)

@@ -57,13 +57,13 @@ func Fits(origins []model.Origin, request string, e *model.Exchange) bool {
 	return ok && slices.ContainsFunc(call.Of(e, origins), p.fits)
 }
 
-// Latest returns the last call since seq that fits a request such as "POST /orders/*", "POST /graphql AddComment",
+// Latest returns a user's last call since seq that fits a request such as "POST /orders/*", "POST /graphql AddComment",
 // "WS /live card.add" for the reply to a message, or "RECEIVE /live card.moved". The method is optional, and * stands for one segment.
-func (l *Ledger) Latest(f *model.Flow, request string, since int64) (Answer, bool) {
+func (l *Ledger) Latest(f *model.Flow, user, request string, since int64) (Answer, bool) {
 	p, ok := parsePattern(f.Origins, request)
 	calls := l.index(f).Calls
 	for i, c := range slices.Backward(calls) {
-		if !ok || max(c.Seq, rankSeq(c)) < since || !p.fits(c) {
+		if !ok || max(c.Seq, rankSeq(c)) < since || !p.fits(c) || c.User != user {
 			continue
 		}
 		if c.Frame != nil && c.Method == call.Socket {

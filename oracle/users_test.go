@@ -117,3 +117,12 @@ func TestAMessageIsAnsweredOnItsOwnUsersSocket(t *testing.T) {
 		t.Errorf("found %v", findings)
 	}
 }
+
+func TestAnExpectedCallIsTheCurrentUsers(t *testing.T) {
+	s := approval()
+	s.call("GET /bookings", "", 403, object{})
+	s.call("GET /bookings", "", 200, bookings()).User = "staff"
+	if answer, _ := new(Ledger).Latest(&s.Flow, "", "GET /bookings", 0); answer.Status != 403 {
+		t.Errorf("it answered %d", answer.Status)
+	}
+}

@@ -55,7 +55,7 @@ func (s *Scenario) RemoveStep(id string) (assertions []string) {
 		case a.Earliest == id && (a.Deadline == id || (causes && !s.ActsBetween(at, s.StepIndex(a.Deadline)))):
 			assertions = append(assertions, a.ID)
 		case a.Earliest == id:
-			a.Earliest = s.Steps[at+1].ID
+			a.Earliest = s.heirOf(at, a)
 		case a.Deadline == id:
 			a.Deadline = s.Steps[at-1].ID
 		}
@@ -80,11 +80,19 @@ func (s *Scenario) ExcuseStep(id string) {
 		switch {
 		case at < 0 || a.Earliest != id || a.ReadBack:
 		case s.ActsBetween(at, s.StepIndex(a.Deadline)):
-			s.Assertions[s.AssertionIndex(a.ID)].Earliest = s.Steps[at+1].ID
+			s.Assertions[s.AssertionIndex(a.ID)].Earliest = s.heirOf(at, &a)
 		default:
 			s.RemoveAssertion(a.ID, false)
 		}
 	}
+}
+
+// heirOf is the step from which a call may come, once the one at an index is gone. A read stays in its user's turn.
+func (s *Scenario) heirOf(at int, a *model.Assertion) string {
+	if s.Steps[at+1].Action == User && !a.Write && at > 0 {
+		return s.Steps[at-1].ID
+	}
+	return s.Steps[at+1].ID
 }
 
 // ActsBetween reports whether there is an action after one step, up to and with another. Both are indexes.

@@ -44,7 +44,7 @@ func NewTrace(flow *model.Flow, calls []*Call) *Trace {
 
 // retried reports whether the page itself tried a refused call again, and notes the renewals after it.
 func (t *Trace) retried(c *Call, later []*Call) bool {
-	sameCause := func(next *Call) bool { return t.CauseAt(next.Seq) == t.CauseAt(c.Seq) }
+	sameCause := func(next *Call) bool { return t.CauseAt(next.Seq) == t.CauseAt(c.Seq) && next.User == c.User }
 	retry := slices.IndexFunc(later, func(next *Call) bool { return next.AsksAs(c) && sameCause(next) && c.EndedBefore(next) })
 	if retry >= 0 {
 		later = later[:retry]

@@ -16,6 +16,7 @@ import (
 // club is the backend of testdata/site/club.html. Ada is known by a bearer token, and the staff by a cookie.
 type club struct {
 	anyoneApproves bool
+	onlyStaffGetOK bool // which their page goes on doing in Ada's turn
 
 	mu       sync.Mutex
 	bookings []map[string]any
@@ -45,6 +46,9 @@ func (c *club) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		status = http.StatusUnauthorized
 	case r.Method == http.MethodGet:
 		answer = map[string]any{"name": user, "bookings": append([]map[string]any{}, c.bookings...)}
+		if c.onlyStaffGetOK && user != "staff" && len(c.bookings) > 0 {
+			status = http.StatusAccepted
+		}
 	case r.Method == http.MethodDelete:
 		c.bookings = nil
 	case r.URL.Path == "/api/bookings":
@@ -72,11 +76,12 @@ func TestPlaywrightRunsUsersRequestsAndRows(t *testing.T) {
 	}{
 		"2 passed":              {&club{}, []string{"ada" + approves + "403", "staff" + approves + "200"}},
 		"answered 200, not 403": {&club{anyoneApproves: true}, []string{"ada" + approves + "200"}},
+		"202, not 200":          {&club{onlyStaffGetOK: true}, []string{"ada" + approves + "403", "staff" + approves + "200"}},
 	} {
 		server := httptest.NewServer(test.club)
 		output, err := runIn(dir, []string{"SHOP=" + server.URL, "EDGEPILOT_SECRET_PASSWORD=sesame"}, "node_modules/.bin/playwright", "test", "approval.spec.ts")
 		server.Close()
-		if (err != nil) != test.club.anyoneApproves || !strings.Contains(output, says) {
+		if (err != nil) == (says == "2 passed") || !strings.Contains(output, says) {
 			t.Errorf("want %q, got %v\n%s", says, err, output)
 		}
 		want := slices.Concat([]string{books + "Glaze"}, test.approvals, []string{cleans, books + `A "b" \ ${c}'`}, test.approvals, []string{cleans})

@@ -18,3 +18,12 @@ func TestARemovedWriteIsStillAllowedUnlessItsStepGoesToo(t *testing.T) {
 		}
 	}
 }
+
+func TestAReadStaysItsUsersWhenTheirLastStepIsRemoved(t *testing.T) {
+	steps := []format.Step{{ID: "s1", Action: format.Press}, {ID: "s2", Action: format.Press}, {ID: "s3", Action: format.User, User: "staff"}}
+	e := &Editor{Scenario: &format.Scenario{Steps: steps}}
+	e.Assertions = []model.Assertion{{ID: "a1", Earliest: "s2", Deadline: "s3"}}
+	if err := e.Apply(t.Context(), Edit{Op: "remove", ID: "s2"}); err != nil || len(e.Assertions) != 1 || e.Assertions[0].Earliest != "s1" {
+		t.Errorf("it left %v: %v", e.Assertions, err)
+	}
+}

@@ -22,7 +22,7 @@ const rereadAfter = 200 * time.Millisecond
 
 func (c *check) observeCall() (verdict, error) {
 	request := c.step.Check.Request
-	answer, found := c.Ledger.Latest(c.Flow(), request, c.LastAction())
+	answer, found := c.Ledger.Latest(c.Flow(), c.Session.User(), request, c.LastAction())
 	switch e := answer.Exchange; {
 	case !found:
 		return verdict{seen: "no call " + request + " was made since the last action began"}, nil

@@ -1,5 +1,6 @@
 function step(id: string, description: string, body: () => Promise<void>) {
   run.callsBefore.set(id, run.calls.length);
+  run.userAt.set(id, users.current);
   return test.step(`${id} ${description}`, body);
 }
 
@@ -76,10 +77,11 @@ function watchDownloads(page: Page, names: string[]) {
 const heldAnswers = new WeakMap<object, string>();
 
 function watchCalls(context: BrowserContext, ...requests: string[]) {
+  const user = users.current;
   context.on('request', async (request) => {
     const seen = { method: request.method(), url: request.url(), sent: request.postData() ?? '' };
     if (!requests.some((wanted) => isCall(seen, wanted))) return;
-    const call = newCall(seen.method, seen.url, seen.sent);
+    const call = { ...newCall(seen.method, seen.url, seen.sent), user };
     run.calls.push(call);
     const response = await request.response().catch(() => null);
     if (!response) return;
@@ -142,6 +144,7 @@ const users = { current: 'main', pages: new Map<string, Page>(), contexts: [] as
 function switchUser(from: Page, user: string) {
   users.pages.set(users.current, from);
   users.current = user;
+  run.userAt.set(Array.from(run.userAt.keys()).pop()!, user); // the step that switches is theirs
   return users.pages.get(user);
 }
 

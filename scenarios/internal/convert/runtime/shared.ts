@@ -1,5 +1,5 @@
 /** A request of the page, with its answer once that has come. */
-type Call = { method: string; url: string; sent: string; request: unknown; status?: number; text: string; response?: unknown; claimed?: boolean };
+type Call = { method: string; url: string; sent: string; request: unknown; status?: number; text: string; response?: unknown; claimed?: boolean; user?: string };
 
 type Check = (call: Call) => void;
 
@@ -11,13 +11,14 @@ const run = {
   variables: new Map<string, string>(),
   calls: [] as Call[],
   callsBefore: new Map<string, number>(),
+  userAt: new Map<string, string>(),
   answers: new Map<string, Call>(),
   mocks: [] as { request: string; answer: Mock }[],
 };
 
 function startRun(env: typeof run.env, baseURL: string | null | undefined, timeZone: string) {
   Object.assign(run, { env, baseURL: baseURL ?? '', timeZone });
-  Object.assign(run, { variables: new Map(), calls: [], callsBefore: new Map(), answers: new Map(), mocks: [] });
+  Object.assign(run, { variables: new Map(), calls: [], callsBefore: new Map(), userAt: new Map(), answers: new Map(), mocks: [] });
 }
 
 function fail(message: string): never {
@@ -276,8 +277,9 @@ function failureOf(call: Call | undefined, check: Check): unknown {
   }
 }
 
+/** The calls of a step's user, from that step on. */
 function callsSince(stepId: string, request: string) {
-  return run.calls.slice(run.callsBefore.get(stepId)).filter((call) => isCall(call, request));
+  return run.calls.slice(run.callsBefore.get(stepId)).filter((call) => call.user === run.userAt.get(stepId) && isCall(call, request));
 }
 
 /** Gives an assertion the first call that passes its check, and that no other assertion has. */
