@@ -69,7 +69,7 @@ async function show() {
   main.querySelector('#out').onclick = () => call('DELETE', '/api/session').then(() => (localStorage.clear(), show()));
 }
 show();
-if (location.hash) setInterval(() => call('GET', path + '?public'), 50);
+if (location.hash) setInterval(() => call('GET', path + '?' + location.hash.slice(1)), 50);
 </script>`
 
 func openClub(t testing.TB, keeps string) *club {

@@ -24,7 +24,7 @@ func TestUsersHaveAContextEachAndShareTheFlowsRecords(t *testing.T) {
 			s.must(t, "user", args{"name": "staff", "setup": "sign-in-staff"}, "Setup: PASS", "Hello staff")
 			s.must(t, "click", args{"target": `css=li:has-text("Wheel {{unique}}") >> text=Approve`})
 			s.must(t, "user", args{"name": "guest"})
-			s.must(t, "navigate", args{"url": "/#polls"}, "Sign in") // for a list without the booking, also in the others' turns
+			s.must(t, "navigate", args{"url": "/#public"}, "Sign in") // for a list without the booking, also in the others' turns
 			s.must(t, "user", args{"name": "main"}, "Hello ada")
 			s.must(t, "navigate", args{"url": "reload"})
 			s.must(t, "expect", args{"kind": "text", "target": `css=li:has-text("Wheel {{unique}}")`, "value": "Approved"})
@@ -45,6 +45,22 @@ func TestUsersHaveAContextEachAndShareTheFlowsRecords(t *testing.T) {
 			s.refuses(t, "edit_scenario", args{"name": "sign-in-staff", "edits": []args{{"op": "set", "field": "setup", "value": "approval"}}}, "cycle")
 		})
 	}
+}
+
+func TestAnotherUsersRefusalsSayNothingOfASharedSignIn(t *testing.T) {
+	t.Parallel()
+	s, c := own(t, light(scenarios.Config{})), openClub(t, "cookie")
+	s.signsIn(t, c, "staff", true)
+	for name, address := range map[string]string{"a-quiet": "/", "b-polling": "/#private"} {
+		s.must(t, "new_scenario", nil)
+		s.must(t, "navigate", args{"url": c.URL + address}, "Sign in")
+		s.must(t, "user", args{"name": "staff", "setup": "sign-in-staff"})
+		s.must(t, "expect", args{"kind": "text", "value": "Hello staff"})
+		s.must(t, "save_scenario", args{"name": name})
+	}
+	c.change()
+	s.must(t, "replay", nil, "PASS: 3 scenarios")
+	c.wantSignIns(t, 1)
 }
 
 func TestARequestMakesDataIsRefusedAndCleansUp(t *testing.T) {

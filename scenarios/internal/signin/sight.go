@@ -31,7 +31,7 @@ func Look(ctx context.Context, p *perform.Performer, setup *format.Scenario, sin
 	s := p.Session
 	sight.Place = oracle.PlaceOf(&model.Flow{}, s.Current().URL())
 	sight.Refused = slices.ContainsFunc(s.Exchanges(), func(e *model.Exchange) bool {
-		return e.Seq > since && (e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden)
+		return e.Seq > since && e.User == s.User() && (e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden)
 	})
 	if first := slices.IndexFunc(setup.Steps, func(step format.Step) bool {
 		return step.Target != nil && step.Check == nil && !step.Optional
