@@ -274,7 +274,7 @@ func (ix *Index) Operation(c *call.Call) model.Operation {
 	op := c.Operation()
 	parts := call.TemplateSegments(op.Path)
 	for i := range parts {
-		if parts[i] != call.AnyID && ix.namesOwn(c, i) {
+		if parts[i] != call.AnyID && (ix.namesOwn(c, i) || ix.isGivenID(c.Segments[i])) {
 			parts[i] = call.AnyID
 		}
 	}

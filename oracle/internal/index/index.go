@@ -20,11 +20,12 @@ type Index struct {
 	// Matched are the run's calls, by the id of their assertion.
 	Matched map[string]*call.Call
 
-	writes  []Write
-	carried map[*call.Call][]*model.Step
-	fresh   map[Write][]model.Fresh
-	given   map[question][]string
-	named   map[naming][]int32
+	writes   []Write
+	carried  map[*call.Call][]*model.Step
+	fresh    map[Write][]model.Fresh
+	given    map[question][]string
+	named    map[naming][]int32
+	givenIDs map[string]bool
 }
 
 // Write is one of the flow's own writes.
@@ -36,7 +37,7 @@ type Write struct {
 // New indexes a trace. Its calls are then given to their assertions with Bind.
 func New(t *call.Trace) *Index {
 	ix := &Index{
-		Trace: t, Matched: map[string]*call.Call{}, fresh: map[Write][]model.Fresh{},
+		Trace: t, Matched: map[string]*call.Call{}, fresh: map[Write][]model.Fresh{}, givenIDs: map[string]bool{},
 		carried: map[*call.Call][]*model.Step{}, given: map[question][]string{}, named: map[naming][]int32{},
 	}
 	ix.Roles = &call.Roles{Trace: t, Evidence: ix}

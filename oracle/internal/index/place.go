@@ -3,9 +3,11 @@ package index
 import (
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"edgepilot/oracle/internal/call"
+	"edgepilot/oracle/internal/codec"
 	"edgepilot/oracle/internal/value"
 	"edgepilot/oracle/model"
 )
@@ -15,7 +17,7 @@ const anything = "{*}"
 
 // PlaceOf masks what may differ between runs.
 func PlaceOf(flow *model.Flow, address string) model.Place {
-	ix := &Index{Trace: &call.Trace{Flow: flow}}
+	ix := New(&call.Trace{Flow: flow})
 	origin, rest := model.SplitURL(flow.Origins, address)
 	parts := routeOf(rest)
 	for i, part := range parts {
@@ -26,9 +28,33 @@ func PlaceOf(flow *model.Flow, address string) model.Place {
 			parts[i] = call.AnyID
 		case ix.IsSecret(part):
 			parts[i] = anything
+		case ix.isGivenID(part):
+			parts[i] = call.AnyID
 		}
 	}
 	return model.Place{Origin: origin, Path: call.JoinSegments(parts), Failed: statesFailure(address)}
+}
+
+// isGivenID reports whether an answer gave a segment as a record's id: one that is drawn by chance may have no digit.
+// One that can be spoken, or that a page shows, is a name, and the same in every run.
+func (ix *Index) isGivenID(segment string) bool {
+	isID, known := ix.givenIDs[segment]
+	if known || value.IsSpeakable(segment) {
+		return isID
+	}
+	gives := func(c *call.Call) bool {
+		doc := c.Document()
+		return slices.ContainsFunc(doc.Having(segment), func(at int32) bool {
+			return doc.Leaves[at].Kind == codec.Datum && value.IsIDKey(doc.Leaves[at].Key)
+		})
+	}
+	answers := func(e *model.Exchange) bool {
+		return strings.Contains(e.ResponseText(), strconv.Quote(segment)) && slices.ContainsFunc(call.Of(e, ix.Origins), gives)
+	}
+	shows := func(step model.Step) bool { return value.Quotes(step.Page, segment) }
+	isID = slices.ContainsFunc(ix.Exchanges, answers) && !slices.ContainsFunc(ix.Steps, shows)
+	ix.givenIDs[segment] = isID
+	return isID
 }
 
 func statesFailure(address string) bool {

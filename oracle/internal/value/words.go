@@ -63,10 +63,11 @@ var (
 var (
 	plainWords = regexp.MustCompile(`^\p{L}[\p{L}\p{M} _.'-]{0,39}$`)
 	// CommonWord is no id: one may by chance have no digit, but it is not a word such as "new" or "error".
-	CommonWord = regexp.MustCompile(`^(?:[a-z]{1,12}|[a-z]+(?:[-_][a-z]+)+|NaN)$`)
-	clockValue = regexp.MustCompile(`^1\d{9}(?:\d{3})?(?:\.\d+)?$|\d\d:\d\d:\d\d`)
-	randomRun  = regexp.MustCompile(`[0-9a-fA-F]{12}|(?:\d+[A-Za-z]+){2}\d|(?:[a-z]{1,2}[A-Z]{1,2}){4}|\.\d{5}`)
-	apiVersion = regexp.MustCompile(`^(?i:v\d[\w.]{0,6}|[a-z]+\d|\d[a-z]{2}|\d\.\d)$`)
+	CommonWord  = regexp.MustCompile(`^(?:[a-z]{1,12}|[a-z]+(?:[-_][a-z]+)+|NaN)$`)
+	clockValue  = regexp.MustCompile(`^1\d{9}(?:\d{3})?(?:\.\d+)?$|\d\d:\d\d:\d\d`)
+	randomRun   = regexp.MustCompile(`[0-9a-fA-F]{12}|(?:\d+[A-Za-z]+){2}\d|(?:[a-z]{1,2}[A-Z]{1,2}){4}|\.\d{5}`)
+	unspeakable = regexp.MustCompile(`^[b-df-hj-np-tv-xz]+$|[b-df-hj-np-tv-xz]{5}`)
+	apiVersion  = regexp.MustCompile(`^(?i:v\d[\w.]{0,6}|[a-z]+\d|\d[a-z]{2}|\d\.\d)$`)
 	// serviceName is one of gRPC or Connect, such as shop.v1.CartService.
 	serviceName = regexp.MustCompile(`^(?:[a-z]\w*\.)+v\d\w*\.[A-Z]\w+$`)
 )
@@ -158,6 +159,11 @@ func TellsFailure(text string) bool {
 
 // IsWords reports whether a value is a word or a short phrase.
 func IsWords(text string) bool { return plainWords.MatchString(Head(text)) && !LooksRandom(text) }
+
+// IsSpeakable reports whether each word of a name has vowels enough, as few that are drawn by chance do.
+func IsSpeakable(name string) bool {
+	return !slices.ContainsFunc(KeyWords(name), unspeakable.MatchString)
+}
 
 // TellsTime reports whether a value is a time of day to the second.
 func TellsTime(text string) bool { return clockValue.MatchString(Head(text)) }
