@@ -51,13 +51,14 @@ func (d difference) facts(delivered delivery, now scope) (facts []model.Check) {
 	const most = 3
 	step := d.Step(delivered.source.Step)
 	closest := 0
+	isPlaced := func(leaf codec.Leaf) bool {
+		return delivered.use.agrees(leaf, nil) || (value.Noun(leaf.Key) != "" && value.Noun(leaf.Key) == value.Noun(step.Element.Says))
+	}
 	for leaf := range now.leaves {
 		for _, typed := range step.Typed {
 			form, fits := value.FormOf(typed, leaf.Text)
 			isSmall := value.Weak(typed) || value.Weak(leaf.Text)
-			isPlaced := delivered.use.agrees(leaf, nil) ||
-				(value.Noun(leaf.Key) != "" && value.Noun(leaf.Key) == value.Noun(step.Element.Says))
-			if !fits || (isSmall && !isPlaced) || (form.Form == model.Part && !isJSON(typed)) || d.IsSecret(leaf.Place) {
+			if !fits || (isSmall && !isPlaced(leaf)) || (form.Form == model.Part && !isJSON(typed)) || d.IsSecret(leaf.Place) {
 				continue
 			}
 			form.Step = step.ID
