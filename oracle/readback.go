@@ -25,6 +25,9 @@ type Reread struct {
 	call     *call.Call
 }
 
+// User is who had made the read.
+func (r Reread) User() string { return r.call.User }
+
 // Asker asks a read again. It gives nil for one that cannot be asked.
 type Asker func(Reread) *model.Exchange
 

@@ -24,19 +24,14 @@ func (s *Session) Read(ctx context.Context, address string) (status int, body st
 	return read.Status, string(read.Response), nil
 }
 
-// Reask sends the request of the exchange with this id again, as its user and with the latest credentials; or with no id, it
+// Reask sends the request of the exchange with this id again, as a user and with their latest credentials; or with no id, it
 // asks for an address as a page load would. That is past the caches, and is not among the Exchanges.
-func (s *Session) Reask(ctx context.Context, id int, address string) (*model.Exchange, error) {
+func (s *Session) Reask(ctx context.Context, user string, id int, address string) (*model.Exchange, error) {
 	again := model.Exchange{Kind: model.Document, Method: http.MethodGet, URL: address, Accept: "text/html"}
-	headers, user := map[string]string{"accept": "text/html,application/xhtml+xml,*/*;q=0.8"}, s.User()
-	for _, event := range s.Events(0) {
-		if event.Kind == Navigated && event.URL == address {
-			user = event.Tab.User()
-		}
-	}
+	headers := map[string]string{"accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 	if id != 0 {
 		var e *model.Exchange
-		e, headers, user = s.traffic.Again(id)
+		e, headers = s.traffic.Again(id)
 		if e == nil || e.RequestLost || e.Kind == model.Message {
 			return nil, fmt.Errorf("call %d cannot be sent again: its request is not known", id)
 		}

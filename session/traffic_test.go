@@ -153,9 +153,9 @@ func TestAReadIsAskedAgainWithTheLatestCredentials(t *testing.T) {
 	const calls = "POST 200 \"list list list old\"\nPOST 200 \"other other other new\"\n"
 	v.eventually(calls, v.calls("/q"))
 	v.must(v.Guard(t.Context(), func(*model.Exchange) bool { return false }))
-	again, err := v.Reask(t.Context(), v.Exchanges()[1].ID, "")
+	again, err := v.Reask(t.Context(), v.User(), v.Exchanges()[1].ID, "")
 	v.must(err)
-	loaded, err := v.Reask(t.Context(), 0, v.app.URL+"/moved")
+	loaded, err := v.Reask(t.Context(), v.User(), 0, v.app.URL+"/moved")
 	v.must(err)
 	if string(again.Response) != " list list new" || loaded.ResponseType != "text/html" || len(loaded.Redirects) != 1 || len(v.Exchanges()) != 3 {
 		t.Fatalf("%+v\n%+v\n%s", again, loaded, v.calls("/")())

@@ -13,7 +13,7 @@ func (p *Performer) Asker(ctx context.Context) oracle.Asker {
 	return func(read oracle.Reread) *model.Exchange {
 		ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 		defer cancel()
-		again, _ := p.Session.Reask(ctx, read.Exchange, read.Address) // the oracle says that there was no answer
+		again, _ := p.Session.Reask(ctx, read.User(), read.Exchange, read.Address) // the oracle says that there was no answer
 		p.noteAsked(again)
 		return again
 	}

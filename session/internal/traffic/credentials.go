@@ -104,20 +104,20 @@ func (l *Log) Manners(user, address string) (credentials map[string]string, isCa
 // browsersHeader matches the headers that a page does not set itself.
 var browsersHeader = regexp.MustCompile(`^(user-agent|referer|origin|cookie|upgrade-insecure-requests|sec-.*|if-.*)$`)
 
-// Again returns a call's request, its user, and the headers that its page set, with the credentials that were last sent there.
-func (l *Log) Again(id int) (sent *model.Exchange, headers map[string]string, user string) {
+// Again returns a call's request, and the headers that its page set, with the credentials that were last sent there.
+func (l *Log) Again(id int) (sent *model.Exchange, headers map[string]string) {
 	defer l.lock()()
 	at := slices.IndexFunc(l.all, func(r *request) bool { return r.ID == id })
 	if at < 0 {
-		return nil, nil, ""
+		return nil, nil
 	}
 	r := l.all[at]
 	headers = map[string]string{}
 	for name, value := range r.headers {
 		name = strings.ToLower(name)
 		if text, ok := value.(string); ok && !browsersHeader.MatchString(name) {
-			headers[name] = cmp.Or(l.manners(r.from.User, r.URL).credentials[name], text)
+			headers[name] = cmp.Or(l.manners(r.User, r.URL).credentials[name], text)
 		}
 	}
-	return r.publish(), headers, r.from.User
+	return r.publish(), headers
 }
