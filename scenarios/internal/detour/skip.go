@@ -99,7 +99,7 @@ func (w *wayFinder) isThere(
 	return []*amend.Amendment{{Step: step.ID, Says: "it is now " + now.String(), Target: w.Saved(now)}}, err == nil
 }
 
-// skipping is the amendment that takes steps out. The reads that they caused may now be made at any time, or never.
+// skipping is the amendment that takes steps out. The reads that they caused may now be made at any time in their user's turn, or never.
 func (w *wayFinder) skipping(gone []*format.Step, next *format.Step) *amend.Amendment {
 	part, a := w.Part, &amend.Amendment{Step: gone[0].ID}
 	for _, step := range gone {
@@ -107,6 +107,11 @@ func (w *wayFinder) skipping(gone []*format.Step, next *format.Step) *amend.Amen
 	}
 	a.Says = fmt.Sprintf("it is gone, and the element of %s is there without it; skipped %s", next.ID, strings.Join(a.Removes, ", "))
 	first := slices.IndexFunc(part.Steps, func(s format.Step) bool { return !slices.Contains(a.Removes, s.ID) })
+	for at, step := range part.Steps[:part.StepIndex(a.Step)] {
+		if step.Action == format.User {
+			first = at
+		}
+	}
 	for _, read := range part.Assertions {
 		if slices.Contains(a.Removes, read.Earliest) && !read.ReadBack {
 			read.Earliest, read.Deadline, read.Required = part.Steps[first].ID, next.ID, false
