@@ -369,3 +369,30 @@ func TestWhatAPageMakesUpOrSavesByItselfIsNotPinned(t *testing.T) {
 		}
 	}
 }
+
+func TestAZeroIsRequiredOnlyWhereItMayTellHowTheCallWent(t *testing.T) {
+	wide := func(key string, n int) object {
+		fields := object{key: n}
+		for _, name := range strings.Fields("skin font theme layout margin ruler gutter wrap indent spelling autosave") {
+			fields[name] = "default"
+		}
+		return fields
+	}
+	for name, tt := range map[string]struct {
+		answer func(n int) object
+		fails  bool
+	}{
+		"at the top of a wide answer": {func(n int) object { return wide("ret", n) }, true},
+		"in a brief part":             {func(n int) object { return object{"head": object{"ret": n}, "data": wide("colour", 3)} }, true},
+		"among a document's fields":   {func(n int) object { return object{"data": wide("colour", n)} }, false},
+	} {
+		flow := func(n int) *story {
+			s := newStory().step(model.Types, "Blue heron").step(model.Acts)
+			s.call("POST /pads", object{"name": "Blue heron"}, 200, tt.answer(n))
+			return s
+		}
+		if findings := flow(27).check(flow(0).infer()); (len(findings) > 0) != tt.fails {
+			t.Errorf("%s, it found %v", name, findings)
+		}
+	}
+}

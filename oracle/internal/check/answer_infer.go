@@ -154,7 +154,11 @@ func (c Call) inferField(l value.Leaf, inRecord bool, page string) []model.Check
 	switch {
 	case !inRecord && value.IsEmpty(l.Value) && !value.IsIDKey(l.Key):
 		check = model.Check{Path: l.Path, Rule: model.Empty}
-	case !inRecord && (l.Value.IsBool() || (l.Value.Raw == "0" && !isCount)):
+	case !inRecord && l.Value.IsBool():
+	case !inRecord && l.Value.Raw == "0" && !isCount:
+		if isInDocument(l) { // there it is no return code, and may be 0 by chance
+			check.Strength, check.Given = model.Watched, c.given()
+		}
 	case !inRecord && l.Value.Raw == "1" && !isCount && strings.HasSuffix(strings.ToLower(l.Key), "ed"): // rows affected
 		return present
 	case l.Value.IsBool() || value.IsWords(text) || (value.IsNumber(text) && !value.TellsTime(text) && showsAmount(page, text)):
@@ -168,6 +172,12 @@ func (c Call) inferField(l value.Leaf, inRecord bool, page string) []model.Check
 		return nil
 	}
 	return []model.Check{check}
+}
+
+// isInDocument reports whether a field lies below the answer's top, among more fields than an acknowledgement has.
+func isInDocument(l value.Leaf) bool {
+	const maxAcknowledgement = 10
+	return l.Path != gjson.Escape(l.Key) && len(l.Parent.Map()) > maxAcknowledgement
 }
 
 // echo ties a field of a write's answer to its request. Where that may be chance, it is only watched.
