@@ -65,7 +65,7 @@ var (
 	// CommonWord is no id: one may by chance have no digit, but it is not a word such as "new" or "error".
 	CommonWord  = regexp.MustCompile(`^(?:[a-z]{1,12}|[a-z]+(?:[-_][a-z]+)+|NaN)$`)
 	clockValue  = regexp.MustCompile(`^1\d{9}(?:\d{3})?(?:\.\d+)?$|\d\d:\d\d:\d\d`)
-	randomRun   = regexp.MustCompile(`[0-9a-fA-F]{12}|(?:\d+[A-Za-z]+){2}\d|(?:[a-z]{1,2}[A-Z]{1,2}){4}|\.\d{5}`)
+	randomRun   = regexp.MustCompile(`[0-9a-fA-F]{12}|(?:\d+[A-Za-z]+){2}\d|\.\d{5}`)
 	unspeakable = regexp.MustCompile(`^[b-df-hj-np-tv-xz]+$|[b-df-hj-np-tv-xz]{5}`)
 	apiVersion  = regexp.MustCompile(`^(?i:v\d[\w.]{0,6}|[a-z]+\d|\d[a-z]{2}|\d\.\d)$`)
 	// serviceName is one of gRPC or Connect, such as shop.v1.CartService.
@@ -174,7 +174,33 @@ func LooksRandom(text string) bool {
 		return false
 	}
 	text = Head(text)
-	return (len(text) >= 16 && HasDigit(text) && !strings.ContainsAny(text, "/@:")) || randomRun.MatchString(text)
+	return (len(text) >= 16 && HasDigit(text) && !strings.ContainsAny(text, "/@:")) || randomRun.MatchString(text) || hasJumble(text)
+}
+
+// hasJumble reports whether a text has a long run of mixed characters that is made of no words, as an id that drew no digit is.
+// In words, the letters that most languages use most outnumber the capitals, digits and rare letters. In a draw they do not.
+func hasJumble(text string) bool {
+	endsRun := func(r rune) bool { return r > unicode.MaxASCII || (!unicode.IsLetter(r) && !unicode.IsDigit(r)) }
+	for run := range strings.FieldsFuncSeq(text, endsRun) {
+		humps, oddity := 0, 0
+		for i, r := range run {
+			if !unicode.IsLower(r) {
+				oddity++
+				if i > 0 && unicode.IsLower(rune(run[i-1])) {
+					humps++
+				}
+			}
+			if strings.ContainsRune("jkqvwxyz", unicode.ToLower(r)) {
+				oddity++
+			} else if strings.ContainsRune("aeinorst", unicode.ToLower(r)) {
+				oddity--
+			}
+		}
+		if len(run) >= 12 && humps >= 2 && oddity >= 2 {
+			return true
+		}
+	}
+	return false
 }
 
 // LooksLikeID reports whether a path segment names a record.
