@@ -39,10 +39,10 @@ const clubPassword = "wheel-and-kiln"
 const clubPage = `<!doctype html><meta charset="utf-8"><title>Club</title><link rel="icon" href="data:,"><main></main><script type="module">
 const keeps = '%s', path = '%s', extra = '%s', main = document.querySelector('main');
 const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-const opening = indexedDB.open('club');
-opening.onupgradeneeded = () => opening.result.createObjectStore('kept');
-const database = await done(opening), kept = () => database.transaction('kept', 'readwrite').objectStore('kept');
-let token = localStorage.token ?? (await done(kept().get('user')))?.token;
+const open = () => Object.assign(indexedDB.open('club'), { onupgradeneeded: (e) => e.target.result.createObjectStore('kept') });
+// Only where it is used: no action's reply waits for a database to open.
+const database = keeps === 'indexedDB' && (await done(open())), kept = () => database.transaction('kept', 'readwrite').objectStore('kept');
+let token = database ? (await done(kept().get('user')))?.token : localStorage.token;
 const call = (method, url, body) => fetch(url, {
   method, body: body && JSON.stringify(body), headers: { 'content-type': 'application/json', ...(token && { authorization: 'Bearer ' + token }) },
 });
