@@ -7,7 +7,6 @@ import (
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/check"
-	"edgepilot/oracle/internal/codec"
 	"edgepilot/oracle/internal/index"
 	"edgepilot/oracle/model"
 )
@@ -265,9 +264,8 @@ func (m *Match) isTolerated(c *call.Call) bool { return slices.ContainsFunc(m.ex
 // isRoutine reports whether a call is one that the page makes by itself, though the flow's own writes have its operation too.
 func (m *Match) isRoutine(c *call.Call) bool {
 	role := m.role(c)
-	isOpaque := c.Frame != nil && c.Frame.Format == codec.Binary && len(m.ix.Carried(c)) == 0 // nothing tells it from upkeep
 	return ((role == call.Ambient || role == call.Background) && (m.isTolerated(c) || m.ix.Roles.IsRoutine(c))) ||
-		(isOpaque && m.isTolerated(c))
+		(m.ix.Roles.IsOpaque(c) && m.isTolerated(c))
 }
 
 // isUpkeep reports whether an idle timer does to another record what one did to the flow's own in the recording.

@@ -121,3 +121,42 @@ func TestTheGuardKeepsAMessageFromAnotherRoom(t *testing.T) {
 		}
 	}
 }
+
+// console starts a session, opens its socket with so many opaque messages, and then has it run what is typed.
+func console(startsOverHTTP bool, greetings, runs int) *story {
+	const socket = "/kernels/7f3a9c2e41b8/channels"
+	s := newStory()
+	s.call("GET /kernels", "", 200, []object{{"id": "7f3a9c2e41b8"}})
+	if s.step(model.Acts); startsOverHTTP {
+		s.call("POST /sessions", object{"type": "console"}, 201, object{"id": 41, "kernel": "7f3a9c2e41b8"})
+	}
+	s.call("WS "+socket, "", 101, "").Kind = model.Stream
+	for range greetings {
+		s.sends(socket, "\x06\x00info")
+	}
+	s.step(model.Types, `print("Blue heron")`).step(model.Acts)
+	for range runs {
+		s.sends(socket, "\x06\x00shell"+`{"kind":"run"}{}{"code":"print(\"Blue heron\")"}`)
+	}
+	return s
+}
+
+func TestASocketMayTakeAnyNumberOfOpaqueMessagesToStart(t *testing.T) {
+	expected := console(true, 8, 1).infer()
+	for _, greetings := range []int{6, 10} {
+		if findings := console(true, greetings, 1).check(expected); findings != nil {
+			t.Errorf("with %d: %v", greetings, findings)
+		}
+	}
+	for _, runs := range []int{0, 2} {
+		if console(true, 8, runs).check(expected) == nil {
+			t.Errorf("it passed with what was typed sent %d times:\n%s", runs, descriptions(expected))
+		}
+	}
+}
+
+func TestOpaqueMessagesAreCountedIfTheyAreAllThatAStepWrites(t *testing.T) {
+	if console(false, 1, 1).check(console(false, 2, 1).infer()) == nil {
+		t.Error("it passed with one of the two lost")
+	}
+}

@@ -250,13 +250,25 @@ func (r *Roles) standsBeside(c *Call) bool {
 			return isName && !value.Weak(l.Text()) && r.Offered(c, l.Text())
 		})
 		getsNothing := c.SaysNothing() && (value.IsEmpty(c.Answer) || r.isStamped(c)) // to a plain write, an acknowledgement is something
-		return c.Kind != model.Document && (getsNothing || c.getsData()) && !c.AimsAtRecord() && !namesOffered && len(r.Carried(c)) == 0
+		return r.greets(c) ||
+			(c.Kind != model.Document && (getsNothing || c.getsData()) && !c.AimsAtRecord() && !namesOffered && len(r.Carried(c)) == 0)
 	}
 	return isSlight(c) && slices.ContainsFunc(r.During(c), func(other *Call) bool {
 		isWrite := other != c && other.Write && !r.Foreign(other) && !r.Unprompted(other) && !r.isLookUp(other) && !onlyRenews(other)
 		outweighs := (r.isStamped(c) && !r.isStamped(other)) || (c.Frame != nil && other.Frame == nil)
 		return isWrite && (!isSlight(other) || outweighs)
 	})
+}
+
+// IsOpaque reports whether nothing tells a message from upkeep: it is binary, and holds nothing typed.
+func (r *Roles) IsOpaque(c *Call) bool {
+	return c.Frame != nil && c.Frame.Format == codec.Binary && len(r.Carried(c)) == 0
+}
+
+// greets reports whether such a message is on a socket that its step has opened. How many it takes to start is a matter of timing.
+func (r *Roles) greets(c *Call) bool {
+	opensIt := func(other *Call) bool { return other.Kind == model.Stream && other.URL == c.URL }
+	return r.IsOpaque(c) && slices.ContainsFunc(r.During(c), opensIt)
 }
 
 // IsTelemetry reports whether a call is aimed at nothing, stamped, and hardly answered.

@@ -70,9 +70,9 @@ func (ix *Index) Entered(u Use) (all []Explanation) {
 		step := &ix.Steps[i]
 		for _, typed := range step.Typed {
 			source, fits := value.FormOf(typed, text)
-			if u.Key == codec.BinaryText { // a length or a tag may stand right beside a word
+			if u.Key == codec.BinaryText {
 				source = model.Source{Form: model.Contained, Layout: value.Hole}
-				fits = value.Telling(typed) && strings.Contains(text, typed)
+				fits = value.Telling(typed) && value.Embeds(text, typed)
 			}
 			isPiece := source.Form == model.Contained || source.Form == model.Part
 			if !fits || (source.Form == model.Part && value.Weak(text) && !isJSON(typed)) || (isPiece && ix.predates(text, step)) {

@@ -23,7 +23,7 @@ func Fits(s model.Source, given, text string) bool {
 	case model.Whole:
 		return Same(given, text)
 	case model.Contained:
-		return Same(given, text) || Quotes(text, given) || (s.Layout == Hole && given != "" && strings.Contains(text, given))
+		return Same(given, text) || Quotes(text, given) || (s.Layout == Hole && Embeds(text, given))
 	case model.Part:
 		return HasToken(given, text)
 	case model.Wrapped:
@@ -89,6 +89,13 @@ func FormOf(given, text string) (form model.Source, found bool) {
 	}
 	at := slices.IndexFunc(forms, func(s model.Source) bool { return Fits(s, given, text) })
 	return forms[max(at, 0)], at >= 0
+}
+
+var jsonEscapes = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", `\n`, "\t", `\t`)
+
+// Embeds reports whether the text of a binary body has a value, also as JSON writes it. A length or a tag may stand right beside it.
+func Embeds(text, given string) bool {
+	return given != "" && (strings.Contains(text, given) || strings.Contains(text, jsonEscapes.Replace(given)))
 }
 
 // IsDate reports whether a value starts with a day, as programs write it.
