@@ -53,3 +53,30 @@ func TestARunInNoDoubtIsStoppedOnlyForAnotherRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestInDoubtAnIDMayFollowOnlyWhatNoElementChose(t *testing.T) {
+	for name, tt := range map[string]struct {
+		answer          string
+		byClick, aborts bool
+	}{
+		"told as the page loads": {answer: `{"socketId":%d}`},
+		"told after a click":     {answer: `{"socketId":%d}`, byClick: true, aborts: true},
+		"one of a list":          {answer: `{"sockets":[{"socketId":%d}]}`, aborts: true},
+	} {
+		run := func(id int) (*story, *model.Exchange) {
+			s := newStory()
+			if s.call("GET /api/log", "", 200, `{"skip":0,"limit":25}`); tt.byClick {
+				s.step(model.Acts)
+			}
+			s.call("GET /api/hello", "", 200, fmt.Sprintf(tt.answer, id))
+			s.step(model.Types, "Blue heron").step(model.Acts)
+			return s, s.call("POST /api/branches", object{"name": "Blue heron", "socketId": id}, 200, `{}`)
+		}
+		recorded, _ := run(0)
+		s, held := run(3)
+		s.Exchanges = s.Exchanges[:2]
+		if decision := new(Ledger).Guard(recorded.infer(), &s.Flow, held, true); decision.Abort != tt.aborts {
+			t.Errorf("%s: %+v", name, decision.Finding)
+		}
+	}
+}

@@ -88,6 +88,8 @@ func (s subject) trusts(source model.Source, u index.Use) bool {
 		return true
 	case index.IsCode(source) && !value.LooksRandom(recorded), value.IsWords(recorded):
 		return false
+	case len(s.check.Sources) == 1 && ix.CameWithPage(source, u.Call): // as a connection's number does
+		return true
 	}
 	return (source.Step == "" && !u.IsID()) || !ix.Offered(u.Call, recorded)
 }

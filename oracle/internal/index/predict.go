@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"edgepilot/oracle/internal/call"
 	"edgepilot/oracle/internal/value"
@@ -142,6 +143,20 @@ func (ix *Index) latest(s model.Source, until *call.Call) (values []string) {
 		}
 	}
 	return values
+}
+
+// CameWithPage reports whether a source is a field of data, in no list, that only came as a page was loaded. No element chose it.
+func (ix *Index) CameWithPage(s model.Source, until *call.Call) (came bool) {
+	if s.In == "" || strings.Contains(s.At, "#") {
+		return false
+	}
+	for c := range ix.answers(s, 0, until) {
+		if ix.Cause(c).Deed != model.Loads {
+			return false
+		}
+		came = true
+	}
+	return came
 }
 
 func union(known, more []string) []string {
