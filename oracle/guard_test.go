@@ -80,3 +80,31 @@ func TestInDoubtAnIDMayFollowOnlyWhatNoElementChose(t *testing.T) {
 		}
 	}
 }
+
+func TestInDoubtAStreamedReplyMayGoBackInOtherWords(t *testing.T) {
+	for name, tt := range map[string]struct {
+		streamed bool
+		model    string
+		aborts   bool
+	}{
+		"after a stream":   {streamed: true, model: "small"},
+		"to another model": {streamed: true, model: "large", aborts: true},
+		"with no stream":   {model: "small", aborts: true},
+	} {
+		run := func(first, rest, chosen string) (*story, *model.Exchange) {
+			s := newStory().step(model.Types, "Will it rain").step(model.Acts)
+			e := s.call("POST /api/chat", object{"ask": "Will it rain"}, 200, `{"ok":true}`)
+			if tt.streamed {
+				e.Streamed, e.StreamEnd, e.ResponseType = true, s.tick(), "text/event-stream"
+				e.Response = fmt.Appendf(nil, "data: {\"delta\":%q}\n\ndata: {\"delta\":%q}\n\n", first, rest)
+			}
+			return s, s.step(model.Acts).call("POST /api/history", object{"reply": first + rest, "model": chosen}, 200, `{}`)
+		}
+		recorded, _ := run("Pack your bo", "ots today", "small")
+		s, held := run("Light ra", "in is likely", tt.model)
+		s.Exchanges = s.Exchanges[:1]
+		if decision := new(Ledger).Guard(recorded.infer(), &s.Flow, held, true); decision.Abort != tt.aborts {
+			t.Errorf("%s: %+v", name, decision.Finding)
+		}
+	}
+}

@@ -96,6 +96,8 @@ func (c Call) explain(u index.Use) (checks []model.Check) {
 		check.Strength, check.Why = model.Free, "a clock"
 	case len(all) == 0 && c.isMadeUp(u):
 		check.Strength, check.Why = model.Free, "random"
+	case len(all) == 0 && c.mayBeStreamed(u):
+		check.Strength, check.Why = model.Free, "a stream's words"
 	default:
 		check.Value, check.Moves = c.literal(u.Leaf), isSure
 		if !c.isMeant(u, all) {
@@ -114,6 +116,14 @@ func (c Call) isMadeUp(u index.Use) bool {
 	}
 	namesNew := value.IsIDKey(u.Key) && value.Noun(u.Key) == "" && !value.Weak(text) && u.Call.Sends(isTypedBeside)
 	return (namesNew || value.LooksRandom(c.Index.Portable(text))) && !value.IsDate(text) && !c.Index.Offered(u.Call, text)
+}
+
+// mayBeStreamed reports whether prose that the page does not hold may have come, piece by piece, in the answer to an action.
+// A chat sends such replies back with its next message.
+func (c Call) mayBeStreamed(u index.Use) bool {
+	ix, text := c.Index, u.Text()
+	answersAction := func(earlier *call.Call) bool { return earlier.Streamed && ix.Cause(earlier).Deed != model.Loads }
+	return strings.Contains(text, " ") && slices.ContainsFunc(ix.Calls[:ix.First(u.Call.Seq)], answersAction) && !ix.InPage(u.Call, text)
 }
 
 func (c Call) literal(l value.Leaf) json.RawMessage {
